@@ -1,0 +1,1 @@
+"""Fiedler beside its peers, in one run: `make bench`."""

@@ -1,0 +1,114 @@
+"""What every benchmark case is given: a seed, a real service, a stopwatch and a table."""
+
+import secrets
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from threading import Event, Thread
+
+import pandas as pd
+import psutil
+
+from tests.support.service import FIEDLER, serving
+
+HEADER = ("Work", "Seconds", "Peak MB", "Quality", "Peer", "Seconds", "Quality", "Peer / Fiedler")
+
+
+@dataclass
+class Measure:
+    seconds: float
+    value: object
+    megabytes: float | None = None
+
+
+def timed(work, repeats=3, watched=None):
+    """The best of `repeats` runs. `watched` gives the processes whose largest RSS is wanted."""
+    times, peak, done = [], [0], Event()
+
+    def watch(processes):
+        while not done.wait(0.02):
+            for process in processes:
+                with suppress(psutil.Error):
+                    peak[0] = max(peak[0], process.memory_info().rss)
+
+    watcher = Thread(target=watch, args=(watched or [],))
+    watcher.start()
+    try:
+        for _ in range(repeats):
+            start = time.perf_counter()
+            value = work()
+            times.append(time.perf_counter() - start)
+    finally:
+        done.set()
+        watcher.join()
+    return Measure(min(times), value, peak[0] / 2**20 or None)
+
+
+class Bench:
+    def __init__(self, stack, datasets, seed):
+        self._stack, self.datasets = stack, datasets
+        self.seed = secrets.randbelow(10**6) if seed is None else seed
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+
+    @cached_property
+    def service(self):
+        return self._stack.enter_context(serving(self.folder / "service"))
+
+    def http(self, data, output="labels", repeats=3, **request):
+        """From upload to `output` received. The memory is that of the largest process."""
+        service = self.service
+
+        def round_trip():
+            job = service.run(data, **request)
+            return job, service.get(f"/v1/jobs/{job['id']}/{output}")
+
+        measure = timed(round_trip, repeats, psutil.Process(service.process.pid).children(True))
+        job, answer = measure.value
+        measure.value = answer.json() | {"result": service.output(job, "result"), "job": job}
+        return measure
+
+    def command(self, content, *flags, repeats=2):
+        """`fiedler cluster` as a new process, from file to labels file."""
+        source, target = self.folder / "input", self.folder / "labels.csv"
+        source.write_bytes(content)
+        command = [FIEDLER, "cluster", source, "-o", target, *map(str, flags)]
+        measure = timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
+        measure.value = pd.read_csv(target)
+        return measure
+
+    def python(self, work, repeats=3):
+        """A call in this process. The memory is what the call adds."""
+        before = psutil.Process().memory_info().rss / 2**20
+        measure = timed(work, repeats, [psutil.Process()])
+        measure.megabytes = measure.megabytes and max(measure.megabytes - before, 0)
+        return measure
+
+    def print_header(self):
+        print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
+
+    def row(self, work, ours, quality="", peer_name="", peer=None, peer_quality=""):
+        memory = "" if ours.megabytes is None else f"{ours.megabytes:.0f}"
+        seconds, ratio = (
+            (f"{peer.seconds:.3g}", f"{peer.seconds / ours.seconds:.3g}") if peer else ("", "")
+        )
+        cells = (
+            work,
+            f"{ours.seconds:.3g}",
+            memory,
+            quality,
+            peer_name,
+            seconds,
+            peer_quality,
+            ratio,
+        )
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+@contextmanager
+def open_bench(datasets, seed):
+    with ExitStack() as stack:
+        yield Bench(stack, datasets, seed)

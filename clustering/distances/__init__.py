@@ -1,0 +1,1 @@
+"""Fitted metrics: each answers "how far are these rows from those rows"."""

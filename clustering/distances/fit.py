@@ -1,0 +1,15 @@
+"""The named distances. A new one is a `Metric` in its own file and a line here."""
+
+import numpy as np
+
+from clustering.distances.association import fit_association
+from clustering.distances.auto import fit_auto
+from clustering.distances.metric import Metric
+from clustering.options.table import TableOptions
+from clustering.table.columns import Table
+
+FITTERS = {"auto": fit_auto, "association": fit_association}
+
+
+def fit_metric(table: Table, options: TableOptions, rng: np.random.Generator) -> Metric:
+    return FITTERS[options.distance](table, options, rng)

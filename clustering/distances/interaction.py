@@ -1,0 +1,110 @@
+"""How well the numeric columns separate two levels of a categorical column.
+
+For each pair of levels, a nearest-neighbour classifier tells their rows apart by the numeric
+distance alone, and Phi is its gain over chance (Iodice D'Enza, Tortora and Palumbo).
+"""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.parallel import blocks, spread
+
+# The cost is quadratic, so larger tables are judged on this many rows.
+MOST_ROWS = 2000
+RANKED_ROWS = 128
+
+
+def interactions(
+    coordinates: Floats,
+    columns: list[Integers],
+    prop_nn: float,
+    prior_corrected: bool,
+    rng: np.random.Generator,
+) -> list[Floats]:
+    """Phi for each column of level groups: exact up to MOST_ROWS, then from a stratified sample."""
+    if len(coordinates) <= MOST_ROWS:
+        ranking = _ranking(coordinates)
+        return spread(lambda groups: _phi(ranking, groups, prop_nn, prior_corrected), columns)
+    order = rng.permutation(len(coordinates))
+
+    def sampled(groups: Integers) -> Floats:
+        rows = order[_stratified(groups[order])]
+        return _phi(_ranking(coordinates[rows]), groups[rows], prop_nn, prior_corrected)
+
+    return spread(sampled, columns)
+
+
+def _stratified(groups: Integers) -> Integers:
+    """About MOST_ROWS rows in the levels' proportions, with enough of each rare level to vote."""
+    counts = np.bincount(groups)
+    least = min(30, MOST_ROWS // len(counts))
+    quotas = np.minimum(counts, np.maximum(counts * MOST_ROWS // len(groups), least))
+    by_level = np.argsort(groups.astype(np.int16), kind="stable")
+    starts = np.cumsum(counts) - counts
+    return np.sort(
+        np.concatenate([by_level[s : s + q] for s, q in zip(starts, quotas, strict=True)])
+    )
+
+
+def _ranking(coordinates: Floats) -> Integers:
+    """For each row, all rows from nearest to farthest; of equal distances, the lower row first."""
+    count = len(coordinates)
+    row_bits = np.uint64((1 << count.bit_length()) - 1)
+
+    def rank(rows: slice) -> Integers:
+        # Distances sort as their bits do. Writing the row into the lowest bits makes one plain
+        # sort stable, and float32 rounding makes ties of what differs only by rounding.
+        squares = cdist(coordinates[rows], coordinates, "sqeuclidean").astype(np.float32)
+        keys = squares.astype(np.float64).view(np.uint64) | np.arange(count, dtype=np.uint64)
+        keys.sort(axis=1)
+        return (keys & row_bits).astype(np.int32)
+
+    return np.concatenate(spread(rank, blocks(count, RANKED_ROWS)))
+
+
+def _phi(ranking: Integers, groups: Integers, prop_nn: float, prior_corrected: bool) -> Floats:
+    counts = np.bincount(groups)
+    pair_sizes = counts[:, None] + counts
+    voters = np.maximum(1, np.floor(prop_nn * (pair_sizes - 1))).astype(np.int64)
+    needed = counts[:, None] * voters / pair_sizes if prior_corrected else voters / 2
+    recalls = _correct_votes(ranking, groups.astype(np.int32), voters, needed) / counts[:, None]
+    phi = np.maximum(recalls + recalls.T - 1, 0)
+    np.fill_diagonal(phi, 0)
+    return phi
+
+
+@kernel
+def _correct_votes(ranking: Integers, groups: Integers, voters: Integers, needed: Floats) -> Floats:
+    """At [a, b], the rows of level a that their nearest `voters[a, b]` of levels a and b claim.
+
+    A row needs more than `needed[a, b]` votes. A tie earns half, so that level names do not matter.
+    """
+    n_rows, n_levels = len(groups), len(voters)
+    correct = np.zeros((n_levels, n_levels))
+    # places[level, i] is where the level's i-th nearest row stands in the ranking.
+    places = np.empty((n_levels, n_rows), np.int32)
+    found = np.empty(n_levels, np.int64)
+    for row in range(n_rows):
+        found[:] = 0
+        for place in range(n_rows):
+            other = ranking[row, place]
+            if other != row:
+                level = groups[other]
+                places[level, found[level]] = place
+                found[level] += 1
+        own = groups[row]
+        for rival in range(n_levels):
+            if rival == own:
+                continue
+            votes = against = 0
+            for _ in range(voters[own, rival]):
+                if against == found[rival] or (
+                    votes < found[own] and places[own, votes] < places[rival, against]
+                ):
+                    votes += 1
+                else:
+                    against += 1
+            correct[own, rival] += (1 + np.sign(votes - needed[own, rival])) / 2
+    return correct

@@ -1,0 +1,17 @@
+"""The one numbering of clusters."""
+
+import numpy as np
+
+from clustering.arrays import Integers
+
+
+def size_ranks(labels: Integers, count: int = 0) -> Integers:
+    """For each label, its number when the largest cluster is 0; ties go to the earliest row."""
+    sizes = np.bincount(labels, minlength=count)
+    first_rows = np.full(len(sizes), len(labels))
+    np.minimum.at(first_rows, labels, np.arange(len(labels)))
+    return np.argsort(np.lexsort((first_rows, -sizes))).astype(np.int32)
+
+
+def largest_first(labels: Integers) -> Integers:
+    return size_ranks(labels)[labels]

@@ -1,0 +1,61 @@
+"""Work on every core, with answers that do not depend on how many there are.
+
+Work is cut into pieces of a fixed size and BLAS runs one thread inside each, so every sum is
+taken in the same order whatever the number of threads.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# A block of this many float32 cells stays in one core's second-level cache.
+CACHED_CELLS = 200_000
+
+_threads: ContextVar[int] = ContextVar("threads", default=1)
+_controller = cache(ThreadpoolController)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def use_threads(count: int | None = None) -> Iterator[None]:
+    """Let the core use `count` threads, or every core. Outside this block it uses one."""
+    token = _threads.set(count or available_cores())
+    try:
+        with _controller().limit(limits=1):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def spread(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Map `work` over `items` on the allowed threads. Calls nested inside run serially."""
+    items = list(items)
+    threads = min(_threads.get(), len(items))
+    if threads <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads, initializer=_threads.set, initargs=(1,)) as pool:
+        return list(pool.map(work, items))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def cached_blocks(count: int, width: int) -> list[slice]:
+    """Blocks of rows small enough that `width` numbers for each stay in cache."""
+    return blocks(count, max(16, CACHED_CELLS // max(width, 1)))

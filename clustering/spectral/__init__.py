@@ -1,0 +1,1 @@
+"""Spectral clustering: the stages in order, and the model that they leave."""

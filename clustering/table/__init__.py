@@ -1,0 +1,1 @@
+"""Typed columns: the first stage, shared by uploads and DataFrames."""

@@ -1,0 +1,37 @@
+"""What a route needs to know about the service and the caller."""
+
+from flask import current_app
+
+from service.api.errors import Refusal
+from worker.jobs.desk import Desk
+from worker.jobs.record import Job
+
+
+def desk() -> Desk:
+    return current_app.extensions["desk"]
+
+
+def caller() -> str:
+    """The owner of whatever this request makes, and of all that it may see."""
+    return "local"
+
+
+def own_job(job_id: str) -> Job:
+    job = desk().ledger.get(job_id)
+    if job is None or job.owner != caller():
+        raise no_such_job()
+    return job
+
+
+def succeeded_job(job_id: str) -> Job:
+    job = own_job(job_id)
+    if job.status != "succeeded":
+        reason = f" {job.error['detail']}" if job.error else ""
+        raise Refusal(
+            409, "no_result", f"The job has no result: its status is {job.status}.{reason}"
+        )
+    return job
+
+
+def no_such_job() -> Refusal:
+    return Refusal(404, "no_such_job", "There is no such job. It may have expired or been deleted.")

@@ -1,0 +1,78 @@
+"""Routes that submit, follow and end jobs."""
+
+from typing import Any
+
+from flask import Response
+from flask_smorest import Blueprint
+
+from service.api.body import read_body
+from service.api.context import caller, desk, no_such_job, own_job
+from service.api.errors import Refusal
+from service.api.preview import PreviewQuerySchema, preview
+from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
+from service.api.spec import PREFER, submission_body
+from service.api.waiting import wait_as_preferred
+from worker.jobs.record import Job
+from worker.methods.catalogue import load_request
+
+routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
+
+
+@routes.post("")
+@routes.arguments(PreviewQuerySchema, location="query")
+@routes.doc(requestBody=submission_body(), parameters=[PREFER])
+@routes.response(202, JobSchema, description="The job is stored, and will reach a final state.")
+@routes.alt_response(
+    200, schema=JobSchema, description="The job ended within the wait.", success=True
+)
+def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Response:
+    """Submit a job"""
+    body = read_body(SubmissionSchema())
+    with body.source:
+        request = load_request(**body.parameters)
+        work = {
+            "method": request.method.name,
+            "kind": request.options.kind,
+            "options": body.parameters["options"] or {},
+        }
+        if query["validate_only"]:
+            return preview(body.source, work)
+        job = desk().submit(body.source, owner=caller(), **work)
+    job = wait_as_preferred(job)
+    return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
+
+
+@routes.get("")
+@routes.arguments(PageQuerySchema, location="query")
+@routes.response(200, JobPageSchema)
+def list_jobs(query: dict[str, Any]) -> dict[str, Any]:
+    """List your jobs, newest first"""
+    jobs, cursor = desk().ledger.page(caller(), query["cursor"], query["limit"])
+    return {"jobs": jobs, "next_cursor": cursor}
+
+
+@routes.get("/<job_id>")
+@routes.doc(parameters=[PREFER])
+@routes.response(200, JobSchema)
+def get_job(job_id: str) -> Job:
+    """Follow a job"""
+    return wait_as_preferred(own_job(job_id))
+
+
+@routes.post("/<job_id>/cancel")
+@routes.response(200, JobSchema)
+def cancel_job(job_id: str) -> Job:
+    """Stop a job"""
+    job = desk().ledger.cancel(own_job(job_id).id)
+    if job is None:
+        raise no_such_job()
+    if job.status != "cancelled":
+        raise Refusal(409, "already_final", f"The job has already {job.status}.")
+    return job
+
+
+@routes.delete("/<job_id>")
+@routes.response(204)
+def delete_job(job_id: str) -> None:
+    """Stop a job, and erase its input and output"""
+    desk().erase(own_job(job_id).id)

@@ -1,0 +1,94 @@
+"""Routes that serve what a job made."""
+
+from typing import Any
+
+import orjson
+import pyarrow as pa
+from flask import Response
+from flask_smorest import Blueprint
+
+from service.api.context import desk, succeeded_job
+from service.api.errors import Refusal
+from service.api.schemas import (
+    EmbeddingSchema,
+    LabelsQuerySchema,
+    LabelsSchema,
+    MatrixSchema,
+    ResultSchema,
+)
+from service.api.spec import FILE
+from worker.export import as_csv, as_parquet
+from worker.jobs.files import RESULT, open_output, read_array, read_rows
+from worker.jobs.record import Job
+
+routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
+
+DOWNLOADS = {"csv": (as_csv, "text/csv"), "parquet": (as_parquet, "application/vnd.apache.parquet")}
+
+
+@routes.get("/<job_id>/result")
+@routes.response(200, ResultSchema)
+def get_result(job_id: str) -> Response:
+    """The clusters, how each column was read, and any warnings"""
+    with open_output(desk().storage, succeeded_job(job_id), RESULT) as file:
+        return Response(file.read(), mimetype="application/json")
+
+
+@routes.get("/<job_id>/labels")
+@routes.arguments(LabelsQuerySchema, location="query")
+@routes.doc(
+    responses={200: {"content": {type: {"schema": FILE} for _, type in DOWNLOADS.values()}}}
+)
+@routes.response(200, LabelsSchema)
+def get_labels(query: dict[str, Any], job_id: str) -> Response:
+    """A label for each input row or node, in input order"""
+    job = succeeded_job(job_id)
+    rows = read_rows(desk().storage, job)
+    if "label" not in rows.column_names:
+        raise _not_made(job, "labels")
+    if (format := query.get("format")) in DOWNLOADS:
+        write, mimetype = DOWNLOADS[format]
+        headers = {"Content-Disposition": f"attachment; filename=labels.{format}"}
+        return Response(write(rows.select(["id", "label"])), mimetype=mimetype, headers=headers)
+    plural = {"id": "ids", "label": "labels"}
+    return json_response({plural.get(name, name): rows[name] for name in rows.column_names})
+
+
+@routes.get("/<job_id>/embedding")
+@routes.response(200, EmbeddingSchema)
+def get_embedding(job_id: str) -> Response:
+    """The coordinates of each row or node"""
+    return _array_response(succeeded_job(job_id), "embedding")
+
+
+@routes.get("/<job_id>/matrix")
+@routes.response(200, MatrixSchema)
+def get_matrix(job_id: str) -> Response:
+    """The pairwise matrix of a `distances` job"""
+    return _array_response(succeeded_job(job_id), "matrix")
+
+
+def json_response(document: dict[str, Any]) -> Response:
+    """JSON from NumPy and Arrow arrays, without a Python object for each number."""
+    text = orjson.dumps(document, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(text, mimetype="application/json")
+
+
+def _listed(value: Any) -> Any:
+    if not isinstance(value, pa.ChunkedArray):
+        return str(value)
+    numeric = pa.types.is_integer(value.type) or pa.types.is_floating(value.type)
+    return value.to_numpy() if numeric and not value.null_count else value.to_pylist()
+
+
+def _array_response(job: Job, name: str) -> Response:
+    if f"{name}.npy" not in (job.files or ()):
+        raise _not_made(job, name)
+    storage = desk().storage
+    return json_response(
+        {"ids": read_rows(storage, job)["id"], name: read_array(storage, job, name)}
+    )
+
+
+def _not_made(job: Job, name: str) -> Refusal:
+    return Refusal(404, "no_such_output", f"This {job.method} job made no {name}.")

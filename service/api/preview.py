@@ -1,0 +1,21 @@
+"""`validate_only`: how an input would be read, without running the job."""
+
+from typing import Any, BinaryIO
+
+from flask import Response
+from marshmallow import Schema, fields
+
+from service.api.context import desk
+from service.api.errands import errand
+from worker.jobs.files import RESULT, open_output
+
+
+class PreviewQuerySchema(Schema):
+    validate_only = fields.Boolean(
+        load_default=False, metadata={"description": "Answer with how the input would be read."}
+    )
+
+
+def preview(source: BinaryIO, work: dict[str, Any]) -> Response:
+    with errand("preview", source, **work) as job, open_output(desk().storage, job, RESULT) as file:
+        return Response(file.read(), mimetype="application/json")

@@ -1,0 +1,131 @@
+"""The shapes of requests and answers. openapi.yaml is generated from these."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from marshmallow import INCLUDE, Schema, fields, validate
+
+from clustering.options.declare import choice
+from worker.jobs.record import STATUSES, Job
+
+
+class Moment(fields.DateTime):
+    """Seconds since 1970, shown as an RFC 3339 time."""
+
+    def _serialize(self, value: Any, attr: str | None, obj: Any, **kwargs: Any) -> str | None:
+        return value and datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
+
+
+class OpenSchema(Schema):
+    """A shape to which each method may add its own members."""
+
+    class Meta:
+        unknown = INCLUDE
+
+
+class ProblemSchema(Schema):
+    title = fields.String()
+    status = fields.Integer(required=True)
+    code = fields.String(metadata={"description": "A stable name for the cause."})
+    detail = fields.String(required=True)
+
+
+class SubmissionSchema(Schema):
+    method = fields.String(load_default=None)
+    kind = fields.String(load_default=None)
+    options = fields.Dict(load_default=None)
+
+
+class JobSchema(Schema):
+    id = fields.String(required=True)
+    status = fields.String(required=True, validate=validate.OneOf(STATUSES))
+    stage = fields.String(required=True)
+    progress = fields.Float(required=True, validate=validate.Range(0, 1))
+    method = fields.String()
+    kind = fields.String()
+    attempt = fields.Integer()
+    created_at = Moment()
+    started_at = Moment(allow_none=True)
+    finished_at = Moment(allow_none=True)
+    expires_at = Moment()
+    error = fields.Nested(ProblemSchema, allow_none=True)
+    links = fields.Method(
+        "link", metadata={"type": "object", "additionalProperties": {"type": "string"}}
+    )
+
+    def link(self, job: Job) -> dict[str, str]:
+        if job.status == "succeeded":
+            arrays = [
+                name.removesuffix(".npy") for name in job.files or () if name.endswith(".npy")
+            ]
+            names = ["result", "labels", *arrays, "report"]
+        else:
+            names = [] if job.is_final else ["result", "labels", "cancel"]
+        own = f"/v1/jobs/{job.id}"
+        return {"self": own} | {name: f"{own}/{name}" for name in names}
+
+
+class PageQuerySchema(Schema):
+    limit = fields.Integer(load_default=50, validate=validate.Range(1, 500))
+    cursor = fields.Integer(load_default=None, validate=validate.Range(1, 2**53))
+
+
+class JobPageSchema(Schema):
+    jobs = fields.List(fields.Nested(JobSchema), required=True)
+    next_cursor = fields.String(allow_none=True)
+
+
+class WarningSchema(Schema):
+    code = fields.String(required=True)
+    message = fields.String(required=True)
+
+
+class ClusterSchema(OpenSchema):
+    label = fields.Integer(required=True)
+    size = fields.Integer(required=True)
+
+
+class ColumnSchema(OpenSchema):
+    name = fields.String(required=True)
+    type = fields.String(required=True)
+    declared = fields.Boolean()
+    missing = fields.Integer()
+    n_levels = fields.Integer()
+    left_out = fields.String(metadata={"description": "Why the column is not a feature."})
+
+
+class ResultSchema(OpenSchema):
+    format = fields.Integer(required=True)
+    method = fields.String(required=True)
+    kind = fields.String(required=True)
+    n_rows = fields.Integer(required=True)
+    n_clusters = fields.Integer()
+    clusters = fields.List(fields.Nested(ClusterSchema))
+    columns = fields.List(fields.Nested(ColumnSchema))
+    warnings = fields.List(fields.Nested(WarningSchema), required=True)
+    options = fields.Dict(required=True)
+    timings = fields.Dict(values=fields.Float(), metadata={"description": "Seconds by stage."})
+
+
+class LabelsQuerySchema(Schema):
+    format = choice("json", "csv", "parquet")
+
+
+class IdsSchema(OpenSchema):
+    ids = fields.List(fields.Raw(allow_none=True), required=True)
+
+
+class LabelsSchema(IdsSchema):
+    labels = fields.List(fields.Integer(), required=True)
+
+
+class EmbeddingSchema(IdsSchema):
+    embedding = fields.List(fields.List(fields.Float()), required=True)
+
+
+class MatrixSchema(IdsSchema):
+    matrix = fields.List(fields.List(fields.Float(allow_none=True)), required=True)
+
+
+class HealthSchema(Schema):
+    status = fields.String(required=True)

@@ -1,0 +1,121 @@
+"""The OpenAPI document, generated from the schemas and the catalogue of methods."""
+
+from importlib.metadata import version
+from typing import Any
+
+import yaml
+from flask import Flask, Response
+from flask_smorest import Api
+
+from clustering.options.declare import NameOr
+from service.api.errors import PROBLEM_JSON
+from service.api.schemas import ProblemSchema
+from worker.methods.catalogue import DEFAULT_METHOD, METHODS, Method
+
+PREFER = {
+    "name": "Prefer",
+    "in": "header",
+    "description": "`wait=N` holds the answer for up to N seconds, until the job ends.",
+    "schema": {"type": "string"},
+    "example": "wait=30",
+}
+TABLE = {
+    "description": 'Records, lists, {"columns", "data"}, or {"job": id} to reuse an input.',
+    "type": ["array", "object"],
+    "items": {"type": ["object", "array"]},
+}
+FILE = {"type": "string", "format": "binary"}
+
+
+class FiedlerApi(Api):
+    ERROR_SCHEMA = ProblemSchema
+    DEFAULT_ERROR_RESPONSE_NAME = "Problem"
+
+    def __init__(self, app: Flask) -> None:
+        app.config.update(
+            API_TITLE="Fiedler",
+            API_VERSION=version("fiedler"),
+            OPENAPI_VERSION="3.1.0",
+            OPENAPI_URL_PREFIX="/",
+            OPENAPI_SWAGGER_UI_PATH="/docs",
+            OPENAPI_SWAGGER_UI_URL="/docs/assets/",
+            # Swagger UI would otherwise send the spec's address to a public validator.
+            OPENAPI_SWAGGER_UI_CONFIG={"validatorUrl": None},
+        )
+        super().__init__(app)
+        self.ma_plugin.converter.add_attribute_function(_name_or)
+        for method in METHODS.values():
+            self.spec.components.schema(method.options.__name__, schema=method.options.schema())
+        app.add_url_rule("/openapi.yaml", "spec", self._yaml)
+
+    def _register_responses(self) -> None:
+        content = {PROBLEM_JSON: {"schema": self.ERROR_SCHEMA}}
+        for name in ("Problem", "UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT"):
+            refused = {"description": "A problem that names the cause.", "content": content}
+            self.spec.components.response(name, refused, lazy=True)
+
+    def _yaml(self) -> Response:
+        text = yaml.safe_dump(_plain(self.spec.to_dict()), sort_keys=False)
+        # Python 3.13 renamed status 422, and the document should not depend on the Python.
+        text = text.replace("UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT")
+        return Response(text, mimetype="application/yaml")
+
+
+def submission_body() -> dict[str, Any]:
+    """flask-smorest cannot describe a body that is JSON or multipart, so this does."""
+    kinds = list(dict.fromkeys(kind for method in METHODS.values() for kind in method.kinds))
+    form = {
+        "file": FILE,
+        "method": {"type": "string", "enum": list(METHODS)},
+        "kind": {"type": "string", "enum": kinds},
+        "options": {"type": "string", "description": "The options as JSON text."},
+    }
+    return {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"oneOf": [_json_submission(method) for method in METHODS.values()]},
+                "example": {
+                    "data": [
+                        {"age": age, "plan": "pro" if age > 30 else "free"}
+                        for age in (23, 25, 41, 44)
+                    ],
+                    "options": {"n_clusters": 2},
+                },
+            },
+            "multipart/form-data": {
+                "schema": {"type": "object", "properties": form, "required": ["file"]}
+            },
+        },
+    }
+
+
+def _json_submission(method: Method) -> dict[str, Any]:
+    return {
+        "title": method.name,
+        "description": method.summary,
+        "type": "object",
+        "properties": {
+            "method": {"const": method.name},
+            "kind": {"type": "string", "enum": list(method.kinds), "default": method.kinds[0]},
+            "data": TABLE,
+            "options": {"$ref": f"#/components/schemas/{method.options.__name__}"},
+        },
+        "required": ["data"] if method.name == DEFAULT_METHOD else ["method", "data"],
+        "additionalProperties": False,
+    }
+
+
+def _name_or(self: Any, field: Any, **kwargs: Any) -> dict[str, Any]:
+    if not isinstance(field, NameOr):
+        return {}
+    named = {"type": "string", "enum": list(field.names)}
+    kwargs["ret"].pop("type", None)
+    return {"anyOf": [named, self.field2property(field.other), {"type": "null"}]}
+
+
+def _plain(value: Any) -> Any:
+    """A copy in plain dicts and lists, in which YAML finds nothing to tag or alias."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,49 @@
+"""The commands that run the service."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from worker.settings import SettingError, Settings
+
+host = click.option("--host", help=f"The address to listen on.  [default: {Settings.host}]")
+port = click.option("--port", type=click.IntRange(1, 65535), help=f"[default: {Settings.port}]")
+data_dir = click.option(
+    "--data-dir", help=f"The folder for jobs and models.  [default: {Settings.data_dir}]"
+)
+
+
+@click.command()
+@host
+@port
+@data_dir
+def serve(**flags: Any) -> None:
+    """Run the API, the workers and a private Redis."""
+    _play("serve", flags)
+
+
+@click.command()
+@host
+@port
+@data_dir
+def api(**flags: Any) -> None:
+    """Run the API alone, on the Redis at FIEDLER_REDIS_URL."""
+    _play("api", flags)
+
+
+@click.command()
+@data_dir
+def worker(**flags: Any) -> None:
+    """Run the workers alone, on the Redis at FIEDLER_REDIS_URL."""
+    _play("worker", flags)
+
+
+def _play(role: str, flags: dict[str, Any]) -> None:
+    from service.processes import roles
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    try:
+        getattr(roles, role)(replace(Settings.from_environment(), **given))
+    except SettingError as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,1 @@
+"""The processes behind `fiedler serve`, `api` and `worker`."""

@@ -1,0 +1,52 @@
+import pytest
+
+ROWS = [[1], [2], [8], [9]]
+
+
+@pytest.mark.parametrize(
+    ("data", "request_", "status", "words"),
+    [
+        (b"", {}, 422, "empty"),
+        (b"a,b\n", {}, 422, "no rows"),
+        ([], {}, 422, "no rows"),
+        ("text", {}, 422, "list of records"),
+        ([[1, 2], [3, 4], [5]], {}, 422, "Row 3"),
+        ([[1], [1], [2]], {"n_clusters": 3}, 422, "2 distinct rows"),
+        (ROWS, {"n_cluster": 2}, 422, "Did you mean 'n_clusters'"),
+        (ROWS, {"n_clusters": 0}, 422, "n_clusters"),
+        (ROWS, {"n_clusters": True}, 422, "n_clusters"),
+        (ROWS, {"interaction": False}, 422, "only when distance is association"),
+        (ROWS, {"method": "spectrall"}, 422, "Did you mean 'spectral'"),
+        (ROWS, {"kind": "labelings"}, 422, "'labelings'"),
+        ([{"age": 1}, {"age": 2}], {"id_column": "agee"}, 422, "Did you mean 'age'"),
+        ([{"a": "x"}, {"a": "y"}], {"column_types": {"a": "numeric"}}, 422, "'a', row 1"),
+        ({"job": "0" * 32}, {}, 404, "no such job"),
+    ],
+)
+def test_bad_input_gets_a_problem_that_names_the_cause(service, data, request_, status, words):
+    problem = service.problem(data, **request_)
+    assert problem["status"] == status
+    assert words in problem["detail"]
+
+
+@pytest.mark.parametrize(
+    ("verb", "path", "arguments", "status"),
+    [
+        ("POST", "/v1/jobs", {"data": "{", "headers": {"Content-Type": "application/json"}}, 400),
+        ("POST", "/v1/jobs", {"data": "a,b", "headers": {"Content-Type": "text/plain"}}, 415),
+        ("POST", "/v1/jobs", {"json": [1]}, 422),
+        ("POST", "/v1/jobs", {"json": {"options": {}}}, 422),
+        ("POST", "/v1/jobs", {"json": {"data": ROWS, "n_clusters": 2}}, 422),
+        ("POST", "/v1/jobs", {"json": {"data": ROWS, "options": 3}}, 422),
+        ("POST", "/v1/jobs", {"files": {"file": b"a\n1\n2"}, "data": {"options": "{"}}, 400),
+        ("GET", "/v1/jobs?limit=0", {}, 422),
+        ("GET", "/v1/jobs/unknown/result", {}, 404),
+        ("GET", "/nowhere", {}, 404),
+        ("PUT", "/v1/jobs", {}, 405),
+    ],
+)
+def test_bad_requests_get_problem_json(service, verb, path, arguments, status):
+    answer = service.request(verb, path, **arguments)
+    assert answer.status_code == answer.json()["status"] == status
+    assert answer.headers["Content-Type"] == "application/problem+json"
+    assert answer.json()["detail"]

@@ -1,0 +1,1 @@
+"""Jobs: their record in Redis, their files, the reading of inputs, and the Celery task."""

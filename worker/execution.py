@@ -1,0 +1,59 @@
+"""Runs one request from its input to its output. Workers and the command line share this."""
+
+import time
+from dataclasses import asdict, replace
+from importlib import import_module
+from typing import BinaryIO
+
+import numpy as np
+
+from clustering.parallel import use_threads
+from clustering.reporting import Progress
+from worker.methods.catalogue import Request
+from worker.methods.output import Output
+from worker.reading.read import read_sheet
+from worker.settings import Settings
+
+
+class Stopwatch:
+    """A progress callback that times the stages on their way to another."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._starts: dict[str, float] = {}
+
+    def __call__(self, stage: str, done: float) -> None:
+        self._starts.setdefault(stage, time.perf_counter())
+        self._progress(stage, done)
+
+    def timings(self) -> dict[str, float]:
+        marks = [*self._starts.values(), time.perf_counter()]
+        spans = dict(zip(self._starts, np.diff(marks).tolist(), strict=True))
+        return {name: round(s, 4) for name, s in (spans | {"total": marks[-1] - marks[0]}).items()}
+
+
+def execute(
+    request: Request,
+    source: BinaryIO,
+    progress: Progress,
+    limits: Settings,
+    threads: int | None = None,
+) -> Output:
+    """The output's summary is the whole result document. Raises InputError for bad input."""
+    options, watch = request.options, Stopwatch(progress)
+    with use_threads(threads):
+        watch("reading", 0.0)
+        sheet = read_sheet(source, options, limits)
+        run = import_module(request.method.module).run
+        output: Output = run(sheet, options, np.random.default_rng(options.seed), watch)
+    warnings = sheet.warnings + output.warnings
+    summary = {
+        "method": request.method.name,
+        "kind": options.kind,
+        "n_rows": output.rows.num_rows,
+        **output.summary,
+        "warnings": [asdict(warning) for warning in warnings],
+        "options": options.resolved(),
+        "timings": watch.timings(),
+    }
+    return replace(output, summary=summary, warnings=warnings)

@@ -1,0 +1,66 @@
+"""Where a job's files lie, and what is in them.
+
+jobs/ID/input is the upload as it came. Each attempt writes under jobs/ID/TOKEN/, and the record
+names the one that counts, so a reader never sees half an output.
+"""
+
+from typing import BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from clustering.arrays import Floats
+from worker.jobs.record import Job
+from worker.jobs.storage import Storage
+from worker.methods.output import Output
+
+OUTPUT_FORMAT = 1
+RESULT = "result.json"
+ROWS = "rows.arrow"
+
+
+def job_folder(job_id: str) -> str:
+    return f"jobs/{job_id}"
+
+
+def input_path(job_id: str) -> str:
+    return f"{job_folder(job_id)}/input"
+
+
+def output_folder(job: Job) -> str:
+    return f"{job_folder(job.id)}/{job.token}"
+
+
+def write_output(storage: Storage, job: Job, output: Output) -> list[str]:
+    """Store an attempt's output, and give the names of its files."""
+    folder = output_folder(job)
+    with storage.write(f"{folder}/{RESULT}") as file:
+        document = {"format": OUTPUT_FORMAT} | output.summary
+        file.write(orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY))
+    with (
+        storage.write(f"{folder}/{ROWS}") as file,
+        pa.ipc.new_file(file, output.rows.schema) as ipc,
+    ):
+        ipc.write_table(output.rows)
+    for name, array in output.arrays.items():
+        with storage.write(f"{folder}/{name}.npy") as file:
+            np.save(file, np.ascontiguousarray(array), allow_pickle=False)
+    for name, content in output.documents.items():
+        with storage.write(f"{folder}/{name}") as file:
+            file.write(content)
+    return [RESULT, ROWS, *(f"{name}.npy" for name in output.arrays), *output.documents]
+
+
+def open_output(storage: Storage, job: Job, name: str) -> BinaryIO:
+    return storage.read(f"{output_folder(job)}/{name}")
+
+
+def read_rows(storage: Storage, job: Job) -> pa.Table:
+    with open_output(storage, job, ROWS) as file:
+        return pa.ipc.open_file(file.read()).read_all()
+
+
+def read_array(storage: Storage, job: Job, name: str) -> Floats:
+    with open_output(storage, job, f"{name}.npy") as file:
+        return np.load(file, allow_pickle=False)

@@ -1,0 +1,55 @@
+"""The job record, which is the truth about a job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import orjson
+
+RECORD_FORMAT = 1
+QUEUES = ("small", "large")
+STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    id: str
+    owner: str
+    method: str
+    kind: str
+    # As the caller gave them.
+    options: dict[str, Any]
+    queue: str
+    # Work other than running the method (see worker.errands), and the job or model it is about.
+    errand: str | None = None
+    subject: str | None = None
+    # False for a job that the API runs for itself within one request.
+    listed: bool = True
+    format: int = RECORD_FORMAT
+    status: str = "queued"
+    stage: str = "queued"
+    progress: float = 0.0
+    attempt: int = 0
+    # The current attempt's fencing token. It also names the folder of that attempt's output.
+    token: str | None = None
+    # The output files of a job that has succeeded.
+    files: list[str] | None = None
+    error: dict[str, Any] | None = None
+    # Seconds since 1970, by Redis's clock.
+    created_at: float | None = None
+    started_at: float | None = None
+    finished_at: float | None = None
+    expires_at: float | None = None
+
+    @property
+    def is_final(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @classmethod
+    def from_hash(cls, stored: Mapping[bytes, bytes]) -> Self:
+        return cls(**{name.decode(): orjson.loads(value) for name, value in stored.items()})
+
+
+def as_hash(**values: Any) -> list[str | bytes]:
+    """Fields as the arguments of HSET. Each value is JSON, so types survive the trip."""
+    return [part for name, value in values.items() for part in (name, orjson.dumps(value))]

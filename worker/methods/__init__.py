@@ -1,0 +1,1 @@
+"""The methods: `catalogue` declares them, and each has a module that runs it."""

@@ -1,0 +1,7 @@
+"""The `consensus` method."""
+
+from worker.methods.output import Rehearsal
+
+
+def rehearsals() -> list[Rehearsal]:
+    return []

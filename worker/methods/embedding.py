@@ -1,0 +1,7 @@
+"""The `embedding` method."""
+
+from worker.methods.output import Rehearsal
+
+
+def rehearsals() -> list[Rehearsal]:
+    return []

@@ -1,0 +1,33 @@
+"""What a method hands back, and the files that it becomes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.arrays import Floats, Integers
+from clustering.reporting import Notice
+
+# A small made-up job that warms a method up: its kind, options and input.
+Rehearsal = tuple[str, dict[str, Any], bytes]
+
+
+@dataclass(frozen=True)
+class Output:
+    # The method's part of the result document, as plain values.
+    summary: dict[str, Any]
+    # A line for each input row or node: `id`, then `label` and whatever else is known per item.
+    rows: pa.Table
+    warnings: tuple[Notice, ...] = ()
+    # "embedding" or "matrix", each with a line for each of `rows`.
+    arrays: dict[str, Floats] = field(default_factory=dict)
+    # Any further files, by name.
+    documents: dict[str, bytes] = field(default_factory=dict)
+
+
+def cluster_sizes(labels: Integers) -> dict[str, Any]:
+    """The `n_clusters` and `clusters` of a result, for labels numbered largest first."""
+    sizes = np.bincount(labels).tolist()
+    clusters = [{"label": label, "size": size} for label, size in enumerate(sizes)]
+    return {"n_clusters": len(sizes), "clusters": clusters}

@@ -1,0 +1,44 @@
+"""The `spectral` method on a table: the one kind that leaves reasons and a model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from clustering.distances.fit import FITTERS
+from clustering.options.spectral import SpectralOptions
+from clustering.reporting import Progress
+from clustering.spectral.tables import cluster_table
+from clustering.table.features import read_features
+from worker.methods.output import Output, Rehearsal, cluster_sizes
+from worker.reading.sheet import Sheet
+
+
+def run(
+    sheet: Sheet, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+) -> Output:
+    features = read_features(sheet.cells, options)
+    result = cluster_table(features.table, options, rng, progress)
+    return Output(
+        summary=cluster_sizes(result.labels) | {"columns": features.columns} | result.about,
+        rows=pa.table(
+            {
+                "id": sheet.ids(options.id_column),
+                "label": result.labels,
+                "confidence": result.confidence,
+            }
+        ),
+        warnings=features.warnings + result.warnings,
+        arrays={"embedding": result.embedding},
+    )
+
+
+def rehearsals() -> Iterator[Rehearsal]:
+    rng = np.random.default_rng(0)
+    rows = [(x, y, "abc"[int(3 * x)], "de"[int(2 * y)]) for x, y in rng.random((60, 2)).tolist()]
+    table = "\n".join(["x,y,p,q", *(",".join(map(str, row)) for row in rows)]).encode()
+    yield "table", {}, orjson.dumps(rows)
+    for distance in FITTERS:
+        for graph in ("dense", "neighbours", "landmarks"):
+            yield "table", {"distance": distance, "graph": graph, "n_clusters": 2}, table

@@ -1,0 +1,19 @@
+"""RFC 9457 problem bodies, for refused requests and failed jobs alike."""
+
+from http import HTTPStatus
+from typing import Any
+
+from clustering.errors import InputError, LimitError
+
+
+def problem(status: int, code: str, detail: str) -> dict[str, Any]:
+    return {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+
+
+def problem_for(error: Exception) -> dict[str, Any]:
+    """What the caller is told. Only our own messages are shown: others may quote the data."""
+    if isinstance(error, InputError):
+        return problem(413 if isinstance(error, LimitError) else 422, error.code, str(error))
+    if isinstance(error, MemoryError):
+        return problem(413, "out_of_memory", "The job needs more memory than the worker has.")
+    return problem(500, "internal_error", "Fiedler met a fault of its own, which it has logged.")
