@@ -1,0 +1,1 @@
+"""Square matrices given by the caller: their checks, and the geometry that links their kinds."""
