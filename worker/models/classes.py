@@ -1,0 +1,17 @@
+"""The only classes that a model file can hold.
+
+The name on the left is what files say, so it never changes. The class may move or be renamed.
+"""
+
+# Named rather than imported, so that a model loads only the mathematics that it uses.
+CLASSES = {
+    "saved_model": "worker.models.codec.SavedModel",
+    "spectral_model": "clustering.spectral.model.SpectralModel",
+    "field": "clustering.table.columns.Field",
+    "links": "clustering.affinity.links.Links",
+    "assignment": "clustering.kmeans.assignment.Assignment",
+    "levels": "clustering.distances.levels.Levels",
+    "scaling": "clustering.distances.numeric.Scaling",
+    "auto_metric": "clustering.distances.auto.AutoMetric",
+    "association_metric": "clustering.distances.association.AssociationMetric",
+}

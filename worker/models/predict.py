@@ -1,0 +1,41 @@
+"""From a file of new rows to their labels. The API, workers and the command line share this."""
+
+from dataclasses import asdict
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.options.table import TableOptions
+from clustering.reporting import Progress, silent
+from clustering.spectral.prediction import predict_rows
+from worker.methods.output import Output
+from worker.models.codec import SavedModel
+from worker.reading.read import read_sheet
+from worker.reading.sheet import Sheet
+from worker.settings import Settings
+
+
+def predict(saved: SavedModel, source: BinaryIO, progress: Progress, limits: Settings) -> Output:
+    progress("reading", 0.0)
+    return label_sheet(saved, read_new_rows(saved, source, limits), progress)
+
+
+def read_new_rows(saved: SavedModel, source: BinaryIO, limits: Settings) -> Sheet:
+    types = {field.name: field.type for field in saved.model.fields}
+    return read_sheet(source, TableOptions(id_column=saved.id_column, column_types=types), limits)
+
+
+def label_sheet(saved: SavedModel, sheet: Sheet, progress: Progress = silent) -> Output:
+    prediction = predict_rows(saved.model, sheet.cells, progress)
+    id_column = saved.id_column if saved.id_column in sheet.cells.column_names else None
+    sizes = np.bincount(prediction.placement.labels, minlength=saved.n_clusters).tolist()
+    warnings = sheet.warnings + prediction.warnings
+    summary = {
+        "n_rows": sheet.cells.num_rows,
+        "n_clusters": saved.n_clusters,
+        "clusters": [{"label": label, "size": size} for label, size in enumerate(sizes)],
+        "flagged": {name: int(np.count_nonzero(rows)) for name, rows in prediction.flags.items()},
+        "warnings": [asdict(warning) for warning in warnings],
+    }
+    return Output(summary, pa.table({"id": sheet.ids(id_column)} | prediction.columns), warnings)
