@@ -1,0 +1,29 @@
+"""Options that settle what a file leaves open. Most files need none."""
+
+from dataclasses import dataclass
+
+from marshmallow import fields
+
+from clustering.options.declare import Options, choice, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions(Options):
+    header: bool | None = option(
+        fields.Boolean(), None, "Whether the first row names the columns; judged unless given."
+    )
+    sheet: str | None = option(
+        fields.String(), None, "The sheet of a workbook to read; the first unless given."
+    )
+    decimal_mark: str | None = option(
+        choice("point", "comma"),
+        None,
+        "The decimal mark, for numbers such as 1.234 that read both ways.",
+        kind=("table", "edges", "distances", "similarities", "kernel"),
+    )
+    day_first: bool | None = option(
+        fields.Boolean(),
+        None,
+        "Whether the day comes first, for dates such as 01/02/2024 that read both ways.",
+        kind=("table",),
+    )
