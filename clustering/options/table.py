@@ -1,14 +1,20 @@
 """Options that say how to read a table and how to measure between its rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from marshmallow import fields
 
 from clustering.options.declare import Options, by_column, choice, integer, number, option
+from clustering.options.delta_blocks import DeltaBlock, check_block
 
 COLUMN_TYPES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
 TABLE = ("table",)
 ASSOCIATION = ("association",)
+# The distances that are a convex combination of a numeric and a categorical block.
+TWO_BLOCKS = ("association", "hamming_euclidean")
+# Weights are ratios. Past this, the lighter column is lost in rounding.
+LARGEST_WEIGHT = 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,13 +39,42 @@ class TableOptions(CommonOptions):
         "The levels of each ordinal column, lowest first.",
         kind=TABLE,
     )
+    column_weights: dict[str, float] | None = option(
+        by_column(number(0, LARGEST_WEIGHT)),
+        None,
+        "How much each named column counts; the others count 1, and 0 leaves a column out.",
+        kind=TABLE,
+    )
     distance: str = option(
-        choice("auto", "association"), "auto", "How rows are compared.", kind=TABLE
+        choice("auto", "association"),
+        "auto",
+        "How rows are compared.",
+        kind=TABLE,
+    )
+    numeric_distance: str | None = option(
+        choice("mahalanobis", "standardised", "range_scaled", "raw", "cosine"),
+        None,
+        "How numbers are compared: mahalanobis for association and raw for hamming_euclidean,"
+        " unless given.",
+        distance=TWO_BLOCKS,
     )
     categorical_weight: float | None = option(
         number(0, 1),
         None,
-        "The share of the distance given to the categorical columns; 0.25 unless given.",
+        "The share of the distance given to the categorical columns. Unless given, association"
+        " takes 0.25 and hamming_euclidean searches for it.",
+        distance=TWO_BLOCKS,
+    )
+    delta: str = option(
+        choice("tvd", "gifi_chi2", "matching", "eskin", "iof", "of", "lin"),
+        "tvd",
+        "How the levels of a categorical column are compared.",
+        distance=ASSOCIATION,
+    )
+    delta_blocks: dict[str, dict[str, Any]] | None = option(
+        by_column(fields.Nested(DeltaBlock)),
+        None,
+        "Your own distances between the levels of the named columns, used as they are.",
         distance=ASSOCIATION,
     )
     scale_blocks: bool = option(
@@ -66,3 +101,17 @@ class TableOptions(CommonOptions):
         "Whether the interaction's vote allows for the sizes of the two levels.",
         interaction=(True,),
     )
+
+    def check(self) -> None:
+        super().check()
+        for name, block in (self.delta_blocks or {}).items():
+            check_block(name, block["levels"], block["matrix"])
+
+    def named_columns(self) -> list[str]:
+        """Every column that an option names, each of which the table must have."""
+        naming = (self.column_types, self.level_order, self.column_weights, self.delta_blocks)
+        names = [name for by_name in naming for name in by_name or {}]
+        return [*names, self.id_column] if self.id_column else names
+
+    def weight_of(self, column: str) -> float:
+        return (self.column_weights or {}).get(column, 1.0)
