@@ -1,0 +1,160 @@
+"""Each cluster's distribution in each column, beside that of the other rows.
+
+Numbers are cut into bins, so that one measure ranks numbers, categories and gaps alike, whatever
+their units, skew or outliers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.explanation.sample import Sample, sample_clusters
+from clustering.table.columns import Column, Field, Table
+
+# Clusters past this many, which are the smallest, count only as "the other rows".
+MOST_CLUSTERS = 200
+# A thousand rows give a cluster's shares to within about 3%. Wide tables get fewer.
+SAMPLED_ROWS, ROWS_PER_CLUSTER, FEWEST_PER_CLUSTER = 5_000, 100, 30
+SAMPLED_CELLS = 400_000
+NUMBER_BINS = 12
+# Rarer levels share one bin, so that columns x clusters x bins stays near COUNTED_CELLS.
+MOST_BINS, COUNTED_CELLS = 256, 400_000
+QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+LOWER, MEDIAN, UPPER = 1, 2, 3
+# The mean of the positive part of a standard normal variable.
+CHANCE_EXCESS = 0.4
+# In a handful of rows chance could explain anything; a clean split should count even so.
+MOST_CHANCE = 0.75
+# The first bin holds a column's missing cells.
+GAP = 0
+
+
+@dataclass(frozen=True)
+class Profile:
+    """For p columns (the q numeric ones first), k clusters, b bins and m sampled rows.
+
+    An axis of k + 1 ends with the whole table.
+    """
+
+    fields: list[Field]
+    sample: Sample
+    # (q, m) and (p, m).
+    numbers: Floats
+    bins: Integers
+    # By categorical column, the level in each bin after GAP. Any later bin holds the rare levels.
+    levels: dict[int, Integers]
+    # (p, k + 1, b): the share of a cluster's rows in each bin.
+    shares: Floats
+    # (p, k, b): that share less the same share of the other rows.
+    excess: Floats
+    # (p, k): from 0, a cluster spread like the other rows, to 1, no overlap with them.
+    separation: Floats
+    # (q, k + 1, QUANTILES) and (q, k + 1); NaN where a cluster has no values.
+    quantiles: Floats
+    means: Floats
+
+    @property
+    def importance(self) -> Floats:
+        """For each column, the separation of a row's cluster, averaged over the rows."""
+        return self.separation @ self.sample.sizes / self.sample.sizes.sum()
+
+
+def profile_clusters(table: Table, labels: Integers, rng: np.random.Generator) -> Profile:
+    """One pass over `labels`; all other work is on a sample of bounded size."""
+    count = int(labels.max()) + 1
+    if count > MOST_CLUSTERS:
+        labels, count = np.minimum(labels, MOST_CLUSTERS), MOST_CLUSTERS + 1
+    numeric, categorical, width = table.numeric, table.categorical, len(table.columns)
+    most = min(max(SAMPLED_ROWS, ROWS_PER_CLUSTER * count), SAMPLED_CELLS // width)
+    sample = sample_clusters(labels, most, FEWEST_PER_CLUSTER, rng)
+    numbers = np.array([column.values[sample.rows] for column in numeric])
+    numbers = numbers.reshape(len(numeric), len(sample.rows))
+    order = np.argsort(numbers)
+    ordered = np.take_along_axis(numbers, order, 1)
+
+    bins = np.empty((width, len(sample.rows)), np.intp)
+    bins[: len(numeric)] = _number_bins(numbers, ordered)
+    room = min(max(COUNTED_CELLS // (width * count), NUMBER_BINS), MOST_BINS)
+    levels = {}
+    for at, column in enumerate(categorical, len(numeric)):
+        bins[at], levels[at] = _level_bins(column, sample.rows, room)
+
+    shares, excess, separation = _contrast(bins, sample)
+    weights = sample.weights[sample.labels]
+    quantiles = [_quantiles(np.sort(numbers[:, group])) for group in sample.groups]
+    quantiles.append(_weighted_quantiles(ordered, weights[order]))
+    fields = [column.field for column in numeric + categorical]
+    return Profile(
+        fields,
+        sample,
+        numbers,
+        bins,
+        levels,
+        shares,
+        excess,
+        separation,
+        np.stack(quantiles, 1),
+        _means(numbers, sample),
+    )
+
+
+def _number_bins(numbers: Floats, ordered: Floats) -> Integers:
+    count = min(max(round(numbers.shape[1] ** 0.5), 2), NUMBER_BINS)
+    edges = _quantiles(ordered, np.arange(1, count) / count)
+    # A value common enough to be two edges gets a bin to itself.
+    repeated = edges[:, :-1] == edges[:, 1:]
+    edges[:, :-1][repeated] = np.nextafter(edges[:, :-1][repeated], -np.inf)
+    above = (numbers[:, None] > edges[:, :, None]).sum(1, np.uint8)
+    return above + ~np.isnan(numbers)
+
+
+def _level_bins(column: Column, rows: Integers, room: int) -> tuple[Integers, Integers]:
+    """Each row's bin, and the levels that have a bin to themselves."""
+    codes, count = np.maximum(column.values[rows] + 1, GAP), len(column.field.levels)
+    if count <= room:
+        return codes, np.arange(count)
+    kept = np.argsort(-np.bincount(codes, minlength=count + 1)[1:], kind="stable")[:room]
+    bin_of = np.full(count + 1, room + 1)
+    bin_of[GAP], bin_of[kept + 1] = GAP, np.arange(1, room + 1)
+    return bin_of[codes], kept
+
+
+def _contrast(bins: Integers, sample: Sample) -> tuple[Floats, Floats, Floats]:
+    """Shares, excess and separation: total variation distance, less what chance would give."""
+    shape = width, count, depth = len(bins), len(sample.sizes), int(bins.max()) + 1
+    cells = bins + (np.arange(width)[:, None] * count + sample.labels) * depth
+    counts = np.bincount(cells.ravel(), minlength=width * count * depth).reshape(shape)
+    total, seen = sample.sizes.sum(), np.maximum(sample.counts, 1)
+    inside = counts / seen[:, None]
+    whole = (sample.sizes / total @ inside)[:, None]
+    others = total - sample.sizes
+    excess = (inside - whole) * (total / np.maximum(others, 1))[:, None]
+    error = np.sqrt(1 / seen + 1 / np.maximum(len(sample.rows) - seen, 1))
+    spread = np.sqrt(np.abs(whole * (1 - whole))).sum(2)
+    chance = np.minimum(CHANCE_EXCESS * spread * error, MOST_CHANCE)
+    separation = (np.maximum(excess, 0).sum(2) - chance) / (1 - chance)
+    return np.concatenate([inside, whole], 1), excess, separation.clip(0, 1)
+
+
+def _quantiles(ordered: Floats, at: Floats = QUANTILES) -> Floats:
+    """Of each sorted line, with NaN last. Each is a value in the data, as an ordinal needs."""
+    if not ordered.shape[1]:
+        return np.full((len(ordered), len(at)), np.nan)
+    present = (ordered == ordered).sum(1, keepdims=True)
+    return ordered[np.arange(len(ordered))[:, None], np.ceil(present * at).astype(int) - 1]
+
+
+def _weighted_quantiles(ordered: Floats, weights: Floats) -> Floats:
+    mass = np.cumsum(weights * (ordered == ordered), 1)
+    places = (mass[:, None] < (mass[:, -1:] * QUANTILES)[:, :, None]).sum(2)
+    return np.take_along_axis(ordered, places, 1)
+
+
+def _means(numbers: Floats, sample: Sample) -> Floats:
+    present = numbers == numbers
+    cells = np.stack([np.where(present, numbers, 0), present])
+    totals = np.stack([cells[:, :, group].sum(2) for group in sample.groups], 2) * sample.weights
+    sums, masses = np.concatenate([totals, totals.sum(2, keepdims=True)], 2)
+    with np.errstate(invalid="ignore"):
+        return sums / masses

@@ -1,0 +1,176 @@
+"""What sets each cluster apart, its typical rows, and which columns mattered."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.arrays import Floats, Integers
+from clustering.explanation.profile import (
+    GAP,
+    LOWER,
+    MEDIAN,
+    MOST_CLUSTERS,
+    UPPER,
+    Profile,
+    profile_clusters,
+)
+from clustering.explanation.wording import cell, phrase, sentence
+from clustering.table.columns import Table
+
+# Below this a cluster overlaps the other rows too much for the column to be called a reason.
+LEAST_SEPARATION = 0.2
+MOST_REASONS, DESCRIBED_REASONS, MOST_LEVELS = 6, 3, 3
+# A reason, or a level, is worth a mention when it is this strong beside the strongest.
+WORTH_MENTION = 0.4
+# A cluster is high, not mid-range, when this many times more other rows lie below it than above.
+ONE_SIDED = 3
+TYPICAL_ROWS, SHOWN_COLUMNS = 3, 20
+
+
+@dataclass(frozen=True)
+class Explanation:
+    # By label, for the largest MOST_CLUSTERS: `description`, `reasons` and `typical_rows`.
+    clusters: list[dict[str, Any]]
+    # `column` and `importance`, most important first.
+    column_importance: list[dict[str, Any]]
+    # The figures are exact when this is every row.
+    explained_rows: int
+
+    def added_to(self, summary: dict[str, Any], ids: pa.Array | pa.ChunkedArray) -> dict[str, Any]:
+        """A result that has `clusters`, with the explanation in it and typical rows named by id."""
+        clusters = list(summary["clusters"])
+        for label, about in enumerate(self.clusters):
+            rows = [{"id": ids[row["index"]].as_py()} | row for row in about["typical_rows"]]
+            clusters[label] = clusters[label] | about | {"typical_rows": rows}
+        return summary | {
+            "clusters": clusters,
+            "column_importance": self.column_importance,
+            "explained_rows": self.explained_rows,
+        }
+
+
+def explain(
+    table: Table, labels: Integers, confidence: Floats | None, rng: np.random.Generator
+) -> Explanation:
+    """Explain labels that are numbered from 0, largest cluster first."""
+    if not table.columns:
+        return Explanation([], [], table.n_rows)
+    profile = profile_clusters(table, labels, rng)
+    importance = profile.importance
+    ranking = np.argsort(-importance, kind="stable")
+    oddness = _oddness(profile, importance)
+    if confidence is not None:
+        oddness += 1 - confidence[profile.sample.rows]
+    shown = {profile.fields[at].name for at in ranking[:SHOWN_COLUMNS]}
+    columns = [column for column in table.columns if column.field.name in shown]
+
+    def typical(group: slice) -> list[dict[str, Any]]:
+        rows = profile.sample.rows[group][np.argsort(oddness[group], kind="stable")[:TYPICAL_ROWS]]
+        cells = {c.field.name: [cell(c.field, v) for v in c.values[rows].tolist()] for c in columns}
+        return [
+            {"index": row, "values": {name: values[at] for name, values in cells.items()}}
+            for at, row in enumerate(rows.tolist())
+        ]
+
+    groups, clusters = profile.sample.groups, []
+    for label, group in enumerate(groups[:MOST_CLUSTERS]):
+        reasons = _reasons(profile, label)
+        least = WORTH_MENTION * reasons[0]["separation"] if reasons else 0
+        told = [reason for reason in reasons[:DESCRIBED_REASONS] if reason["separation"] >= least]
+        description = sentence(told) if len(groups) > 1 else "Every row."
+        clusters.append(
+            {"description": description, "reasons": reasons, "typical_rows": typical(group)}
+        )
+    ranked = [
+        {"column": profile.fields[at].name, "importance": share}
+        for at, share in zip(ranking.tolist(), importance[ranking].round(3).tolist(), strict=True)
+    ]
+    return Explanation(clusters, ranked, len(profile.sample.rows))
+
+
+def _reasons(profile: Profile, label: int) -> list[dict[str, Any]]:
+    separations = profile.separation[:, label]
+    best = np.argsort(-separations, kind="stable")[:MOST_REASONS].tolist()
+    return [_reason(profile, at, label) for at in best if separations[at] >= LEAST_SEPARATION]
+
+
+def _reason(profile: Profile, at: int, label: int) -> dict[str, Any]:
+    field, excess = profile.fields[at], profile.excess[at, label].tolist()
+    if field.is_categorical:
+        bins = _telling_bins(excess[: len(profile.levels[at]) + 1])
+        trait, spread = "levels" if bins else "rare_levels", 0.0
+        own, overall = (_level_figures(profile, at, group, bins) for group in (label, -1))
+    else:
+        usual = profile.quantiles[at, -1].tolist()
+        trait, spread = _direction(profile, at, label), usual[-1] - usual[0]
+        own, overall = (_number_figures(profile, at, group) for group in (label, -1))
+    # The excesses sum to zero, so half of their sizes is the whole difference.
+    difference = sum(map(abs, excess)) / 2
+    if excess[GAP] > difference / 2 or own["missing"] == 1:
+        trait = "missing"
+    elif -excess[GAP] > difference / 2 and not field.is_categorical:
+        trait = "present"
+    reason = {
+        "column": field.name,
+        "type": field.type,
+        "separation": round(float(profile.separation[at, label]), 3),
+        "trait": trait,
+        "cluster": own,
+        "overall": overall,
+    }
+    return reason | {"text": phrase(reason, spread)}
+
+
+def _telling_bins(excess: list[float]) -> list[int]:
+    """The bins of the levels that are most over-represented."""
+    best = sorted(range(GAP + 1, len(excess)), key=excess.__getitem__, reverse=True)[:MOST_LEVELS]
+    return [bin for bin in best if excess[bin] > max(WORTH_MENTION * excess[best[0]], 0)]
+
+
+def _direction(profile: Profile, at: int, label: int) -> str:
+    """Where a cluster's values lie, by the largest gaps between two distribution functions."""
+    own = profile.shares[at, label].tolist()[GAP + 1 :]
+    rest = [a - b for a, b in zip(own, profile.excess[at, label, GAP + 1 :].tolist(), strict=True)]
+    own_total, rest_total = sum(own) or 1, sum(rest) or 1
+    gaps = list(accumulate(b / rest_total - a / own_total for a, b in zip(own, rest, strict=True)))
+    below, above = max(gaps), -min(gaps)
+    if max(below, above) > ONE_SIDED * min(below, above):
+        return "high" if below > above else "low"
+    return "middle" if gaps.index(below) < gaps.index(-above) else "extremes"
+
+
+def _level_figures(profile: Profile, at: int, group: int, bins: list[int]) -> dict[str, Any]:
+    names, shares = profile.fields[at].levels, profile.shares[at, group].tolist()
+    levels = {names[profile.levels[at][bin - 1]]: round(shares[bin], 6) for bin in bins}
+    return {"levels": levels, "missing": round(shares[GAP], 6)}
+
+
+def _number_figures(profile: Profile, at: int, group: int) -> dict[str, Any]:
+    field, quantiles = profile.fields[at], profile.quantiles[at, group].tolist()
+    figures: dict[str, Any] = {
+        "median": cell(field, quantiles[MEDIAN]),
+        "quartiles": [cell(field, quantiles[LOWER]), cell(field, quantiles[UPPER])],
+    }
+    if field.type == "numeric":
+        figures["mean"] = cell(field, float(profile.means[at, group]))
+    return figures | {"missing": round(float(profile.shares[at, group, GAP]), 6)}
+
+
+def _oddness(profile: Profile, importance: Floats) -> Floats:
+    """For each sampled row, from 0 to 1, how far it is from its cluster's usual values."""
+    labels, count = profile.sample.labels, len(profile.numbers)
+    odd = np.empty(profile.bins.shape)
+    spread = profile.quantiles[:, -1, -1:] - profile.quantiles[:, -1, :1]
+    distance = np.abs(profile.numbers - profile.quantiles[:, :, MEDIAN].take(labels, 1))
+    with np.errstate(invalid="ignore"):
+        odd[:count] = np.where(distance == 0, 0, distance / (distance + spread / 4))
+    # A gap is as odd as it is rare in the cluster, like any level.
+    gapped = 1 - profile.shares[:count, :, GAP].take(labels, 1)
+    odd[:count] = np.where(np.isnan(odd[:count]), gapped, odd[:count])
+    columns = np.arange(count, len(odd))[:, None]
+    odd[count:] = 1 - profile.shares[columns, labels, profile.bins[count:]]
+    weights = importance + LEAST_SEPARATION
+    return weights @ odd / weights.sum()

@@ -1,0 +1,41 @@
+"""A sample drawn cluster by cluster, so that a tiny cluster is seen as well as a large one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Sample:
+    # Positions in the table, grouped by cluster.
+    rows: Integers
+    labels: Integers
+    # For each cluster, its rows in the table and its rows in the sample.
+    sizes: Integers
+    counts: Integers
+
+    @property
+    def weights(self) -> Floats:
+        """How many of its cluster's rows a sampled row stands for, by cluster."""
+        return self.sizes / np.maximum(self.counts, 1)
+
+    @property
+    def groups(self) -> list[slice]:
+        ends = np.cumsum(self.counts).tolist()
+        return list(map(slice, [0, *ends], ends))
+
+
+def sample_clusters(labels: Integers, most: int, fewest: int, rng: np.random.Generator) -> Sample:
+    """Every row if there are at most `most`; else an equal part of that, or `fewest`, for each."""
+    labels = labels.astype(np.intp, copy=False)
+    sizes = np.bincount(labels)
+    if len(labels) <= most:
+        rows = np.arange(len(labels))
+    else:
+        rates = max(fewest, most / len(sizes)) / np.maximum(sizes, 1)
+        draws = rng.random(len(labels), np.float32)
+        rows = np.flatnonzero(draws < rates.astype(np.float32).take(labels))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return Sample(rows, labels[rows], sizes, np.bincount(labels[rows], minlength=len(sizes)))

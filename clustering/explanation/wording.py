@@ -1,0 +1,104 @@
+"""Values and reasons as a person would say them."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from clustering.table.columns import Field
+
+EPOCH = datetime(1970, 1, 1)
+# The seconds since 1970 that a datetime can hold.
+EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
+DAY = 86_400
+LONGEST_NAME = 40
+# "Mostly" is said of a share above this; a smaller one that stands out is "often".
+MOSTLY = 0.6
+TRAITS = {"high": "high", "low": "low", "middle": "mid-range"}
+DATE_TRAITS = {"high": "late", "low": "early", "middle": "mid-period"}
+
+
+def cell(field: Field, value: float) -> float | str | None:
+    """A value of a column in the user's terms: a number, a level's name or an ISO 8601 date."""
+    if math.isnan(value) or (field.levels and value < 0):
+        return None
+    if field.levels:
+        return field.levels[int(value)]
+    if field.type == "datetime":
+        moment = EPOCH + timedelta(seconds=min(max(value, EARLIEST), LATEST))
+        return moment.isoformat(timespec="seconds").removesuffix("T00:00:00")
+    return int(value) if value % 1 == 0 and abs(value) < 2**53 else value
+
+
+def spoken(value: float | str | None, spread: float = 0.0) -> str:
+    """A value for a sentence: three digits, or as many as tell apart values `spread` apart."""
+    if value is None:
+        return "missing"
+    if isinstance(value, str):
+        return shortened(value)
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.3g}"
+    scale = min(abs(value) / 100, spread / 10 or math.inf)
+    text = f"{value:,.{min(max(-math.floor(math.log10(scale)), 0), 12)}f}"
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    # Four digits read well without a comma, and may be a year.
+    return text.replace(",", "") if abs(value) < 10_000 else text
+
+
+def shortened(text: str, most: int = LONGEST_NAME) -> str:
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def percent(share: float) -> str:
+    """Never 0% of some, nor 100% of not all."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def phrase(reason: dict[str, Any], spread: float) -> str:
+    """A reason in a few words. `spread` is the range of the column's usual values."""
+    name, trait, own = shortened(reason["column"]), reason["trait"], reason["cluster"]
+    if trait == "missing":
+        return f"{name} {_how_often(own['missing'])} missing ({percent(own['missing'])})"
+    if trait == "present":
+        return f"{name} filled in ({percent(1 - own['missing'])})"
+    if trait == "levels":
+        share, levels = sum(own["levels"].values()), [shortened(level) for level in own["levels"]]
+        return f"{name} {_how_often(share)} {joined(levels, 'or')} ({percent(share)})"
+    if trait == "rare_levels":
+        return f"{name} spread over rare values"
+    if trait == "extremes":
+        return f"{name} at either extreme"
+    if reason["type"] == "datetime":
+        return f"{name} {DATE_TRAITS[trait]} (around {_spoken_date(own['median'], spread)})"
+    if "mean" in own and trait != "middle" and own["median"] == reason["overall"]["median"]:
+        # Mostly one value, such as zero, in and out of the cluster: the median says nothing.
+        return f"{TRAITS[trait]} {name} (mean {spoken(own['mean'], spread)})"
+    word = "around" if reason["type"] == "numeric" else "typically"
+    return f"{TRAITS[trait]} {name} ({word} {spoken(own['median'], spread)})"
+
+
+def sentence(reasons: Sequence[dict[str, Any]]) -> str:
+    if not reasons:
+        return "No single column sets these rows apart."
+    text = joined([reason["text"] for reason in reasons], "and")
+    # A column's name keeps its own case.
+    opens_with_name = reasons[0]["trait"] not in TRAITS or reasons[0]["type"] == "datetime"
+    return f"{text if opens_with_name else text[0].upper() + text[1:]}."
+
+
+def joined(parts: Sequence[str], word: str) -> str:
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
+def _how_often(share: float) -> str:
+    return "always" if share == 1 else "mostly" if share > MOSTLY else "often"
+
+
+def _spoken_date(iso: str, spread: float) -> str:
+    moment = datetime.fromisoformat(iso)
+    if spread > 365 * DAY:
+        return f"{moment:%b %Y}"
+    return f"{moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if spread < 7 * DAY else "")
