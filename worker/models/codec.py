@@ -8,6 +8,7 @@ import dataclasses
 import io
 import math
 import zipfile
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -32,15 +33,18 @@ class SavedModel:
     model: SpectralModel
     # The column that named the training rows, and that names new rows if they have it.
     id_column: str | None
+    # Every column of the training input, in order, for new rows that come with no header.
+    names: tuple[str, ...]
 
     @property
     def n_clusters(self) -> int:
         return int(self.model.assignment.labels.max()) + 1
 
 
-def encode_model(model: SpectralModel, id_column: str | None) -> bytes:
+def encode_model(model: SpectralModel, id_column: str | None, names: Sequence[str]) -> bytes:
     arrays, content = io.BytesIO(), io.BytesIO()
-    tree = {"format": MODEL_FORMAT, "saved": _pack(SavedModel(model, id_column), arrays)}
+    saved = SavedModel(model, id_column, tuple(names))
+    tree = {"format": MODEL_FORMAT, "saved": _pack(saved, arrays)}
     with zipfile.ZipFile(content, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same fit gives the same bytes.
         archive.writestr(zipfile.ZipInfo(TREE), orjson.dumps(tree))
