@@ -1,5 +1,7 @@
 """The one numbering of clusters."""
 
+from typing import Any
+
 import numpy as np
 
 from clustering.arrays import Integers
@@ -15,3 +17,10 @@ def size_ranks(labels: Integers, count: int = 0) -> Integers:
 
 def largest_first(labels: Integers) -> Integers:
     return size_ranks(labels)[labels]
+
+
+def cluster_sizes(labels: Integers) -> dict[str, Any]:
+    """The `n_clusters` and `clusters` of a result, for labels numbered largest first."""
+    sizes = np.bincount(labels).tolist()
+    clusters = [{"label": label, "size": size} for label, size in enumerate(sizes)]
+    return {"n_clusters": len(sizes), "clusters": clusters}

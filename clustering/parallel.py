@@ -21,7 +21,7 @@ Outcome = TypeVar("Outcome")
 # A block of this many float32 cells stays in one core's second-level cache.
 CACHED_CELLS = 200_000
 
-_threads: ContextVar[int] = ContextVar("threads", default=1)
+_threads: ContextVar[int] = ContextVar("threads", default=0)
 _controller = cache(ThreadpoolController)
 
 
@@ -33,8 +33,11 @@ def available_cores() -> int:
 
 @contextmanager
 def use_threads(count: int | None = None) -> Iterator[None]:
-    """Let the core use `count` threads, or every core. Outside this block it uses one."""
-    token = _threads.set(count or available_cores())
+    """Let the core use `count` threads: by default an enclosing block's, or else every core.
+
+    Outside any such block it uses one.
+    """
+    token = _threads.set(count or _threads.get() or available_cores())
     try:
         with _controller().limit(limits=1):
             yield

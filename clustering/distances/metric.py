@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,10 @@ class Metric(ABC):
     def level_distances(self) -> Sequence[tuple[Levels, Floats]]:
         """For each categorical column in order, its groups and the Delta learnt between them."""
         return ()
+
+    def settled(self) -> dict[str, Any]:
+        """What the fit chose where the options left it open, as plain values."""
+        return {}
 
     def average(self, points: Points, masses: Floats, groups: Integers) -> Points | None:
         """The mean point of each group, or None if this metric's points cannot be averaged."""

@@ -17,6 +17,8 @@ class Field:
     name: str
     type: str
     levels: tuple[str, ...] = ()
+    # The decimal mark or date order of the training cells, for new ones that read two ways.
+    spelling: str = ""
 
     @property
     def is_categorical(self) -> bool:

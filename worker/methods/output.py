@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats
 from clustering.reporting import Notice
 
 # A small made-up job that warms a method up: its kind, options and input.
@@ -24,10 +23,3 @@ class Output:
     arrays: dict[str, Floats] = field(default_factory=dict)
     # Any further files, by name.
     documents: dict[str, bytes] = field(default_factory=dict)
-
-
-def cluster_sizes(labels: Integers) -> dict[str, Any]:
-    """The `n_clusters` and `clusters` of a result, for labels numbered largest first."""
-    sizes = np.bincount(labels).tolist()
-    clusters = [{"label": label, "size": size} for label, size in enumerate(sizes)]
-    return {"n_clusters": len(sizes), "clusters": clusters}

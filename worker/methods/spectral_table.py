@@ -9,28 +9,24 @@ import pyarrow as pa
 from clustering.distances.fit import FITTERS
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
-from clustering.spectral.tables import cluster_table
-from clustering.table.features import read_features
-from worker.methods.output import Output, Rehearsal, cluster_sizes
+from clustering.spectral.cells import cluster_cells
+from worker.methods.output import Output, Rehearsal
+from worker.models.codec import MODEL, encode_model
 from worker.reading.sheet import Sheet
 
 
 def run(
     sheet: Sheet, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    features = read_features(sheet.cells, options)
-    result = cluster_table(features.table, options, rng, progress)
+    ids = sheet.ids(options.id_column)
+    result = cluster_cells(sheet.cells, ids, options, rng, progress)
+    assert result.model
     return Output(
-        summary=cluster_sizes(result.labels) | {"columns": features.columns} | result.about,
-        rows=pa.table(
-            {
-                "id": sheet.ids(options.id_column),
-                "label": result.labels,
-                "confidence": result.confidence,
-            }
-        ),
-        warnings=features.warnings + result.warnings,
+        summary=result.about,
+        rows=pa.table({"id": ids, "label": result.labels, "confidence": result.confidence}),
+        warnings=result.warnings,
         arrays={"embedding": result.embedding},
+        documents={MODEL: encode_model(result.model, options.id_column, sheet.cells.column_names)},
     )
 
 
