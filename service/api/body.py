@@ -11,8 +11,8 @@ from marshmallow import Schema
 from clustering.errors import InputError
 from clustering.reporting import suggestion
 from service.api.context import desk, own_job
-from service.api.errors import Refusal
 from worker.jobs.files import input_path
+from worker.problems import Refusal
 
 # `data` up to this size is looked at on submission; it is all that {"job": id} or [] can take.
 GLANCED_BYTES = 1024

@@ -2,9 +2,9 @@
 
 from flask import current_app
 
-from service.api.errors import Refusal
 from worker.jobs.desk import Desk
 from worker.jobs.record import Job
+from worker.problems import Refusal
 
 
 def desk() -> Desk:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from service.api.context import caller, desk
-from service.api.errors import Refusal
 from service.api.waiting import wait_for
 from worker.jobs.record import Job
+from worker.problems import Refusal
 
 
 @contextmanager

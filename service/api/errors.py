@@ -11,20 +11,12 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from clustering.errors import InputError
 from clustering.options.declare import faults
-from worker.problems import problem, problem_for
+from worker.problems import Refusal, problem, problem_for
 
 log = logging.getLogger(__name__)
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_SECONDS = 2
-
-
-class Refusal(Exception):
-    """A request that is refused for a reason of HTTP's rather than of the data's."""
-
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        super().__init__(detail)
-        self.body = problem(status, code, detail)
 
 
 def register_errors(app: Flask) -> None:
@@ -33,14 +25,12 @@ def register_errors(app: Flask) -> None:
 
 
 def _body(error: Exception) -> dict[str, Any]:
-    if isinstance(error, Refusal):
-        return error.body
     if isinstance(error, ValidationError):
         return problem(422, "invalid_request", " ".join(faults(error.messages)))
     if isinstance(error, RedisError | OSError):
         log.warning("Redis or storage failed: %s", error)
         return problem(503, "unavailable", "The job store is unavailable or full. Try again soon.")
-    if not isinstance(error, InputError):
+    if not isinstance(error, InputError | Refusal):
         log.exception("A request failed.")
     return problem_for(error)
 

@@ -3,9 +3,9 @@
 from flask_smorest import Blueprint
 
 from service.api.context import desk
-from service.api.errors import Refusal
 from service.api.schemas import HealthSchema
 from worker.jobs.record import QUEUES
+from worker.problems import Refusal
 
 routes = Blueprint("health", __name__, description="Is the service up?")
 

@@ -7,13 +7,13 @@ from flask_smorest import Blueprint
 
 from service.api.body import read_body
 from service.api.context import caller, desk, no_such_job, own_job
-from service.api.errors import Refusal
 from service.api.preview import PreviewQuerySchema, preview
 from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
 from service.api.spec import PREFER, submission_body
 from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
 from worker.methods.catalogue import load_request
+from worker.problems import Refusal
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
 

@@ -8,7 +8,6 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from service.api.context import desk, succeeded_job
-from service.api.errors import Refusal
 from service.api.schemas import (
     EmbeddingSchema,
     LabelsQuerySchema,
@@ -20,6 +19,7 @@ from service.api.spec import FILE
 from worker.export import as_csv, as_parquet
 from worker.jobs.files import RESULT, open_output, read_array, read_rows
 from worker.jobs.record import Job
+from worker.problems import Refusal
 
 routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
 
@@ -50,8 +50,7 @@ def get_labels(query: dict[str, Any], job_id: str) -> Response:
         write, mimetype = DOWNLOADS[format]
         headers = {"Content-Disposition": f"attachment; filename=labels.{format}"}
         return Response(write(rows.select(["id", "label"])), mimetype=mimetype, headers=headers)
-    plural = {"id": "ids", "label": "labels"}
-    return json_response({plural.get(name, name): rows[name] for name in rows.column_names})
+    return json_response(labels_document(rows))
 
 
 @routes.get("/<job_id>/embedding")
@@ -68,6 +67,11 @@ def get_matrix(job_id: str) -> Response:
     return _array_response(succeeded_job(job_id), "matrix")
 
 
+def labels_document(rows: pa.Table) -> dict[str, Any]:
+    plural = {"id": "ids", "label": "labels"}
+    return {plural.get(name, name): rows[name] for name in rows.column_names}
+
+
 def json_response(document: dict[str, Any]) -> Response:
     """JSON from NumPy and Arrow arrays, without a Python object for each number."""
     text = orjson.dumps(document, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY)
@@ -77,7 +81,7 @@ def json_response(document: dict[str, Any]) -> Response:
 def _listed(value: Any) -> Any:
     if not isinstance(value, pa.ChunkedArray):
         return str(value)
-    numeric = pa.types.is_integer(value.type) or pa.types.is_floating(value.type)
+    numeric = pa.types.is_primitive(value.type) and not pa.types.is_temporal(value.type)
     return value.to_numpy() if numeric and not value.null_count else value.to_pylist()
 
 

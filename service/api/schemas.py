@@ -58,7 +58,7 @@ class JobSchema(Schema):
             arrays = [
                 name.removesuffix(".npy") for name in job.files or () if name.endswith(".npy")
             ]
-            names = ["result", "labels", *arrays, "report"]
+            names = ["result", "labels", *arrays, *([] if job.errand else ["report"])]
         else:
             names = [] if job.is_final else ["result", "labels", "cancel"]
         own = f"/v1/jobs/{job.id}"
