@@ -5,8 +5,9 @@ from typing import Any
 
 from marshmallow import fields
 
-from clustering.options.declare import Options, by_column, choice, integer, number, option
+from clustering.options.declare import by_column, choice, integer, number, option
 from clustering.options.delta_blocks import DeltaBlock, check_block
+from clustering.options.reading import ReadingOptions
 
 COLUMN_TYPES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
 TABLE = ("table",)
@@ -18,7 +19,7 @@ LARGEST_WEIGHT = 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
-class CommonOptions(Options):
+class CommonOptions(ReadingOptions):
     seed: int = option(integer(0, 2**63 - 1), 0, "The same seed gives the same answer.")
     id_column: str | None = option(
         fields.String(),
