@@ -4,92 +4,148 @@ D = (1 - w) Mahalanobis + w C. For Q categorical columns, C sums (1 - 1/Q) total
 1/Q interaction over them: the numeric block counts as one more column to associate with.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.compiled import kernel
-from clustering.distances.deltas import matching, total_variation, with_unseen
-from clustering.distances.euclidean import squared_euclidean
+from clustering.distances.deltas import matching, with_unseen
+from clustering.distances.given import given_delta
 from clustering.distances.interaction import interactions
-from clustering.distances.levels import Levels, fit_levels
-from clustering.distances.metric import Metric
-from clustering.distances.numeric import Scaling, fit_mahalanobis
+from clustering.distances.learnt import learn_deltas
+from clustering.distances.levels import MOST_LEVELS, Levels, fit_levels
+from clustering.distances.mixed import MixedMetric, block_shares
+from clustering.distances.numeric import NumericDistance, fit_numeric
+from clustering.distances.sums import add_deltas
+from clustering.errors import OptionError
 from clustering.options.table import TableOptions
+from clustering.parallel import cached_blocks
 from clustering.table.columns import Table
 
 CATEGORICAL_WEIGHT = 0.25
 # The mean numeric distance of a larger table is taken over this many rows.
 ROWS_FOR_MEAN = 2000
+# Learning costs the square of the levels of all columns together, so past this many the largest
+# columns are pooled further, though never to fewer than FEWEST_LEVELS.
+MOST_LEVELS_IN_ALL = 4096
+FEWEST_LEVELS = 16
 
 
 @dataclass(frozen=True)
-class AssociationMetric(Metric):
-    """A point is a row's numeric coordinates, then the level group of each categorical column."""
+class AssociationMetric(MixedMetric):
+    """A point's codes are the level groups of its categorical columns."""
 
-    scaling: Scaling
+    numeric: NumericDistance
     levels: tuple[Levels, ...]
-    deltas: tuple[Floats, ...]
-    numeric_factor: float
-    categorical_factor: float
+    # Each column's Delta in turn, row by row, with a last level for unseen values.
+    cells: Floats
+    # What each column's Delta is multiplied by.
+    factors: Floats
+    categorical_weight: float
+
+    @property
+    def n_categorical(self) -> int:
+        return len(self.levels)
 
     def encode(self, table: Table) -> Points:
         groups = [lv.groups(c) for lv, c in zip(self.levels, table.categorical, strict=True)]
-        return np.column_stack([self.scaling.apply(table.numbers()) * self.numeric_factor, *groups])
+        return np.column_stack([self.numeric.encode(table.numbers()), *groups])
 
     def between(self, rows: Points, others: Points) -> Floats:
-        split = rows.shape[1] - len(self.deltas)
-        distances = _euclidean(rows[:, :split], others[:, :split])
-        for at, delta in enumerate(self.deltas, start=split):
-            to_others = delta.take(others[:, at].astype(np.intp), axis=1) * self.categorical_factor
-            _add_rows(distances, to_others, rows[:, at].astype(np.int32))
-        return distances
+        (numbers, groups), (other_numbers, other_groups) = self.split(rows), self.split(others)
+        totals = self.numeric.between(numbers, other_numbers)
+        sizes = [levels.count + 1 for levels in self.levels]
+        add_deltas(totals, groups, other_groups, self.factors, self.cells, sizes)
+        return totals
+
+    def level_distances(self) -> Sequence[tuple[Levels, Floats]]:
+        ends = np.cumsum([(levels.count + 1) ** 2 for levels in self.levels], dtype=int)
+        return [
+            (levels, cells.reshape(levels.count + 1, -1)[:-1, :-1])
+            for levels, cells in zip(self.levels, np.split(self.cells, ends), strict=False)
+        ]
+
+    def settled(self) -> dict[str, Any]:
+        return {
+            "numeric_distance": self.numeric.name,
+            "categorical_weight": self.categorical_weight,
+        }
 
 
 def fit_association(
     table: Table, options: TableOptions, rng: np.random.Generator
 ) -> AssociationMetric:
     numbers = table.numbers()
-    scaling = fit_mahalanobis(numbers)
-    coordinates = scaling.apply(numbers)
-    levels = tuple(fit_levels(column) for column in table.categorical)
+    numeric = fit_numeric(numbers, options.numeric_distance or "mahalanobis")
+    coordinates = numeric.encode(numbers)
+    given = options.categorical_weight
+    rest, weight = block_shares(
+        CATEGORICAL_WEIGHT if given is None else given, bool(table.numeric), bool(table.categorical)
+    )
+    levels = _fit_levels(table, options)
     columns = [lv.groups(column) for lv, column in zip(levels, table.categorical, strict=True)]
-    deltas = [
-        total_variation(groups, columns[:at] + columns[at + 1 :])
-        for at, groups in enumerate(columns)
-    ]
-    if options.interaction and table.numeric and columns:
-        prior_corrected = options.interaction_rule == "prior_corrected"
-        phis = interactions(coordinates, columns, options.prop_nn, prior_corrected, rng)
-        deltas = [d + (phi - d) / len(columns) for d, phi in zip(deltas, phis, strict=True)]
-    if not table.numeric and not any(delta.any() for delta in deltas):
+    shares = [np.bincount(groups) / table.n_rows for groups in columns]
+    deltas = _deltas(columns, coordinates if table.numeric else None, options, rng)
+    if not rest and not any(delta.any() for delta in deltas):
         # Wholly independent columns would put every row at distance zero.
         deltas = [matching(len(delta)) for delta in deltas]
+    for at, column in enumerate(table.categorical):
+        if block := (options.delta_blocks or {}).get(column.field.name):
+            deltas[at] = given_delta(block, column.field, levels[at], shares[at])
 
-    shares = [np.bincount(groups) / table.n_rows for groups in columns]
-    weight = options.categorical_weight
-    weight = CATEGORICAL_WEIGHT if weight is None else weight
-    numeric_factor, categorical_factor = 1 - weight, weight
+    numeric_mean = categorical_mean = 1.0
     if options.scale_blocks:
-        some = coordinates[rng.permutation(table.n_rows)[:ROWS_FOR_MEAN]]
-        numeric_factor /= float(_euclidean(some, some).mean()) or 1
-        categorical_factor /= (
-            float(sum(p @ d @ p for p, d in zip(shares, deltas, strict=True))) or 1
-        )
-    deltas = [with_unseen(delta, p) for delta, p in zip(deltas, shares, strict=True)]
-    return AssociationMetric(scaling, levels, tuple(deltas), numeric_factor, categorical_factor)
+        numeric_mean = _mean_distance(numeric, coordinates, rng) or 1
+        categorical_mean = sum(p @ d @ p for p, d in zip(shares, deltas, strict=True)) or 1
+    # Column weights come last, or dividing by the means would undo them.
+    numeric = numeric.scaled(
+        rest / numeric_mean, [options.weight_of(column.field.name) for column in table.numeric]
+    )
+    factors = np.array([options.weight_of(column.field.name) for column in table.categorical])
+    cells = [with_unseen(delta, p).ravel() for delta, p in zip(deltas, shares, strict=True)]
+    return AssociationMetric(
+        numeric, levels, np.concatenate([[], *cells]), factors * weight / categorical_mean, weight
+    )
 
 
-def _euclidean(rows: Floats, others: Floats) -> Floats:
-    squares = squared_euclidean(rows, others)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+def _fit_levels(table: Table, options: TableOptions) -> tuple[Levels, ...]:
+    blocks = options.delta_blocks or {}
+    for field in table.fields:
+        if field.name in blocks and not field.is_categorical:
+            raise OptionError(
+                "unused_option",
+                f"delta_blocks: {field.name!r} is {field.type}. Declare it categorical in"
+                " column_types to give it a block.",
+            )
+    sizes = [len(column.field.levels) for column in table.categorical]
+    most = MOST_LEVELS
+    while most > FEWEST_LEVELS and np.minimum(sizes, most).sum() > MOST_LEVELS_IN_ALL:
+        most //= 2
+    return tuple(
+        fit_levels(column, MOST_LEVELS if column.field.name in blocks else most)
+        for column in table.categorical
+    )
 
 
-@kernel
-def _add_rows(totals: Floats, by_level: Floats, groups: Integers) -> None:
-    """totals += by_level[groups], without the temporary."""
-    for row in range(totals.shape[0]):
-        addend = by_level[groups[row]]
-        for column in range(totals.shape[1]):
-            totals[row, column] += addend[column]
+def _deltas(
+    columns: list[Integers],
+    coordinates: Floats | None,
+    options: TableOptions,
+    rng: np.random.Generator,
+) -> list[Floats]:
+    deltas = learn_deltas(options.delta, columns, rng)
+    if not options.interaction or coordinates is None or not columns:
+        return deltas
+    prior_corrected = options.interaction_rule == "prior_corrected"
+    phis = interactions(coordinates, columns, options.prop_nn, prior_corrected, rng)
+    return [d + (phi - d) / len(columns) for d, phi in zip(deltas, phis, strict=True)]
+
+
+def _mean_distance(
+    numeric: NumericDistance, coordinates: Floats, rng: np.random.Generator
+) -> float:
+    some = coordinates[rng.permutation(len(coordinates))[:ROWS_FOR_MEAN]]
+    pieces = cached_blocks(len(some), len(some))
+    return sum(numeric.between(some[rows], some).sum() for rows in pieces) / len(some) ** 2

@@ -4,11 +4,18 @@ import numpy as np
 
 from clustering.distances.association import fit_association
 from clustering.distances.auto import fit_auto
+from clustering.distances.gower import fit_gower
+from clustering.distances.hamming import fit_hamming_euclidean
 from clustering.distances.metric import Metric
 from clustering.options.table import TableOptions
 from clustering.table.columns import Table
 
-FITTERS = {"auto": fit_auto, "association": fit_association}
+FITTERS = {
+    "auto": fit_auto,
+    "association": fit_association,
+    "hamming_euclidean": fit_hamming_euclidean,
+    "gower": fit_gower,
+}
 
 
 def fit_metric(table: Table, options: TableOptions, rng: np.random.Generator) -> Metric:

@@ -9,10 +9,14 @@ from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
+from clustering.distances.levels import stratified
 from clustering.parallel import blocks, spread
 
 # The cost is quadratic, so larger tables are judged on this many rows.
 MOST_ROWS = 2000
+# A level needs this many of them to vote; if it has fewer, a stratified sample is drawn.
+LEAST_ROWS = 30
+OWN_ROWS = 1000
 RANKED_ROWS = 128
 
 
@@ -23,29 +27,22 @@ def interactions(
     prior_corrected: bool,
     rng: np.random.Generator,
 ) -> list[Floats]:
-    """Phi for each column of level groups: exact up to MOST_ROWS, then from a stratified sample."""
-    if len(coordinates) <= MOST_ROWS:
-        ranking = _ranking(coordinates)
-        return spread(lambda groups: _phi(ranking, groups, prop_nn, prior_corrected), columns)
-    order = rng.permutation(len(coordinates))
+    """Phi for each column of level groups: exact up to MOST_ROWS, then from a sample."""
+    exact = len(coordinates) <= MOST_ROWS
+    order = np.arange(len(coordinates)) if exact else rng.permutation(len(coordinates))
+    common = order[:MOST_ROWS]
+    common_ranking = _ranking(coordinates[common])
 
-    def sampled(groups: Integers) -> Floats:
-        rows = order[_stratified(groups[order])]
+    def phi(groups: Integers) -> Floats:
+        counts = np.bincount(groups)
+        least = np.minimum(counts, min(LEAST_ROWS, MOST_ROWS // len(counts)))
+        # Ranking is most of the work, so a column gets its own sample only for a rare level.
+        if (np.bincount(groups[common], minlength=len(counts)) >= least).all():
+            return _phi(common_ranking, groups[common], prop_nn, prior_corrected)
+        rows = stratified(groups, order, np.maximum(counts * OWN_ROWS // len(groups), least))
         return _phi(_ranking(coordinates[rows]), groups[rows], prop_nn, prior_corrected)
 
-    return spread(sampled, columns)
-
-
-def _stratified(groups: Integers) -> Integers:
-    """About MOST_ROWS rows in the levels' proportions, with enough of each rare level to vote."""
-    counts = np.bincount(groups)
-    least = min(30, MOST_ROWS // len(counts))
-    quotas = np.minimum(counts, np.maximum(counts * MOST_ROWS // len(groups), least))
-    by_level = np.argsort(groups.astype(np.int16), kind="stable")
-    starts = np.cumsum(counts) - counts
-    return np.sort(
-        np.concatenate([by_level[s : s + q] for s, q in zip(starts, quotas, strict=True)])
-    )
+    return spread(phi, columns)
 
 
 def _ranking(coordinates: Floats) -> Integers:
@@ -70,7 +67,8 @@ def _phi(ranking: Integers, groups: Integers, prop_nn: float, prior_corrected: b
     voters = np.maximum(1, np.floor(prop_nn * (pair_sizes - 1))).astype(np.int64)
     needed = counts[:, None] * voters / pair_sizes if prior_corrected else voters / 2
     recalls = _correct_votes(ranking, groups.astype(np.int32), voters, needed) / counts[:, None]
-    phi = np.maximum(recalls + recalls.T - 1, 0)
+    # Without the rounding, scaling the block could blow a gain of 1e-16 up into a distance.
+    phi = np.maximum(np.round(recalls + recalls.T - 1, 14), 0)
     np.fill_diagonal(phi, 0)
     return phi
 
@@ -87,14 +85,17 @@ def _correct_votes(ranking: Integers, groups: Integers, voters: Integers, needed
     places = np.empty((n_levels, n_rows), np.int32)
     found = np.empty(n_levels, np.int64)
     for row in range(n_rows):
+        own = groups[row]
         found[:] = 0
+        most_voters = voters[own].max()
         for place in range(n_rows):
             other = ranking[row, place]
             if other != row:
                 level = groups[other]
                 places[level, found[level]] = place
                 found[level] += 1
-        own = groups[row]
+                if found[own] == most_voters:
+                    break
         for rival in range(n_levels):
             if rival == own:
                 continue

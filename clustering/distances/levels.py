@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Integers
-from clustering.table.columns import MISSING, UNSEEN, Column
+from clustering.table.columns import MISSING, UNSEEN, Column, Field
 
 # Level-by-level tables grow with the square of this; rarer levels are pooled into one.
 MOST_LEVELS = 256
@@ -25,6 +25,20 @@ class Levels:
     def groups(self, column: Column) -> Integers:
         return self.lookup[column.values]
 
+    def names(self, field: Field) -> list[str]:
+        """A name for each group. Those that are not levels take brackets until they differ."""
+
+        def apart(name: str) -> str:
+            return apart(f"({name})") if name in field.levels else name
+
+        names = [apart("(other)")] * (self.count + 1)
+        names[self.lookup[MISSING]] = apart("(missing)")
+        groups = self.lookup[: len(field.levels)]
+        # A pool of one level goes by that level's name.
+        for code in np.flatnonzero(np.bincount(groups)[groups] == 1):
+            names[groups[code]] = field.levels[code]
+        return names[: self.count]
+
 
 def fit_levels(column: Column, most: int = MOST_LEVELS) -> Levels:
     n_levels = len(column.field.levels)
@@ -40,3 +54,12 @@ def fit_levels(column: Column, most: int = MOST_LEVELS) -> Levels:
     lookup[UNSEEN] = count
     lookup[MISSING] = count - has_missing
     return Levels(lookup, count)
+
+
+def stratified(groups: Integers, order: Integers, quotas: Integers) -> Integers:
+    """The first rows in `order` of each group, up to its quota, still in that order."""
+    shuffled = groups[order].astype(np.int16)
+    by_group = np.argsort(shuffled, kind="stable")
+    counts = np.bincount(shuffled)
+    limits = np.repeat(np.cumsum(counts) - counts + quotas, counts)
+    return order[np.sort(by_group[np.arange(len(order)) < limits])]

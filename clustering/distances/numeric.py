@@ -1,32 +1,108 @@
-"""Linear maps under which Euclidean distance is the wanted distance between numbers."""
+"""The distances between the numeric parts of rows: Euclidean after a linear map, or cosine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.compiled import kernel
+from clustering.distances.euclidean import squared_euclidean
+from clustering.errors import OptionError
 
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10
+# A new number counts as no more than this many spreads from the centre, so that sums stay finite.
+FARTHEST = 1e9
+# A squared distance under this share of the squared norm is the matrix product's rounding.
+ROUNDING = 4e-15
 
 
 @dataclass(frozen=True)
-class Scaling:
-    centre: Floats
-    matrix: Floats
+class NumericDistance:
+    name: str
+    # A missing number stands at its column's mean.
+    means: Floats
+    # Dividing by these brings coordinates near 1, where squares neither overflow nor underflow.
+    spreads: Floats
+    whitening: Floats | None
+    weights: Floats
+    # What the distance between coordinates is multiplied by.
+    factor: float
 
-    def apply(self, numbers: Floats) -> Floats:
-        """Map (n, p) numbers to coordinates. A missing number stands at its column's mean."""
-        return np.nan_to_num(numbers - self.centre) @ self.matrix
+    def encode(self, numbers: Floats) -> Floats:
+        """The coordinates of (n, p) numbers."""
+        if self.name == "cosine":
+            filled = np.where(np.isnan(numbers), self.means, numbers)
+            return _directions(in_spreads(filled, self.spreads) * self.weights)
+        standard = np.nan_to_num(in_spreads(numbers - self.means, self.spreads), copy=False)
+        return (standard if self.whitening is None else standard @ self.whitening) * self.weights
+
+    def between(self, rows: Floats, others: Floats) -> Floats:
+        if not rows.shape[1]:
+            return np.zeros((len(rows), len(others)))
+        rows, others = np.asarray(rows, float), np.asarray(others, float)
+        distances = squared_euclidean(rows, others)
+        _finish(distances, ROUNDING * np.vecdot(rows, rows), self.factor, self.name != "cosine")
+        return distances
+
+    def scaled(self, factor: float, weights: list[float]) -> Self:
+        """This distance times `factor`, with each column's differences times its weight."""
+        return replace(self, factor=float(self.factor * factor), weights=np.array(weights, float))
 
 
-def fit_mahalanobis(numbers: Floats) -> Scaling:
-    """Whiten with the non-null eigenvalues only, so that collinear columns are harmless."""
-    centre = np.nanmean(numbers, axis=0)
-    centred = np.nan_to_num(numbers - centre)
-    # Standardising first keeps a column in tiny units from passing for a null direction.
-    spreads = np.abs(centred).max(axis=0, initial=np.finfo(float).tiny)
-    standard = centred / spreads
-    variances, axes = np.linalg.eigh(standard.T @ standard / max(len(numbers) - 1, 1))
+def fit_numeric(numbers: Floats, name: str) -> NumericDistance:
+    """Fit the distance `name` to (n, p) numbers, none of whose columns is constant."""
+    width = numbers.shape[1]
+    if name == "cosine" and width == 1:
+        raise OptionError(
+            "invalid_option",
+            "numeric_distance: 'cosine' compares directions, so it needs two numeric columns.",
+        )
+    means = np.nanmean(numbers, axis=0)
+    spreads = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
+    whitening, factor = None, 1.0
+    if name == "raw":
+        factor = float(spreads.max(initial=0))
+        spreads = np.full(width, factor)
+    elif name == "cosine":
+        # Between unit vectors, 1 - cos is half the squared distance.
+        spreads, factor = np.full(width, np.nanmax(np.abs(numbers), initial=0)), 0.5
+    elif name != "range_scaled":
+        ranged = (numbers - means) / spreads
+        deviations = np.nanstd(ranged, axis=0, ddof=1)
+        spreads = spreads * deviations
+        if name == "mahalanobis":
+            whitening = _whitening(np.nan_to_num(ranged / deviations, copy=False))
+    return NumericDistance(name, means, spreads, whitening, np.ones(width), factor)
+
+
+def in_spreads(offsets: Floats, spreads: Floats) -> Floats:
+    """offsets / spreads, held within FARTHEST."""
+    return np.clip(offsets, -FARTHEST * spreads, FARTHEST * spreads) / spreads
+
+
+def _whitening(standard: Floats) -> Floats:
+    """The inverse root of the covariance, on its non-null axes so that collinearity is harmless.
+
+    The symmetric root keeps each coordinate closest to its own column, which a weight then scales.
+    """
+    variances, axes = np.linalg.eigh(standard.T @ standard / (len(standard) - 1))
     kept = variances > NULL_VARIANCE * variances.max(initial=0)
-    return Scaling(centre, axes[:, kept] / np.sqrt(variances[kept]) / spreads[:, None])
+    return axes[:, kept] / np.sqrt(variances[kept]) @ axes[:, kept].T
+
+
+def _directions(vectors: Floats) -> Floats:
+    """Unit vectors. Rows of zeros get an axis of their own, at right angles to all the others."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.hstack([vectors / np.where(lengths, lengths, 1), lengths == 0])
+
+
+@kernel
+def _finish(squares: Floats, floors: Floats, factor: float, root: bool) -> None:
+    """Turn squares into scaled distances in place. A square under its row's floor is zero."""
+    for row in range(squares.shape[0]):
+        floor = floors[row]
+        for other in range(squares.shape[1]):
+            square = squares[row, other] if squares[row, other] > floor else 0.0
+            squares[row, other] = factor * (np.sqrt(square) if root else square)

@@ -47,7 +47,7 @@ class TableOptions(CommonOptions):
         kind=TABLE,
     )
     distance: str = option(
-        choice("auto", "association"),
+        choice("auto", "association", "hamming_euclidean", "gower"),
         "auto",
         "How rows are compared.",
         kind=TABLE,

@@ -11,7 +11,9 @@ CLASSES = {
     "links": "clustering.affinity.links.Links",
     "assignment": "clustering.kmeans.assignment.Assignment",
     "levels": "clustering.distances.levels.Levels",
-    "scaling": "clustering.distances.numeric.Scaling",
+    "numeric_distance": "clustering.distances.numeric.NumericDistance",
+    "gower_metric": "clustering.distances.gower.GowerMetric",
+    "hamming_euclidean_metric": "clustering.distances.hamming.HammingEuclideanMetric",
     "auto_metric": "clustering.distances.auto.AutoMetric",
     "association_metric": "clustering.distances.association.AssociationMetric",
 }

@@ -1,0 +1,62 @@
+"""Gower's distance (1971): the weighted mean difference over the columns that both rows have."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clustering.arrays import Floats, Points
+from clustering.distances.mixed import MixedMetric
+from clustering.distances.numeric import in_spreads
+from clustering.distances.sums import add_differences
+from clustering.options.table import TableOptions
+from clustering.table.columns import Table
+
+# The mean distance of a larger table is taken over this many rows.
+ROWS_FOR_MEAN = 500
+# A lighter column could leave a sum of weights that underflows.
+LEAST_WEIGHT = 1e-100
+
+
+@dataclass(frozen=True)
+class GowerMetric(MixedMetric):
+    """Numbers are over their range. A missing cell or an unseen level is NaN."""
+
+    lows: Floats
+    ranges: Floats
+    # For the numeric columns and then the categorical ones. They sum to 1.
+    weights: Floats
+    # The distance between two rows that have no column in common.
+    unknown: float
+
+    @property
+    def n_categorical(self) -> int:
+        return len(self.weights) - len(self.lows)
+
+    def encode(self, table: Table) -> Points:
+        codes = [np.where(c.values < 0, np.nan, c.values) for c in table.categorical]
+        return np.column_stack([in_spreads(table.numbers() - self.lows, self.ranges), *codes])
+
+    def between(self, rows: Points, others: Points) -> Floats:
+        totals = np.zeros((len(rows), len(others)))
+        caps = np.repeat([np.inf, 1], [len(self.lows), self.n_categorical])
+        add_differences(totals, rows, others, self.weights, caps)
+        ours, theirs = ~np.isnan(rows), ~np.isnan(others)
+        if ours.all() and theirs.all():
+            return totals
+        shared = (ours * self.weights) @ theirs.T
+        if not shared.all():
+            strangers = shared == 0
+            totals[strangers], shared[strangers] = self.unknown, 1
+            # Wholly empty rows are equal to each other.
+            totals[np.ix_(~ours.any(axis=1), ~theirs.any(axis=1))] = 0
+        return np.divide(totals, shared, out=totals)
+
+
+def fit_gower(table: Table, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
+    numbers = table.numbers()
+    lows, highs = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
+    weights = np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
+    weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
+    metric = GowerMetric(lows, highs - lows, weights, np.nan)
+    points = metric.encode(table.sample(ROWS_FOR_MEAN, rng))
+    return replace(metric, unknown=float(np.nanmean(metric.between(points, points))) or 1.0)

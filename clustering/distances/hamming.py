@@ -1,0 +1,88 @@
+"""The distance of Mbuga and Tortora (2021): (1 - w) E / max(E) + w times the share of mismatches."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clustering.arrays import Floats, Points
+from clustering.distances.mixed import MixedMetric, block_shares
+from clustering.distances.numeric import NumericDistance, fit_numeric
+from clustering.distances.sums import add_differences
+from clustering.distances.weight_search import MOST_CLUSTERS, SEARCHED_ROWS, search_weight
+from clustering.options.table import TableOptions
+from clustering.parallel import cached_blocks
+from clustering.table.columns import Table
+
+# The weight where the search has no number of clusters to judge by.
+EVEN_WEIGHT = 0.5
+# The two rows farthest apart are sought among this many rows farthest from the mean.
+OUTERMOST_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class HammingEuclideanMetric(MixedMetric):
+    """A missing category is a level of its own, and an unseen one matches no training row."""
+
+    numeric: NumericDistance
+    # What a mismatch adds in each categorical column.
+    mismatches: Floats
+    categorical_weight: float
+    searched: bool
+
+    @property
+    def n_categorical(self) -> int:
+        return len(self.mismatches)
+
+    def encode(self, table: Table) -> Points:
+        codes = [column.values for column in table.categorical]
+        return np.column_stack([self.numeric.encode(table.numbers()), *codes])
+
+    def between(self, rows: Points, others: Points) -> Floats:
+        (numbers, codes), (other_numbers, other_codes) = self.split(rows), self.split(others)
+        totals = self.numeric.between(numbers, other_numbers)
+        add_differences(totals, codes, other_codes, self.mismatches, np.ones(self.n_categorical))
+        return totals
+
+    def settled(self) -> dict[str, Any]:
+        return {
+            "numeric_distance": self.numeric.name,
+            "categorical_weight": self.categorical_weight,
+            "weight_searched": self.searched,
+        }
+
+
+def fit_hamming_euclidean(
+    table: Table, options: TableOptions, rng: np.random.Generator
+) -> HammingEuclideanMetric:
+    numbers = table.numbers()
+    numeric = fit_numeric(numbers, options.numeric_distance or "raw")
+    diameter = _diameter(numeric, numeric.encode(numbers))
+    numeric_weights = [options.weight_of(column.field.name) for column in table.numeric]
+    mismatches = np.array([options.weight_of(column.field.name) for column in table.categorical])
+    mismatches /= max(len(mismatches), 1)
+
+    def at_weight(weight: float) -> HammingEuclideanMetric:
+        rest, weight = block_shares(weight, diameter > 0, bool(table.categorical))
+        scaled = numeric.scaled(rest / (diameter or 1), numeric_weights)
+        return HammingEuclideanMetric(scaled, weight * mismatches, weight, False)
+
+    if options.categorical_weight is not None:
+        return at_weight(options.categorical_weight)
+    # Only some methods have a number of clusters.
+    count = getattr(options, "n_clusters", None)
+    if not (diameter and table.categorical and count in range(2, MOST_CLUSTERS + 1)):
+        return at_weight(EVEN_WEIGHT)
+    # The search has a stream of its own, so that giving the weight it found changes nothing else.
+    (rng,) = rng.spawn(1)
+    points = at_weight(EVEN_WEIGHT).encode(table.sample(SEARCHED_ROWS, rng))
+    blocks = [at_weight(weight).between(points, points) for weight in (0, 1)]
+    weight = search_weight(blocks[0], blocks[1], count, rng)
+    return at_weight(EVEN_WEIGHT) if weight is None else replace(at_weight(weight), searched=True)
+
+
+def _diameter(numeric: NumericDistance, coordinates: Floats) -> float:
+    centred = coordinates - coordinates.mean(axis=0)
+    outermost = coordinates[np.argsort(np.vecdot(centred, centred))[-OUTERMOST_ROWS:]]
+    pieces = cached_blocks(len(outermost), len(outermost))
+    return max(float(numeric.between(outermost[rows], outermost).max()) for rows in pieces)

@@ -1,0 +1,52 @@
+"""The named Delta of every categorical column of a table, at a bounded cost."""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.distances.deltas import frequency_delta, profile_chi_squared, profile_variation
+from clustering.distances.levels import stratified
+from clustering.parallel import spread
+
+# Tallying every pair of columns takes rows x columns^2 steps. Past this many, rows are sampled.
+MOST_STEPS = 400_000_000
+# However wide the table, a level's profile is taken from this many of its rows.
+LEAST_ROWS = 200
+
+
+def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -> list[Floats]:
+    """A Delta for each column of level groups. A lone column has no associations: it matches."""
+    counts = [np.bincount(groups) for groups in columns]
+    if name not in ("tvd", "gifi_chi2") or len(columns) < 2:
+        return [frequency_delta(name, each, len(columns)) for each in counts]
+    n_rows = len(columns[0])
+    # The levels of all the columns, numbered in one run.
+    firsts = np.cumsum([0, *map(len, counts)])
+    levels = np.ascontiguousarray((np.array(columns, np.int32) + firsts[:-1, None]).T, np.uint32)
+    margins = np.concatenate(counts) / n_rows / (len(columns) - 1)
+    most_rows = MOST_STEPS // len(columns) ** 2
+    order = rng.permutation(n_rows) if n_rows > most_rows else None
+
+    def delta(at: int) -> Floats:
+        size, own = len(counts[at]), slice(firsts[at], firsts[at + 1])
+        rows = np.arange(n_rows)
+        if order is not None:
+            quotas = np.full(size, max(most_rows // size, LEAST_ROWS))
+            rows = np.sort(stratified(columns[at], order, quotas))
+        joint = np.zeros((size, firsts[-1]))
+        _tally(joint, columns[at][rows].astype(np.intp), rows, levels)
+        joint = np.delete(joint, own, axis=1)
+        profiles = joint / joint.sum(axis=1, keepdims=True)
+        if name == "tvd":
+            return profile_variation(profiles)
+        return profile_chi_squared(profiles, np.delete(margins, own))
+
+    return spread(delta, range(len(columns)))
+
+
+@kernel
+def _tally(joint: Floats, groups: Integers, rows: Integers, levels: Integers) -> None:
+    for at, row in enumerate(rows):
+        line = joint[groups[at]]
+        for level in levels[row]:
+            line[level] += 1

@@ -1,0 +1,73 @@
+"""What the named distances share: a point is numeric coordinates, then a code for each category."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers, Points
+from clustering.compiled import kernel
+from clustering.distances.metric import Metric
+from clustering.table.columns import UNSEEN
+
+
+class MixedMetric(Metric):
+    @property
+    @abstractmethod
+    def n_categorical(self) -> int:
+        """How many of a point's last entries are codes."""
+
+    def split(self, points: Points) -> tuple[Floats, Floats]:
+        """The coordinates and the codes."""
+        width = points.shape[1] - self.n_categorical
+        return points[:, :width], points[:, width:]
+
+    def squared(self, rows: Points, others: Points) -> Floats:
+        distances = self.between(rows, others)
+        return np.square(distances, out=distances)
+
+    def average(self, points: Points, masses: Floats, groups: Integers) -> Points:
+        """Each group's mean coordinates and commonest codes, over the cells that are not NaN."""
+        order = np.argsort(groups, kind="stable")
+        ends = np.cumsum(np.bincount(groups))
+        columns = np.ascontiguousarray(points[order].T, float)
+        coordinates, codes = self.split(points)
+        n_codes = int(np.nanmax(codes, initial=0)) + 1 - UNSEEN
+        ordered = masses[order].astype(float)
+        return _means_and_modes(columns, ordered, ends, coordinates.shape[1], n_codes)
+
+
+def block_shares(weight: float, has_numbers: bool, has_categories: bool) -> tuple[float, float]:
+    """The numeric and the categorical share of a convex combination. A lone block takes all."""
+    if has_numbers and has_categories:
+        return 1 - weight, weight
+    return float(has_numbers), float(has_categories)
+
+
+@kernel
+def _means_and_modes(
+    columns: Floats, masses: Floats, ends: Integers, n_means: int, n_codes: int
+) -> Floats:
+    """Of tied codes, the first to reach the tie wins, so that level names do not decide."""
+    centres = np.full((len(ends), len(columns)), np.nan)
+    tally = np.zeros(n_codes)
+    for column, values in enumerate(columns):
+        start = 0
+        for group, end in enumerate(ends):
+            total = mass = 0.0
+            for at in range(start, end):
+                if np.isnan(values[at]):
+                    continue
+                if column < n_means:
+                    total += masses[at] * values[at]
+                    mass += masses[at]
+                    centres[group, column] = total / mass
+                else:
+                    code = int(values[at]) - UNSEEN
+                    tally[code] += masses[at]
+                    if tally[code] > mass:
+                        mass, centres[group, column] = tally[code], values[at]
+            for at in range(start, end):
+                if column >= n_means and not np.isnan(values[at]):
+                    tally[int(values[at]) - UNSEEN] = 0
+            start = end
+    return centres

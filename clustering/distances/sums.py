@@ -1,0 +1,81 @@
+"""Distances that are sums over columns, added up a cache-sized tile of `others` at a time."""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+
+TILE = 256
+
+
+def add_differences(
+    totals: Floats, rows: Floats, others: Floats, weights: Floats, caps: Floats
+) -> None:
+    """totals[i, l] += the sum over columns of weight * min(|difference|, cap). NaN adds nothing.
+
+    Level codes differ by 1 or more, so with a cap of 1 their difference is a mismatch.
+    """
+    _add_differences(totals, *(_plain(array, float) for array in (rows, others.T, weights, caps)))
+
+
+def add_deltas(
+    totals: Floats, rows: Floats, others: Floats, weights: Floats, cells: Floats, sizes: list[int]
+) -> None:
+    """totals[i, l] += the sum over columns of weight * Delta[rows[i], others[l]].
+
+    `cells` holds each column's square Delta in turn, row by row, and `sizes` their sides.
+    """
+    groups = _plain(rows, np.uint32), _plain(others.T, np.uint32)
+    _add_deltas(totals, *groups, _plain(weights, float), _plain(cells, float), np.array(sizes, int))
+
+
+def _plain(array: Floats, dtype: type) -> Floats:
+    """Any other layout, or a stored model's read-only array, would compile the kernel again."""
+    return np.require(array, dtype, "CW")
+
+
+@kernel
+def _add_differences(
+    totals: Floats, rows: Floats, others: Floats, weights: Floats, caps: Floats
+) -> None:
+    for start in range(0, totals.shape[1], TILE):
+        for row in range(len(rows)):
+            sums = totals[row, start : start + TILE]
+            for column in range(len(weights)):
+                own, weight, cap = rows[row, column], weights[column], caps[column]
+                theirs = others[column, start : start + TILE]
+                for at in range(len(sums)):
+                    gap = abs(own - theirs[at])
+                    gap = gap if gap > 0 else 0.0
+                    sums[at] += weight * (gap if gap < cap else cap)
+
+
+@kernel
+def _add_deltas(
+    totals: Floats,
+    rows: Integers,
+    others: Integers,
+    weights: Floats,
+    cells: Floats,
+    sizes: Integers,
+) -> None:
+    # A level's distances to the tile are gathered when a row first needs them, and then reused.
+    lines = np.empty((sizes.sum(), TILE))
+    gathered_for = np.full(len(lines), -1)
+    for start in range(0, totals.shape[1], TILE):
+        for row in range(len(rows)):
+            sums = totals[row, start : start + TILE]
+            first_line = first_cell = 0
+            for column, size in enumerate(sizes):
+                level = rows[row, column]
+                line = lines[first_line + level]
+                if gathered_for[first_line + level] != start:
+                    gathered_for[first_line + level] = start
+                    delta = cells[first_cell + level * size :]
+                    theirs = others[column, start:]
+                    for at in range(len(sums)):
+                        line[at] = weights[column] * delta[theirs[at]]
+                for at in range(len(sums)):
+                    sums[at] += line[at]
+                first_line += size
+                first_cell += size * size
