@@ -21,7 +21,10 @@ Outcome = TypeVar("Outcome")
 # A block of this many float32 cells stays in one core's second-level cache.
 CACHED_CELLS = 200_000
 
-_threads: ContextVar[int] = ContextVar("threads", default=0)
+# A number of threads, or a function asked at each step, so that a job can give cores back.
+Threads = int | Callable[[], int] | None
+
+_threads: ContextVar[Threads] = ContextVar("threads", default=None)
 _controller = cache(ThreadpoolController)
 
 
@@ -32,7 +35,7 @@ def available_cores() -> int:
 
 
 @contextmanager
-def use_threads(count: int | None = None) -> Iterator[None]:
+def use_threads(count: Threads = None) -> Iterator[None]:
     """Let the core use `count` threads: by default an enclosing block's, or else every core.
 
     Outside any such block it uses one.
@@ -48,7 +51,8 @@ def use_threads(count: int | None = None) -> Iterator[None]:
 def spread(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Map `work` over `items` on the allowed threads. Calls nested inside run serially."""
     items = list(items)
-    threads = min(_threads.get(), len(items))
+    allowed = _threads.get() if len(items) > 1 else 1
+    threads = min(allowed() if callable(allowed) else allowed or 1, len(items))
     if threads <= 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads, initializer=_threads.set, initargs=(1,)) as pool:
