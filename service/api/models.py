@@ -1,5 +1,146 @@
 """Routes that keep a job's fitted model and label new rows with it."""
 
+import io
+from dataclasses import asdict, replace
+from typing import Any, BinaryIO
+
+from flask import Response, current_app
+from flask.blueprints import BlueprintSetupState
 from flask_smorest import Blueprint
+from marshmallow import Schema
+
+from clustering.errors import InputError, LimitError
+from service.api.body import read_body
+from service.api.context import caller, desk, succeeded_job
+from service.api.model_schemas import (
+    PREDICTION_BODY,
+    KeepSchema,
+    ModelPageSchema,
+    ModelSchema,
+    PredictionSchema,
+)
+from service.api.outputs import json_response, labels_document
+from service.api.schemas import JobSchema, PageQuerySchema
+from service.api.spec import FILE, PREFER
+from service.api.waiting import wait_as_preferred
+from worker.errands.predict import warm_up
+from worker.jobs.files import open_output
+from worker.models.codec import MODEL, SavedModel
+from worker.models.predict import label_sheet, read_new_rows
+from worker.models.shelf import ModelRecord, Shelf
+from worker.reading.sheet import Sheet
+from worker.settings import MEGABYTE
 
 routes = Blueprint("models", __name__, url_prefix="/v1/models", description="Label new rows.")
+
+# A batch past any of these goes to a worker, so that it cannot hold up other requests.
+INLINE_ROWS = 10_000
+INLINE_BYTES = 8 * MEGABYTE
+INLINE_CELLS = 2_000_000
+
+
+@routes.record_once
+def prepare(setup: BlueprintSetupState) -> None:
+    """Give the app its shelf, and load all that a prediction would otherwise wait for."""
+    setup.app.extensions["shelf"] = Shelf(setup.app.extensions["desk"])
+    warm_up()
+
+
+@routes.post("")
+@routes.arguments(KeepSchema)
+@routes.response(201, ModelSchema)
+def keep_model(body: dict[str, str]) -> tuple[dict[str, Any], int, dict[str, str]]:
+    """Keep a job's fitted model until it is deleted"""
+    job = succeeded_job(body["job"])
+    if MODEL not in (job.files or ()):
+        raise InputError("no_model", "Only a job that fits 'spectral' to a 'table' leaves a model.")
+    with open_output(desk().storage, job, MODEL) as file:
+        record = _shelf().keep(caller(), job.id, file.read())
+    return _described(record), 201, {"Location": f"/v1/models/{record.id}"}
+
+
+@routes.get("")
+@routes.arguments(PageQuerySchema, location="query")
+@routes.response(200, ModelPageSchema)
+def list_models(query: dict[str, Any]) -> dict[str, Any]:
+    """List your models, newest first"""
+    records, cursor = _shelf().page(caller(), query["cursor"], query["limit"])
+    return {"models": records, "next_cursor": cursor}
+
+
+@routes.get("/<model_id>")
+@routes.response(200, ModelSchema)
+def get_model(model_id: str) -> dict[str, Any]:
+    """A model, and the columns that it needs"""
+    return _described(_shelf().get(caller(), model_id))
+
+
+@routes.get("/<model_id>/file")
+@routes.response(200, FILE, content_type="application/zip")
+def download_model(model_id: str) -> Response:
+    """The model as a file, for `fiedler predict`"""
+    content = _shelf().read(_shelf().get(caller(), model_id))
+    headers = {"Content-Disposition": f"attachment; filename={MODEL}"}
+    return Response(content, mimetype="application/zip", headers=headers)
+
+
+@routes.delete("/<model_id>")
+@routes.response(204)
+def delete_model(model_id: str) -> None:
+    """Erase a model"""
+    _shelf().delete(caller(), model_id)
+
+
+@routes.post("/<model_id>/predict")
+@routes.doc(requestBody=PREDICTION_BODY, parameters=[PREFER])
+@routes.response(200, PredictionSchema)
+@routes.alt_response(
+    202, schema=JobSchema, description="The batch is large, so a job labels it.", success=True
+)
+def predict(model_id: str) -> Response:
+    """Label new rows"""
+    record = _shelf().get(caller(), model_id)
+    saved = _shelf().load(record)
+    with read_body(Schema()).source as source:
+        if (sheet := _small_batch(saved, source)) is None:
+            source.seek(0)
+            return _as_job(record, source)
+    output = label_sheet(saved, sheet)
+    return json_response(labels_document(output.rows) | {"warnings": output.summary["warnings"]})
+
+
+def _shelf() -> Shelf:
+    return current_app.extensions["shelf"]
+
+
+def _described(record: ModelRecord) -> dict[str, Any]:
+    saved = _shelf().load(record)
+    needs = {"columns": saved.model.fields, "id_column": saved.id_column}
+    return asdict(record) | {"created_at": record.created_at} | needs
+
+
+def _small_batch(saved: SavedModel, source: BinaryIO) -> Sheet | None:
+    """The rows, unless they are too many or too costly to count here."""
+    content = source.read(INLINE_BYTES + 1)
+    if len(content) > INLINE_BYTES or content.startswith(b"\x1f\x8b"):
+        return None
+    limits = desk().settings
+    limits = replace(
+        limits,
+        max_rows=min(limits.max_rows, INLINE_ROWS),
+        max_cells=min(limits.max_cells, INLINE_CELLS),
+    )
+    try:
+        sheet = read_new_rows(saved, io.BytesIO(content), limits)
+    except LimitError:
+        return None
+    return sheet if sheet.cells.num_rows <= INLINE_ROWS else None
+
+
+def _as_job(record: ModelRecord, source: BinaryIO) -> Response:
+    work = {"method": "spectral", "kind": "table", "options": {}}
+    job = desk().submit(source, owner=caller(), errand="predict", subject=record.id, **work)
+    # Always 202, even for a job that ends within the wait: 200 means that the body has labels.
+    response = json_response(JobSchema().dump(wait_as_preferred(job)))
+    response.status_code, response.location = 202, f"/v1/jobs/{job.id}"
+    return response
