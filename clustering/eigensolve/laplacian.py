@@ -5,51 +5,135 @@ and the nodes' masses for the unnormalised one.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import scipy.linalg
-from scipy import sparse
-from scipy.sparse.linalg import eigsh
 
 from clustering.affinity.graph import Graph
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Integers
+from clustering.eigensolve.components import components, null_vectors
+from clustering.eigensolve.operator import Operator, row_sums
+from clustering.eigensolve.solvers import solve
+from clustering.eigensolve.subspace import column_dots
+from clustering.errors import LimitError
+from clustering.reporting import Notice
 
-DENSE_NODES = 1500
+# The default tolerance is tight while that is cheap. The loose one leaves a vector about 1% off.
+TIGHT_NODES, TIGHT_TOLERANCE, LOOSE_TOLERANCE = 2000, 1e-6, 1e-2
+# Nodes times eigenvectors. The solvers hold about ten arrays of this size.
+MOST_CELLS = 100_000_000
+# Below this share of the mean degree, dividing by a node's degree magnifies the solver's error.
+FAINT_DEGREE = 1e-4
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    # Ascending.
+    # Ascending, and exactly 0 once for each component.
     eigenvalues: Floats
-    # One column f for each eigenvalue, with f' B f = 1 and its largest entry positive.
+    # One column f for each eigenvalue, with f' B f = 1 and its largest entry positive. The first
+    # is constant.
     vectors: Floats
     solver: str
     # The largest norm of L u - lambda u over the unit eigenvectors.
     residual: float
+    # Each node's connected component, numbered from the heaviest.
+    components: Integers
+    # Each node's total weight, self-loop included.
+    degrees: Floats
+    converged: bool = True
+
+    @property
+    def n_components(self) -> int:
+        return int(self.components.max()) + 1
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The eigensolve's part of a result."""
+        return {
+            "eigenvalues": self.eigenvalues.tolist(),
+            "eigensolver": {"name": self.solver, "residual": self.residual},
+            "n_components": self.n_components,
+        }
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        if self.converged:
+            return ()
+        message = (
+            f"The eigensolver reached its limit of work with a residual of {self.residual:.2g}, "
+            "so the eigenvectors are approximate."
+        )
+        return (Notice("eigensolve_not_converged", message),)
 
 
 def smallest_eigenpairs(
-    graph: Graph, count: int, laplacian: str, rng: np.random.Generator
+    graph: Graph,
+    count: int,
+    laplacian: str,
+    rng: np.random.Generator,
+    tolerance: float | None = None,
 ) -> Spectrum:
+    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues get its square."""
     size = len(graph.masses)
     count = min(count, size)
-    degrees = np.asarray(graph.weights.sum(axis=1), float)
-    measure = graph.masses if laplacian == "unnormalised" else np.maximum(degrees, 1e-300)
-    scale = sparse.diags_array(measure**-0.5)
-    matrix = scale @ (sparse.diags_array(degrees) - graph.weights) @ scale
-    if size <= DENSE_NODES or not sparse.issparse(matrix):
-        dense = matrix.toarray() if sparse.issparse(matrix) else matrix
-        solver, (values, vectors) = (
-            "dense",
-            scipy.linalg.eigh(dense, subset_by_index=(0, count - 1)),
+    if size * count > MOST_CELLS:
+        raise LimitError(
+            "too_many_eigenvectors",
+            f"{count:,} eigenvectors of {size:,} nodes are past the limit of {MOST_CELLS:,} "
+            "numbers. Ask for fewer clusters or dimensions.",
         )
-    else:
-        start = rng.standard_normal(size)
-        solver, (values, vectors) = (
-            "shift_invert",
-            eigsh(matrix.tocsc(), count, sigma=-1e-6, v0=start),
+    teleport = getattr(graph, "teleport", 0.0)
+    degrees = row_sums(graph.weights)
+    reach = degrees + teleport * graph.masses
+    labels = np.zeros(size, np.int32) if teleport else components(graph.weights, graph.masses)
+    measure, unit = _measure(reach, graph.masses, laplacian)
+    vectors = null_vectors(labels, measure, count)
+    values, solver, residual, converged = np.zeros(vectors.shape[1]), "components", 0.0, True
+    if wanted := count - len(values):
+        scale = (unit * measure) ** -0.5
+        overlay = np.sqrt(teleport / graph.masses.sum()) * graph.masses * scale
+        operator = Operator(
+            graph.weights,
+            scale,
+            reach / (unit * measure),
+            overlay[:, None] if teleport else None,
+            vectors * np.sqrt(measure)[:, None],
         )
-    residual = float(np.linalg.norm(matrix @ vectors - vectors * values, axis=0).max())
-    vectors = scale @ vectors
-    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])
-    return Spectrum(np.maximum(values, 0), vectors, solver, residual)
+        tolerance = tolerance or (TIGHT_TOLERANCE if size <= TIGHT_NODES else LOOSE_TOLERANCE)
+        solver, pairs = solve(operator, wanted, tolerance, rng)
+        found, units = pairs.values[:wanted], np.ascontiguousarray(pairs.vectors[:, :wanted])
+        misfit = operator.multiplier(units.dtype)(units, minus=units * found.astype(units.dtype))
+        residual, converged = (
+            unit * float(column_dots(misfit, misfit).max()) ** 0.5,
+            pairs.converged,
+        )
+        units = _mend_faint(operator, found, units, measure < FAINT_DEGREE * measure.mean())
+        values = np.concatenate([values, unit * np.maximum(found, 0)])
+        vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
+    vectors *= np.where(vectors.max(axis=0) >= -vectors.min(axis=0), 1, -1)
+    return Spectrum(values, vectors, solver, residual, labels, degrees, converged)
+
+
+def _measure(degrees: Floats, masses: Floats, laplacian: str) -> tuple[Floats, float]:
+    """The diagonal of B, and the unit in which the eigenvalues lie between 0 and 2."""
+    if laplacian == "unnormalised":
+        return masses, float((degrees / masses).max()) or 1.0
+    # An isolated node has no degree to be weighed by, and any positive weight serves.
+    return np.where(degrees > 0, np.maximum(degrees, 1e-300), degrees.mean() or 1.0), 1.0
+
+
+def _mend_faint(operator: Operator, values: Floats, units: Floats, faint: Integers) -> Floats:
+    """Take an outlier's entries from its neighbours', by the eigenvalue equation.
+
+    The true entries are tiny, far below the solver's error. Large ones are right as they stand:
+    they belong to a vector that lives on the outliers themselves.
+    """
+    if not faint.any():
+        return units
+    units, scale = units.astype(float), operator.scale[:, None]
+    slack = operator.diagonal[faint, None] - values
+    doubtful = (np.abs(units[faint]) < FAINT_DEGREE**0.5) & (np.abs(slack) > FAINT_DEGREE)
+    units[faint] = np.where(doubtful, 0, units[faint])
+    pulled = scale[faint] * (operator.weights[np.flatnonzero(faint)] @ (scale * units))
+    units[faint] = np.divide(pulled, slack, out=units[faint], where=doubtful)
+    return units

@@ -6,8 +6,14 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.distances.euclidean import squared_euclidean
+from clustering.errors import OptionError
 from clustering.kmeans.lloyd import kmeans
 from clustering.parallel import cached_blocks, spread
+
+# Ward's method is quadratic in time and memory, so it merges about this many rows at most.
+WARD_ROWS = 2000
+# Keeps the ratio of two squared distances defined.
+TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -18,15 +24,24 @@ class Assignment:
     labels: Integers
 
     def label(self, embedding: Floats) -> tuple[Integers, Floats]:
-        """Each point's label, and its confidence: 0 midway to another cluster, 1 on a centre."""
+        """Each point's label, and its confidence: 0 midway to another cluster, 1 at its own mean."""
         labels = np.empty(len(embedding), np.int32)
         confidence = np.ones(len(embedding), np.float32)
+        names = np.unique(self.labels)
+        shared = len(names) < len(self.labels)
+        means = np.array([self.centres[self.labels == name].mean(axis=0) for name in names])
 
         def fill(rows: slice) -> None:
-            squares = np.maximum(squared_euclidean(self.centres, embedding[rows]), 1e-30)
-            labels[rows], own = self.labels[squares.argmin(axis=0)], squares.min(axis=0)
-            rival = np.where(self.labels[:, None] == labels[rows], np.inf, squares).min(axis=0)
-            confidence[rows] = 1 - np.sqrt(own / rival)
+            squares = np.maximum(squared_euclidean(means, embedding[rows]), TINY)
+            if shared:
+                nearest = squared_euclidean(self.centres, embedding[rows]).argmin(axis=0)
+                places = names.searchsorted(self.labels[nearest])
+            else:
+                places = squares.argmin(axis=0)
+            own_cells = places, np.arange(len(places))
+            own, squares[own_cells] = squares[own_cells], np.inf
+            labels[rows] = names[places]
+            confidence[rows] = np.maximum(1 - np.sqrt(own / squares.min(axis=0)), 0)
 
         spread(fill, cached_blocks(len(embedding), len(self.centres)))
         return labels, confidence
@@ -37,5 +52,28 @@ def fit_assignment(
 ) -> Assignment:
     if assign == "sign":
         # The nearer of two centres on the second axis is the sign of the Fiedler vector.
-        return Assignment(np.array([[0.0, 1.0], [0.0, -1.0]]), np.arange(2))
+        centres = np.zeros((2, embedding.shape[1]), embedding.dtype)
+        centres[:, 0] = embedding[:, 0].mean()
+        centres[:, 1] = np.abs(embedding[:, 1]).mean() * np.array([1, -1])
+        return Assignment(centres, np.arange(2))
+    if assign == "ward" and count > 1:
+        return _ward(embedding, masses, count, rng)
     return Assignment(kmeans(embedding, masses, count, rng), np.arange(count))
+
+
+def _ward(embedding: Floats, masses: Floats, count: int, rng: np.random.Generator) -> Assignment:
+    """Ward's (1963) merging, of all the rows or of a sample that the rest then follow."""
+    # Imported here because it takes longer than most jobs.
+    from sklearn.cluster import AgglomerativeClustering
+
+    # It takes no weights, so a point is repeated for each row that it stands for.
+    share = min(1, WARD_ROWS / masses.sum())
+    copies = np.floor(masses * share + rng.random(len(masses))).astype(int)
+    if len(embedding) <= WARD_ROWS:
+        copies = np.maximum(copies, 1)
+    if np.count_nonzero(copies) < count:
+        raise OptionError(
+            "too_many_clusters", f"assign: 'ward' merges too few rows to give {count:,} clusters."
+        )
+    labels = AgglomerativeClustering(count).fit_predict(np.repeat(embedding, copies, axis=0))
+    return Assignment(embedding[copies > 0], labels[np.cumsum(copies)[copies > 0] - 1])

@@ -41,7 +41,9 @@ class SpectralOptions(GraphOptions):
         NameOr(("auto",), integer(1)), "auto", "The number of clusters, or 'auto' to find it."
     )
     assign: str = option(
-        choice("kmeans", "sign"), "kmeans", "The clusterer that follows the embedding."
+        choice("kmeans", "sign", "ward"),
+        "kmeans",
+        "What follows the embedding: k-means, the sign of the Fiedler vector, or Ward's merging.",
     )
 
     def check(self) -> None:

@@ -1,0 +1,41 @@
+"""The objective that the Laplacian's eigenvectors relax: the normalised cut."""
+
+import numpy as np
+from scipy import sparse
+
+from clustering.affinity.graph import Graph
+from clustering.arrays import Floats, Integers, Weights
+from clustering.parallel import cached_blocks, spread
+
+
+def normalised_cut(graph: Graph, labels: Integers) -> float:
+    """The sum over clusters of the share of their weight that leaves them (Shi and Malik 2000)."""
+    inside, volumes = cluster_weights(graph.weights, labels)
+    return float(np.sum(1 - inside[volumes > 0] / volumes[volumes > 0]))
+
+
+def modularity(graph: Graph, labels: Integers) -> float:
+    """The share of weight inside clusters, beyond chance (Newman and Girvan 2004).
+
+    Unlike the normalised cut, it gives next to nothing for cutting off a few nodes.
+    """
+    inside, volumes = cluster_weights(graph.weights, labels)
+    total = volumes.sum() or 1.0
+    return float(np.sum(inside / total - (volumes / total) ** 2))
+
+
+def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]:
+    """For each cluster, the weight that stays inside it, and its whole weight."""
+    if sparse.issparse(weights):
+        sources = np.repeat(labels, np.diff(weights.indptr))
+        crossing = np.flatnonzero(sources != labels.take(weights.indices))
+        volumes = np.bincount(labels, weights @ np.ones(len(labels)))
+        leaving = np.bincount(sources[crossing], weights.data[crossing], len(volumes))
+        return np.maximum(volumes - leaving, 0), volumes
+
+    def sums(rows: slice) -> Floats:
+        own = np.einsum("ij,ij->i", weights[rows], labels[rows, None] == labels, dtype=float)
+        return np.array([own, weights[rows].sum(axis=1, dtype=float)])
+
+    own, whole = np.hstack(spread(sums, cached_blocks(*weights.shape)))
+    return np.bincount(labels, np.minimum(own, whole)), np.bincount(labels, whole)

@@ -1,0 +1,118 @@
+"""A Laplacian in symmetric form, as the solvers see it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from clustering.arrays import Floats, Weights
+from clustering.eigensolve.subspace import inner
+from clustering.parallel import blocks, cached_blocks, spread
+
+# Each thread takes about this many stored weights at a time.
+SPARSE_PIECE = 250_000
+DENSE_PIECE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Operator:
+    """diag(diagonal) - S W S - t t', with S = diag(scale). Its eigenvalues lie in [0, 2]."""
+
+    weights: Weights
+    scale: Floats
+    diagonal: Floats
+    # The column t, if a weak complete graph is laid over the weights.
+    teleport: Floats | None
+    # An orthonormal basis of the null space.
+    null: Floats
+    _pieces: dict[np.dtype, list[tuple[slice, Weights]]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.scale)
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.weights))
+
+    def own_terms(self) -> Floats:
+        """The matrix's main diagonal: what is left of `diagonal` after the self-loops."""
+        return self.diagonal - self.weights.diagonal() * self.scale**2
+
+    def matrix(self) -> Weights:
+        """All but the term t t', in double precision, and sparse if the weights are."""
+        if self.is_sparse:
+            return (sparse.diags_array(self.diagonal) + self._links(np.dtype(float))).tocsr()
+        matrix = self.weights * -self.scale[:, None]
+        matrix *= self.scale
+        matrix.flat[:: self.size + 1] += self.diagonal
+        return matrix
+
+    def multiplier(self, dtype: np.dtype, shift: float = 0.0) -> Callable[..., Floats]:
+        """The function (X, gain=1, minus=None) -> gain (L - shift) X - minus, on every core."""
+        pieces = self._cut(dtype)
+        diagonal = (self.diagonal - shift).astype(dtype)[:, None]
+        # Multiplying by a scalar is several times quicker than by a column.
+        uniform = diagonal[0, 0] if diagonal.min() == diagonal.max() else None
+        scale = None if self.is_sparse else self.scale.astype(dtype)[:, None]
+        teleport = None if self.teleport is None else self.teleport.astype(dtype)
+
+        def multiply(vectors: Floats, gain: float = 1.0, minus: Floats | None = None) -> Floats:
+            product = np.empty_like(vectors, order="C")
+            scaled = vectors if scale is None else (vectors * -scale).astype(self.weights.dtype)
+            carried = None if teleport is None else inner(teleport, vectors).astype(dtype)
+
+            def fill(piece: tuple[slice, Weights]) -> None:
+                rows, links = piece
+                out = product[rows]
+                np.multiply(vectors[rows], diagonal[rows] if uniform is None else uniform, out=out)
+                out += links @ scaled if scale is None else scale[rows] * (links @ scaled)
+                if teleport is not None:
+                    out -= teleport[rows] * carried
+                if gain != 1:
+                    out *= gain
+                if minus is not None:
+                    out -= minus[rows]
+
+            spread(fill, pieces)
+            return product
+
+        return multiply
+
+    def _links(self, dtype: np.dtype) -> Weights:
+        """-S W S of sparse weights."""
+        weights = self.weights
+        values = np.repeat(-self.scale, np.diff(weights.indptr)) * weights.data
+        values *= self.scale.take(weights.indices)
+        return sparse.csr_array(
+            (values.astype(dtype, copy=False), weights.indices, weights.indptr), weights.shape
+        )
+
+    def _cut(self, dtype: np.dtype) -> list[tuple[slice, Weights]]:
+        """Blocks of rows. Dense weights are never copied, so they stay unscaled."""
+        if not self.is_sparse:
+            pieces = blocks(self.size, -(-DENSE_PIECE // self.size))
+            return [(rows, self.weights[rows]) for rows in pieces]
+        if dtype not in self._pieces:
+            self._pieces[dtype] = row_pieces(self._links(dtype))
+        return self._pieces[dtype]
+
+
+def row_pieces(matrix: Weights) -> list[tuple[slice, Weights]]:
+    """A CSR matrix as blocks of rows, to be multiplied on separate threads."""
+    if matrix.nnz <= SPARSE_PIECE:
+        return [(slice(None), matrix)]
+    height = matrix.shape[0]
+    return [
+        (rows, matrix[rows]) for rows in blocks(height, -(-height * SPARSE_PIECE // matrix.nnz))
+    ]
+
+
+def row_sums(weights: Weights) -> Floats:
+    """Degrees, in double precision whatever the weights are in."""
+    size = weights.shape[0]
+    if not isinstance(weights, np.ndarray):
+        return weights @ np.ones(size)
+    ones = np.ones(size)
+    return np.concatenate(spread(lambda rows: weights[rows] @ ones, cached_blocks(size, size)))

@@ -1,0 +1,120 @@
+"""Chooses the solver by the problem, and the next one if that does not converge."""
+
+from contextlib import suppress
+
+import numpy as np
+import scipy.linalg
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+
+from clustering.arrays import Floats, Weights
+from clustering.eigensolve.chebyshev import chebyshev
+from clustering.eigensolve.davidson import davidson
+from clustering.eigensolve.multigrid import FACTORISED_NODES, multigrid
+from clustering.eigensolve.operator import Operator, row_sums
+from clustering.eigensolve.subspace import Pairs, combine, inner
+from clustering.parallel import cached_blocks, spread
+
+# LAPACK is quickest up to this many nodes, or when a block would pass this share of them.
+LAPACK_NODES, SPARSE_SHARE, DENSE_SHARE = 150, 0.2, 0.03
+# It is the last resort up to this many, where it takes seconds.
+LAST_RESORT_NODES = 5000
+# A graph is long and thin if half its nodes are over this many edges from a start.
+LONG_DEPTH = 25
+# A dense matrix is preconditioned by its weights above this share of their nodes' degrees, if
+# that leaves no more than THIN_SHARE of them.
+NEGLIGIBLE_WEIGHT, THIN_SHARE = 1e-4, 0.15
+
+
+def solve(
+    operator: Operator, wanted: int, tolerance: float, rng: np.random.Generator
+) -> tuple[str, Pairs]:
+    """The solver's name, and at least the `wanted` smallest pairs outside the null space."""
+    size, known = operator.null.shape
+    # Spare vectors widen the gap to the first eigenvalue outside the block. Fours suit SIMD.
+    width = 4 * -(-(wanted + max(3, wanted // 5)) // 4)
+    share = SPARSE_SHARE if operator.is_sparse else DENSE_SHARE
+    if size <= LAPACK_NODES or width + known > share * size:
+        return "dense", _lapack(operator, wanted)
+    if not operator.is_sparse:
+        start = rng.random((size, width), operator.weights.dtype) - 0.5
+        name, pairs = "block_lanczos", davidson(operator, start, wanted, tolerance)
+    elif size <= FACTORISED_NODES or operator.teleport is not None or not is_long(operator.weights):
+        name, pairs = "chebyshev", chebyshev(operator, wanted, width, tolerance, rng)
+    else:
+        name, pairs = "", Pairs(np.empty(0), np.empty((size, 0)), False)
+    if not pairs.converged:
+        name, pairs = _preconditioned(operator, pairs.vectors, wanted, width, tolerance, rng)
+    if not pairs.converged and size <= LAST_RESORT_NODES:
+        return "dense", _lapack(operator, wanted)
+    return name, pairs
+
+
+def is_long(weights: Weights) -> bool:
+    """Whether a sparse graph is like a mesh or a chain, judged from its best-linked node."""
+    order, parents = breadth_first_order(weights, int(np.diff(weights.indptr).argmax()))
+    node = order[len(order) // 2]
+    steps = 0
+    while steps < LONG_DEPTH and parents[node] >= 0:
+        node, steps = parents[node], steps + 1
+    return steps == LONG_DEPTH
+
+
+def _lapack(operator: Operator, wanted: int) -> Pairs:
+    matrix = operator.matrix()
+    matrix = matrix.toarray() if operator.is_sparse else matrix
+    if operator.teleport is not None:
+        matrix -= operator.teleport * operator.teleport.T
+    # Lifts the null vectors above the rest, so that no nearly null vector is mixed with them.
+    matrix += (3 * operator.null) @ operator.null.T
+    if wanted <= operator.size // 5:
+        # The driver that finds a few pairs can fail on a much repeated eigenvalue.
+        with suppress(np.linalg.LinAlgError):
+            values, vectors = scipy.linalg.eigh(matrix, subset_by_index=(0, wanted - 1))
+            if len(values) == wanted:
+                return Pairs(values, vectors, True)
+    values, vectors = np.linalg.eigh(matrix)
+    return Pairs(values, vectors, True)
+
+
+def _preconditioned(
+    operator: Operator,
+    earlier: Floats,
+    wanted: int,
+    width: int,
+    tolerance: float,
+    rng: np.random.Generator,
+) -> tuple[str, Pairs]:
+    inverse = multigrid(_thinned(operator).matrix(), 1 / operator.scale)
+    start = earlier.astype(float)
+    if not start.size:
+        start = inverse.smooth_vectors(width + operator.null.shape[1], rng)
+        # Of the null vectors only rough noise is left, and Rayleigh-Ritz would rank it last.
+        start = start - combine(operator.null, inner(operator.null, start))
+        start = combine(start, np.linalg.eigh(inner(start, start))[1][:, -width:])
+    if lacking := width - start.shape[1]:
+        start = np.hstack([start, rng.standard_normal((operator.size, lacking))])
+    pairs = davidson(operator, start, wanted, tolerance, inverse.solve)
+    return "multigrid" if inverse.levels else "shift_invert", pairs
+
+
+def _thinned(operator: Operator) -> Operator:
+    """The operator of a narrow dense kernel without its negligible weights; else unchanged."""
+    if operator.is_sparse:
+        return operator
+    weights, squared_scale = operator.weights, operator.scale**2
+    bars = NEGLIGIBLE_WEIGHT * operator.own_terms() / squared_scale
+
+    def strong(rows: slice) -> Weights:
+        kept = np.flatnonzero(weights[rows] > np.minimum(bars[rows, None], bars))
+        starts = kept.searchsorted(operator.size * np.arange(rows.stop - rows.start + 1))
+        places = (kept % operator.size).astype(np.int32), starts.astype(np.int32)
+        return sparse.csr_array((weights[rows].take(kept), *places), weights[rows].shape)
+
+    thin = sparse.vstack(spread(strong, cached_blocks(*weights.shape)), format="csr")
+    if thin.nnz > THIN_SHARE * weights.size:
+        return operator
+    # What is dropped becomes a self-loop, so that the constant vector stays null.
+    dropped = row_sums(weights) - row_sums(thin)
+    diagonal = operator.diagonal - dropped * squared_scale
+    return Operator(thin, operator.scale, diagonal, operator.teleport, operator.null)
