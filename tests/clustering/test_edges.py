@@ -3,19 +3,18 @@ import pyarrow as pa
 import pytest
 
 from clustering.errors import InputError
-from worker.methods.edges import read_edges
-from worker.reading.sheet import Sheet
+from clustering.pairwise.edges import read_edges
 
 
 def edges_of(**columns):
-    return read_edges(Sheet(pa.table(columns)))
+    return read_edges(pa.table(columns))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_nodes_are_numbered_in_order_of_first_appearance(seed):
     pairs = np.random.default_rng(seed).integers(60, size=(80, 2)).astype(str)
     whole = pa.table({"source": pairs[:, 0], "target": pairs[:, 1]})
-    edges = read_edges(Sheet(pa.Table.from_batches(whole.to_batches(7))))
+    edges = read_edges(pa.Table.from_batches(whole.to_batches(7)))
     ids = edges.ids.to_pylist()
     assert ids == list(dict.fromkeys(pairs.ravel()))
     assert (np.array(ids)[np.column_stack([edges.sources, edges.targets])] == pairs).all()
@@ -34,7 +33,7 @@ def test_a_number_and_its_text_are_one_node():
 @pytest.mark.parametrize(("width", "weights"), [(2, [1, 1]), (3, [0.5, -2])])
 def test_a_list_with_no_header_is_read_by_position(width, weights):
     cells = pa.table({"0": ["a", "b"], "1": ["b", "c"], "2": [0.5, -2]}).select(range(width))
-    edges = read_edges(Sheet(cells, has_header=False))
+    edges = read_edges(cells, has_header=False)
     assert edges.ids.to_pylist() == ["a", "b", "c"]
     assert edges.weights().tolist() == weights
 

@@ -11,7 +11,6 @@ from clustering.errors import InputError
 from clustering.parallel import spread
 from clustering.reporting import listing
 from clustering.table.cells import read_column
-from worker.reading.sheet import Sheet
 
 # What the columns of a list with no header are taken to be.
 COLUMNS = ("source", "target", "weight")
@@ -41,9 +40,8 @@ class Edges:
         return self.values("weight") if self.others.num_columns else np.ones(len(self.sources))
 
 
-def read_edges(sheet: Sheet) -> Edges:
-    cells = sheet.cells
-    if not sheet.has_header:
+def read_edges(cells: pa.Table, has_header: bool = True) -> Edges:
+    if not has_header:
         if cells.num_columns not in (2, 3):
             raise InputError(
                 "missing_column",
