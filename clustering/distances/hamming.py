@@ -1,4 +1,4 @@
-"""The distance of Mbuga and Tortora (2021): (1 - w) E / max(E) + w times the share of mismatches."""
+"""The distance of Mbuga and Tortora (2021): (1 - w) E / max(E) + w mismatches / Q."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -70,7 +70,7 @@ def fit_hamming_euclidean(
     if options.categorical_weight is not None:
         return at_weight(options.categorical_weight)
     # Only some methods have a number of clusters.
-    count = getattr(options, "n_clusters", None)
+    count = getattr(options, "n_clusters", 0)
     if not (diameter and table.categorical and count in range(2, MOST_CLUSTERS + 1)):
         return at_weight(EVEN_WEIGHT)
     # The search has a stream of its own, so that giving the weight it found changes nothing else.

@@ -31,7 +31,7 @@ def add_deltas(
 
 def _plain(array: Floats, dtype: type) -> Floats:
     """Any other layout, or a stored model's read-only array, would compile the kernel again."""
-    return np.require(array, dtype, "CW")
+    return np.require(array, dtype, ["C", "W"])
 
 
 @kernel
