@@ -51,7 +51,7 @@ class AssociationMetric(MixedMetric):
 
     def encode(self, table: Table) -> Points:
         groups = [lv.groups(c) for lv, c in zip(self.levels, table.categorical, strict=True)]
-        return np.column_stack([self.numeric.encode(table.numbers()), *groups])
+        return np.column_stack([self.numeric.encode(table), *groups])
 
     def between(self, rows: Points, others: Points) -> Floats:
         (numbers, groups), (other_numbers, other_groups) = self.split(rows), self.split(others)
@@ -77,9 +77,7 @@ class AssociationMetric(MixedMetric):
 def fit_association(
     table: Table, options: TableOptions, rng: np.random.Generator
 ) -> AssociationMetric:
-    numbers = table.numbers()
-    numeric = fit_numeric(numbers, options.numeric_distance or "mahalanobis")
-    coordinates = numeric.encode(numbers)
+    numeric, coordinates = fit_numeric(table, options.numeric_distance or "mahalanobis", rng)
     given = options.categorical_weight
     rest, weight = block_shares(
         CATEGORICAL_WEIGHT if given is None else given, bool(table.numeric), bool(table.categorical)

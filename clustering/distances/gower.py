@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.distances.mixed import MixedMetric
-from clustering.distances.numeric import in_spreads
+from clustering.distances.mixed import MixedMetric, in_spreads
 from clustering.distances.sums import add_differences
 from clustering.options.table import TableOptions
 from clustering.table.columns import Table
@@ -52,11 +51,17 @@ class GowerMetric(MixedMetric):
         return np.divide(totals, shared, out=totals)
 
 
-def fit_gower(table: Table, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
-    numbers = table.numbers()
+def unweighted_gower(table: Table) -> GowerMetric:
+    """With rows that have nothing in common as far apart as training rows can be."""
+    numbers, count = table.numbers(), len(table.columns)
     lows, highs = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
+    return GowerMetric(lows, highs - lows, np.full(count, 1 / count), 1.0)
+
+
+def fit_gower(table: Table, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
     weights = np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
     weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
-    metric = GowerMetric(lows, highs - lows, weights, np.nan)
+    # NaN keeps the pairs with nothing in common out of the mean that they then take.
+    metric = replace(unweighted_gower(table), weights=weights, unknown=np.nan)
     points = metric.encode(table.sample(ROWS_FOR_MEAN, rng))
     return replace(metric, unknown=float(np.nanmean(metric.between(points, points))) or 1.0)

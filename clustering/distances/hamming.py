@@ -36,7 +36,7 @@ class HammingEuclideanMetric(MixedMetric):
 
     def encode(self, table: Table) -> Points:
         codes = [column.values for column in table.categorical]
-        return np.column_stack([self.numeric.encode(table.numbers()), *codes])
+        return np.column_stack([self.numeric.encode(table), *codes])
 
     def between(self, rows: Points, others: Points) -> Floats:
         (numbers, codes), (other_numbers, other_codes) = self.split(rows), self.split(others)
@@ -55,9 +55,8 @@ class HammingEuclideanMetric(MixedMetric):
 def fit_hamming_euclidean(
     table: Table, options: TableOptions, rng: np.random.Generator
 ) -> HammingEuclideanMetric:
-    numbers = table.numbers()
-    numeric = fit_numeric(numbers, options.numeric_distance or "raw")
-    diameter = _diameter(numeric, numeric.encode(numbers))
+    numeric, coordinates = fit_numeric(table, options.numeric_distance or "raw", rng)
+    diameter = _diameter(numeric, coordinates)
     numeric_weights = [options.weight_of(column.field.name) for column in table.numeric]
     mismatches = np.array([options.weight_of(column.field.name) for column in table.categorical])
     mismatches /= max(len(mismatches), 1)

@@ -9,6 +9,9 @@ from clustering.compiled import kernel
 from clustering.distances.metric import Metric
 from clustering.table.columns import UNSEEN
 
+# A new number counts as no more than this many spreads from the centre, so that sums stay finite.
+FARTHEST = 1e9
+
 
 class MixedMetric(Metric):
     @property
@@ -34,6 +37,11 @@ class MixedMetric(Metric):
         n_codes = int(np.nanmax(codes, initial=0)) + 1 - UNSEEN
         ordered = masses[order].astype(float)
         return _means_and_modes(columns, ordered, ends, coordinates.shape[1], n_codes)
+
+
+def in_spreads(offsets: Floats, spreads: Floats) -> Floats:
+    """offsets / spreads, held within FARTHEST."""
+    return np.clip(offsets, -FARTHEST * spreads, FARTHEST * spreads) / spreads
 
 
 def block_shares(weight: float, has_numbers: bool, has_categories: bool) -> tuple[float, float]:

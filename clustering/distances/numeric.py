@@ -8,12 +8,13 @@ import numpy as np
 from clustering.arrays import Floats
 from clustering.compiled import kernel
 from clustering.distances.euclidean import squared_euclidean
+from clustering.distances.filling import Filler, fit_filler
+from clustering.distances.mixed import in_spreads
 from clustering.errors import OptionError
+from clustering.table.columns import Table
 
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10
-# A new number counts as no more than this many spreads from the centre, so that sums stay finite.
-FARTHEST = 1e9
 # A squared distance under this share of the squared norm is the matrix product's rounding.
 ROUNDING = 4e-15
 
@@ -21,8 +22,8 @@ ROUNDING = 4e-15
 @dataclass(frozen=True)
 class NumericDistance:
     name: str
-    # A missing number stands at its column's mean.
-    means: Floats
+    filler: Filler
+    centre: Floats
     # Dividing by these brings coordinates near 1, where squares neither overflow nor underflow.
     spreads: Floats
     whitening: Floats | None
@@ -30,13 +31,16 @@ class NumericDistance:
     # What the distance between coordinates is multiplied by.
     factor: float
 
-    def encode(self, numbers: Floats) -> Floats:
-        """The coordinates of (n, p) numbers."""
-        if self.name == "cosine":
-            filled = np.where(np.isnan(numbers), self.means, numbers)
-            return _directions(in_spreads(filled, self.spreads) * self.weights)
-        standard = np.nan_to_num(in_spreads(numbers - self.means, self.spreads), copy=False)
-        return (standard if self.whitening is None else standard @ self.whitening) * self.weights
+    def encode(self, table: Table) -> Floats:
+        return self.coordinates(self.filler.numbers(table))
+
+    def coordinates(self, numbers: Floats) -> Floats:
+        """Map (n, p) numbers with no gaps."""
+        standard = in_spreads(numbers - self.centre, self.spreads)
+        if self.whitening is not None:
+            standard = standard @ self.whitening
+        standard *= self.weights
+        return _directions(standard) if self.name == "cosine" else standard
 
     def between(self, rows: Floats, others: Floats) -> Floats:
         if not rows.shape[1]:
@@ -51,35 +55,35 @@ class NumericDistance:
         return replace(self, factor=float(self.factor * factor), weights=np.array(weights, float))
 
 
-def fit_numeric(numbers: Floats, name: str) -> NumericDistance:
-    """Fit the distance `name` to (n, p) numbers, none of whose columns is constant."""
-    width = numbers.shape[1]
+def fit_numeric(
+    table: Table, name: str, rng: np.random.Generator
+) -> tuple[NumericDistance, Floats]:
+    """The distance `name` on the table's numeric columns, and the coordinates of its rows."""
+    width = len(table.numeric)
     if name == "cosine" and width == 1:
         raise OptionError(
             "invalid_option",
             "numeric_distance: 'cosine' compares directions, so it needs two numeric columns.",
         )
-    means = np.nanmean(numbers, axis=0)
-    spreads = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
+    filler = fit_filler(table, rng)
+    numbers = filler.numbers(table)
+    centre, spreads = numbers.mean(axis=0), np.ptp(numbers, axis=0)
     whitening, factor = None, 1.0
     if name == "raw":
         factor = float(spreads.max(initial=0))
         spreads = np.full(width, factor)
     elif name == "cosine":
+        centre, spreads = np.zeros(width), np.full(width, np.abs(numbers).max(initial=0))
         # Between unit vectors, 1 - cos is half the squared distance.
-        spreads, factor = np.full(width, np.nanmax(np.abs(numbers), initial=0)), 0.5
+        factor = 0.5
     elif name != "range_scaled":
-        ranged = (numbers - means) / spreads
-        deviations = np.nanstd(ranged, axis=0, ddof=1)
+        ranged = (numbers - centre) / spreads
+        deviations = ranged.std(axis=0, ddof=1)
         spreads = spreads * deviations
         if name == "mahalanobis":
-            whitening = _whitening(np.nan_to_num(ranged / deviations, copy=False))
-    return NumericDistance(name, means, spreads, whitening, np.ones(width), factor)
-
-
-def in_spreads(offsets: Floats, spreads: Floats) -> Floats:
-    """offsets / spreads, held within FARTHEST."""
-    return np.clip(offsets, -FARTHEST * spreads, FARTHEST * spreads) / spreads
+            whitening = _whitening(ranged / deviations)
+    distance = NumericDistance(name, filler, centre, spreads, whitening, np.ones(width), factor)
+    return distance, distance.coordinates(numbers)
 
 
 def _whitening(standard: Floats) -> Floats:

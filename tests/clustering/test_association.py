@@ -56,16 +56,25 @@ class TestNumbers:
         ],
     )
     def test_each_distance_matches_scipy(self, name, wanted):
-        assert_allclose(distances(NUMBERS, numeric_distance=name, **PLAIN), squareform(wanted), **CLOSE)
+        assert_allclose(
+            distances(NUMBERS, numeric_distance=name, **PLAIN), squareform(wanted), **CLOSE
+        )
 
     def test_collinear_columns_are_harmless(self):
         doubled = NUMBERS.assign(total=NUMBERS.x0 + NUMBERS.x1, copy=NUMBERS.x3)
         assert_allclose(distances(doubled, **PLAIN), distances(NUMBERS, **PLAIN), **CLOSE)
 
-    def test_a_missing_number_stands_at_the_mean(self):
-        gapped = with_gaps(NUMBERS, 0.1, seed=0)
-        ours = distances(gapped, numeric_distance="raw", **PLAIN)
-        assert_allclose(ours, squareform(pdist(gapped.fillna(gapped.mean()))), **CLOSE)
+    def test_a_missing_number_comes_from_the_rows_most_like_its_own(self):
+        frame = pd.DataFrame({"x": np.repeat([0.0, 10.0], [1000, 3000])})
+        frame["p"] = np.where(frame.x, "high", "low")
+        frame.loc[::3, "x"] = None
+        fitted = Fitted(frame, **PLAIN)
+        filled = fitted.metric.numeric.filler.numbers(fitted.table)
+        assert_allclose(filled[:, 0], np.repeat([0, 10], [1000, 3000]))
+
+    def test_the_numbers_of_an_empty_row_are_the_means(self):
+        frame = pd.DataFrame({"x": [*range(20), None]})
+        assert distances(frame, numeric_distance="raw", **PLAIN)[0, -1] == pytest.approx(9.5)
 
     def test_equal_rows_are_exactly_zero_apart(self):
         assert not distances(pd.concat([FRAME, FRAME]), **PLAIN).diagonal(len(FRAME)).any()
@@ -143,7 +152,9 @@ class TestCombination:
     def test_each_block_is_over_its_mean_and_categories_take_a_quarter(self):
         numeric, categorical = distances(NUMBERS, **PLAIN), distances(CATEGORIES, **PLAIN)
         wanted = 0.75 * numeric / numeric.mean() + 0.25 * categorical / categorical.mean()
-        assert_allclose(distances(FRAME, distance="association", interaction=False), wanted, **CLOSE)
+        assert_allclose(
+            distances(FRAME, distance="association", interaction=False), wanted, **CLOSE
+        )
 
     def test_a_block_of_zeros_adds_nothing(self):
         frame, _ = banded_moons(0, per_moon=60)
@@ -235,5 +246,7 @@ class TestFindings:
     def test_a_wide_table_of_many_levels_is_pooled_further(self):
         codes = np.random.default_rng(0).zipf(1.2, (3000, 30)) % 250
         frame = pd.DataFrame(codes.astype(str)).add_prefix("c")
-        sizes = [len(found["nearest_levels"]) for found in Fitted(frame, **PLAIN).findings().values()]
+        sizes = [
+            len(found["nearest_levels"]) for found in Fitted(frame, **PLAIN).findings().values()
+        ]
         assert sum(sizes) <= 4096 < frame.nunique().sum()

@@ -33,7 +33,9 @@ def test_gower_puts_rows_with_nothing_in_common_at_the_mean_distance():
 def test_the_average_is_the_mean_and_the_mode_of_the_cells_present():
     frame = pd.DataFrame({"x": [0, 1, None, 0.5, None], "p": ["a", "b", "a", None, None]})
     fitted = Fitted(frame, distance="gower")
-    means = fitted.metric.average(fitted.points, np.array([1, 3, 1, 1, 1]), np.array([0, 0, 0, 1, 1]))
+    means = fitted.metric.average(
+        fitted.points, np.array([1, 3, 1, 1, 1]), np.array([0, 0, 0, 1, 1])
+    )
     assert_array_equal(means, [[0.75, 1], [0.5, np.nan]])
 
 

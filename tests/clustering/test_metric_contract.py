@@ -188,7 +188,9 @@ class TestAwkwardTables:
 
     def test_integer_columns_however_they_are_declared(self, options):
         frame, truth = separated(5)
-        integers = pd.DataFrame({"x": frame.x.round().astype(int), "code": 10 * truth})
+        integers = pd.DataFrame(
+            {"x": frame.x.round().astype(int), "code": np.array([10, 30, 20])[truth]}
+        )
         assert "few_integers" in codes_of(run(integers, n_clusters=3, **options))
         for type in ("numeric", "categorical", "ordinal"):
             assert finds(truth, integers, options | {"column_types": {"code": type}})

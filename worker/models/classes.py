@@ -12,6 +12,7 @@ CLASSES = {
     "assignment": "clustering.kmeans.assignment.Assignment",
     "levels": "clustering.distances.levels.Levels",
     "numeric_distance": "clustering.distances.numeric.NumericDistance",
+    "filler": "clustering.distances.filling.Filler",
     "gower_metric": "clustering.distances.gower.GowerMetric",
     "hamming_euclidean_metric": "clustering.distances.hamming.HammingEuclideanMetric",
     "auto_metric": "clustering.distances.auto.AutoMetric",
