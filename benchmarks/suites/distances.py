@@ -27,7 +27,7 @@ def ari(truth, labels):
 
 
 def over_http(bench, work, content, truth, options, repeats=3):
-    ours = bench.http(content, repeats=repeats, options={"n_clusters": 6} | options)
+    ours = bench.http(content, repeats=repeats, n_clusters=6, **options)
     return f"{work}, HTTP", ours, ari(truth, ours.value["labels"])
 
 
