@@ -1,79 +1,107 @@
-"""Arrow cells as the NumPy values of a column of a given type."""
+"""Arrow cells of any type as the NumPy values of a numeric or datetime column."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Integers
 from clustering.errors import InputError
-from clustering.table.columns import MISSING, UNSEEN, Column, Field
+from clustering.table.columns import Column, Field
+from clustering.table.dates import parse_dates
+from clustering.table.numbers import parse_numbers
+from clustering.table.parsed import Parsed
+from clustering.table.words import is_text
 
 # Squares of larger numbers overflow when they are summed.
 LARGEST_NUMBER = 1e150
+NOUNS = {"numeric": "a number", "datetime": "a date"}
+TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# Whole numbers in this range are dates such as 20240131.
+PACKED_DATES = (10_000_101, 29_991_231)
 
 
 def read_column(
-    name: str, type: str, cells: pa.ChunkedArray, levels: Sequence[str] | None = None
+    name: str, type: str, cells: pa.ChunkedArray, spelling: str | None = None, settled: bool = False
 ) -> Column:
-    """Read cells as `type`. Without `levels`, those present are taken in sorted order."""
-    if type == "numeric":
-        return Column(Field(name, type), _numbers(name, cells))
+    """Read cells as "numeric" or "datetime", or name the first cell that is neither that nor
+    missing.
+    """
+    parsed = parse(name, type, cells, spelling, settled)
+    if len(parsed.strays):
+        raise InputError(
+            "invalid_cell", f"{first_stray(name, cells, parsed)} is not {NOUNS[type]}."
+        )
+    refuse_huge(name, parsed.values)
+    return Column(Field(name, type, spelling=parsed.spelling), parsed.values)
+
+
+def parse(
+    name: str, type: str, cells: pa.ChunkedArray, spelling: str | None, settled: bool
+) -> Parsed:
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if is_opaque(cells.type):
+        return Parsed(np.full(len(cells), np.nan), np.flatnonzero(cells.is_valid().to_numpy()))
+    if not is_text(cells.type):
+        values = _typed_values(cells)
+        low, high = extremes(values) if type == "datetime" else (0, 0)
+        if (
+            pa.types.is_temporal(cells.type)
+            or not PACKED_DATES[0] <= low <= high <= PACKED_DATES[1]
+        ):
+            return Parsed(values, spelling=spelling if spelling == "comma" else "")
+        cells = cells.cast(pa.string())
     if type == "datetime":
-        return Column(Field(name, type), _seconds(name, cells))
-    encoded = pc.dictionary_encode(_without_nan(cells)).unify_dictionaries().combine_chunks()
-    words = pc.cast(encoded.dictionary, pa.string()).to_pylist()
-    indices = pc.fill_null(pc.cast(encoded.indices, pa.int32()), len(words)).to_numpy()
-    if levels is None:
-        used = np.bincount(indices, minlength=len(words) + 1)
-        order = pc.sort_indices(encoded.dictionary).to_pylist()
-        levels = [words[at] for at in order if used[at] and words[at]]
-    code_of = {level: code for code, level in enumerate(levels)}
-    codes = [code_of.get(word, UNSEEN) if word else MISSING for word in words]
-    field = Field(name, type, tuple(levels))
-    values = np.array([*codes, MISSING], np.int32)[indices]
-    return Column(field, values if field.is_categorical else np.where(values < 0, np.nan, values))
+        return parse_dates(name, cells, spelling, settled)
+    if spelling in (None, "point"):
+        with suppress(pa.ArrowInvalid):
+            # A failing cast is slow, so it is tried on a few cells first.
+            cells.slice(0, 100).cast(pa.float64())
+            return Parsed(cells.cast(pa.float64()).to_numpy())
+    return parse_numbers(name, cells, spelling, settled)
 
 
-def _without_nan(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_nan(cells), None, cells) if pa.types.is_floating(cells.type) else cells
+def is_opaque(type: pa.DataType) -> bool:
+    """Whether cells of this type are lists, objects or bytes rather than single values."""
+    type = type.value_type if pa.types.is_dictionary(type) else type
+    kinds = pa.types.is_primitive, pa.types.is_decimal, pa.types.is_null, is_text
+    return pa.types.is_interval(type) or not any(test(type) for test in kinds)
 
 
-def _numbers(name: str, cells: pa.ChunkedArray) -> Floats:
-    values = _cast(name, cells, pa.float64(), "a number").to_numpy()
-    too_large = np.abs(values) > LARGEST_NUMBER
-    if too_large.any():
-        row = int(too_large.argmax())
+def first_stray(name: str, cells: pa.ChunkedArray, parsed: Parsed) -> str:
+    row = int(parsed.strays[0])
+    return f"Column {name!r}, row {row + 1}: {str(cells[row])[:60]!r}"
+
+
+def extremes(values: Floats) -> tuple[float, float]:
+    """The least and the greatest of the values that are present; NaN if none is."""
+    return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
+
+
+def huge_rows(values: Floats) -> Integers:
+    return np.flatnonzero(np.abs(values) > LARGEST_NUMBER)
+
+
+def refuse_huge(name: str, values: Floats) -> tuple[float, float]:
+    """Gives the extremes, which it has had to find."""
+    low, high = extremes(values)
+    if max(-low, high) > LARGEST_NUMBER:
+        row = huge_rows(values)[0]
         raise InputError(
             "invalid_cell",
             f"Column {name!r}, row {row + 1}: {values[row]} is infinite or too large to use.",
         )
-    return values
+    return low, high
 
 
-def _seconds(name: str, cells: pa.ChunkedArray) -> Floats:
-    if not pa.types.is_timestamp(cells.type):
-        cells = _cast(name, cells, pa.timestamp("ms"), "a date")
-    ticks = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
-    return cells.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy() / ticks
-
-
-def _cast(name: str, cells: pa.ChunkedArray, target: pa.DataType, noun: str) -> pa.ChunkedArray:
-    """Cast, or name the first cell that will not."""
-
-    def attempt(count: int) -> pa.ChunkedArray | None:
-        try:
-            return cells.slice(0, count).cast(target, safe=False)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return None
-
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.cast(cells.type.value_type)
-    if (cast := attempt(len(cells))) is not None:
-        return cast
-    row = bisect_left(range(len(cells)), True, key=lambda last: attempt(last + 1) is None)
-    raise InputError(
-        "invalid_cell", f"Column {name!r}, row {row + 1}: {str(cells[row])[:60]!r} is not {noun}."
-    )
+def _typed_values(cells: pa.ChunkedArray) -> Floats:
+    """Numbers as they are, and times in seconds."""
+    if cells.type == pa.float64():
+        return cells.to_numpy()
+    if not pa.types.is_temporal(cells.type):
+        return cells.cast(pa.float64(), safe=False).to_numpy()
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("ms"), safe=False)
+    ticks = cells.cast(pa.int32() if cells.type.bit_width == 32 else pa.int64())
+    return ticks.cast(pa.float64(), safe=False).to_numpy() / TICKS[cells.type.unit]

@@ -1,8 +1,8 @@
 """Decides each column's type and which columns are features, and says so."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +11,41 @@ from clustering.errors import InputError, OptionError
 from clustering.options.table import TableOptions
 from clustering.parallel import spread
 from clustering.reporting import Notice, listing, suggestion
-from clustering.table.cells import read_column
-from clustering.table.columns import Column, Field, Table
+from clustering.table.categories import Words
+from clustering.table.cells import NOUNS, first_stray, huge_rows, is_opaque, parse
+from clustering.table.columns import UNSEEN, Column, Field, Table
+from clustering.table.dates import DAY_FIRST, MONTH_FIRST, shown_order
+from clustering.table.inference import INDEX_NAME, glance, inferred_type
+from clustering.table.numbers import shown_mark
+from clustering.table.origin import Origin
+from clustering.table.readings import Plan, Reading, column_of_codes, read_planned
 
-# An integer column with no more values than this may well be a coded category.
-FEW_INTEGERS = 10
-# Text is an identifier or prose, not a category, when nearly every row has its own value.
-UNIQUE_SHARE = 0.9
-# In fewer rows than this, real categories can all differ by chance.
-ROWS_TO_JUDGE = 20
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# Shorter columns are read sooner than a thread is started.
+THREADED_ROWS = 20_000
+MOST_NAMED = 8
+# What each warning says before it names its columns.
+WARNINGS = {
+    "constant_column": "Left out for holding one value or none",
+    "identifier_column": "Left out as identifiers or free text; declare a type to keep them",
+    "nested_column": "Left out for holding lists or bytes rather than values",
+    "stray_cells": "Counted as missing",
+    "mixed_units": "Read as plain numbers, with no conversion between their signs",
+    "merged_levels": "Spellings of one category were merged in",
+    "na_level": "'NA' was read as a category, such as North America, rather than as missing in",
+    "assumed_order": "With no level_order, these were ranked from the lowest",
+    "few_integers": "Read as numbers, but so few integers may be codes; if so, declare them "
+    "categorical",
+    "missing_cells": "Every row was kept, though these columns have missing cells",
+    "empty_rows": "These rows, counted from 1, have no values, so their labels say little",
+}
+LEFT_OUT_WARNINGS = (
+    dict.fromkeys(("constant", "empty"), "constant_column")
+    | dict.fromkeys(("identifier", "free_text", "index"), "identifier_column")
+    | {"nested": "nested_column"}
+)
 
 
 @dataclass(frozen=True)
@@ -30,44 +56,83 @@ class Features:
     warnings: tuple[Notice, ...]
 
 
+@dataclass(frozen=True)
+class Matched:
+    table: Table
+    # For each row, whether it has a level, categorical or ordinal, that training did not.
+    unseen: np.ndarray
+    warnings: tuple[Notice, ...]
+
+
 def read_features(cells: pa.Table, options: TableOptions) -> Features:
-    """Type the columns of `cells`. Declared types win; the rest follow the Arrow types."""
-    orders = options.level_order or {}
-    declared: dict[str, str] = dict.fromkeys(orders, "ordinal") | (options.column_types or {})
-    for name in [*declared, *([options.id_column] if options.id_column else [])]:
-        require_column(name, cells.column_names)
-    if not cells.num_rows:
-        raise InputError("empty_input", "The table has no rows.")
-
-    def read(name: str) -> tuple[Column | None, dict[str, Any]]:
-        type = declared.get(name) or _inferred_type(name, cells[name].type)
-        about: dict[str, Any] = {"name": name, "type": type, "declared": name in declared}
-        if name == options.id_column or type == "ignore":
-            reason = "id" if name == options.id_column else "declared"
-            return None, about | {"type": "ignore", "left_out": reason}
-        column = _read_in_order(name, type, cells[name], orders.get(name))
-        about["missing"] = int(column.missing.sum())
-        if column.field.levels:
-            about["n_levels"] = len(column.field.levels)
-        if fault := _reason_to_leave_out(column, about):
-            return None, about | {"left_out": fault}
-        return column, about
-
-    columns, abouts = zip(*spread(read, cells.column_names), strict=True)
-    table = Table(tuple(filter(None, columns)), cells.num_rows)
-    if not table.columns and all(about["left_out"] != "constant" for about in abouts):
-        reasons = ", ".join(f"{about['name']!r} ({about['left_out']})" for about in abouts[:8])
+    """Type the columns of `cells`, of which one at least must be of use. Declared types win."""
+    features = survey_features(cells, options)
+    abouts = features.columns
+    if not features.table.columns and all(about["left_out"] != "constant" for about in abouts):
+        reasons = ", ".join(f"{a['name']!r} ({a['left_out']})" for a in abouts[:MOST_NAMED])
         raise InputError("no_features", f"No column is left to cluster on: {reasons}.")
-    return Features(table, list(abouts), tuple(_warnings(table, abouts)))
+    return features
+
+
+def survey_features(cells: pa.Table, options: TableOptions) -> Features:
+    def read(plan: Plan) -> Reading:
+        if plan.name == options.id_column:
+            return Reading("ignore", left_out="id")
+        if plan.type == "ignore":
+            return Reading("ignore", left_out="declared" if plan.declared else "index")
+        if options.weight_of(plan.name) == 0:
+            return Reading("ignore", left_out="zero_weight")
+        return read_planned(plan)
+
+    plans = _plans(cells, options)
+    readings = _each(read, plans, cells.num_rows)
+    if all(reading.left_out for reading in readings):
+        # With nothing else to go on, numbers that looked like an identifier are the data.
+        readings = [
+            replace(r, left_out=None) if r.left_out == "identifier" and r.column else r
+            for r in readings
+        ]
+    table = Table(tuple(r.column for r in readings if r.column and not r.left_out), cells.num_rows)
+    abouts = [
+        {"name": plan.name, "declared": plan.declared} | reading.about()
+        for plan, reading in zip(plans, readings, strict=True)
+    ]
+    return Features(table, abouts, _warnings(table, cells.column_names, readings))
 
 
 def match_features(cells: pa.Table, fields: Sequence[Field]) -> Table:
-    """Read new rows as the training rows were read, matching columns by name."""
+    return match_rows(cells, fields).table
+
+
+def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
+    """Read new rows as the training rows were read, matching columns by name. A cell that cannot
+    be read counts as missing.
+    """
     present = set(cells.column_names)
     if absent := [field.name for field in fields if field.name not in present]:
         raise InputError("missing_column", f"The model needs the columns {listing(absent)}.")
-    columns = spread(lambda f: read_column(f.name, f.type, cells[f.name], f.levels), fields)
-    return Table(tuple(columns), cells.num_rows)
+    unseen = np.zeros(cells.num_rows, bool)
+
+    def read(field: Field) -> tuple[Column, str | None]:
+        name, column = field.name, cells[field.name]
+        if field.type not in NOUNS:
+            if is_opaque(column.type):
+                column = pa.chunked_array([pa.nulls(len(column))])
+            codes = Words.of(column).codes(field.levels)
+            unseen[codes == UNSEEN] = True
+            return column_of_codes(field, codes), None
+        parsed = parse(name, field.type, column, field.spelling or None, settled=True)
+        if len(huge := huge_rows(parsed.values)):
+            values = parsed.values.copy()
+            values[huge] = np.nan
+            parsed = replace(parsed, values=values, strays=np.union1d(parsed.strays, huge))
+        stray = first_stray(name, column, parsed) if len(parsed.strays) else None
+        return Column(field, parsed.values), stray and f"{stray} is not {NOUNS[field.type]}"
+
+    outcomes = _each(read, fields, cells.num_rows)
+    table = Table(tuple(column for column, _ in outcomes), cells.num_rows)
+    strays = [stray for _, stray in outcomes if stray]
+    return Matched(table, unseen, (_notice("stray_cells", strays),) if strays else ())
 
 
 def require_column(name: str, names: Sequence[str]) -> None:
@@ -77,90 +142,63 @@ def require_column(name: str, names: Sequence[str]) -> None:
         )
 
 
-def _inferred_type(name: str, type: pa.DataType) -> str:
-    if pa.types.is_nested(type):
-        raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not values.")
-    if pa.types.is_integer(type) or pa.types.is_floating(type) or pa.types.is_decimal(type):
-        return "numeric"
-    if pa.types.is_timestamp(type) or pa.types.is_date(type):
-        return "datetime"
-    return "numeric" if pa.types.is_null(type) else "categorical"
+def _each(work: Callable[[Item], Outcome], items: Iterable[Item], n_rows: int) -> list[Outcome]:
+    return spread(work, items) if n_rows >= THREADED_ROWS else list(map(work, items))
 
 
-def _read_in_order(
-    name: str, type: str, cells: pa.ChunkedArray, order: Sequence[str] | None
-) -> Column:
-    """Read a column, holding ordinal text to the order that the caller gave."""
-    column = read_column(name, type, cells)
-    if order is not None:
-        if type != "ordinal":
-            raise OptionError("unused_option", f"level_order: {name!r} is {type}, not ordinal.")
-        if absent := sorted(set(column.field.levels) - set(order)):
-            raise OptionError("invalid_option", f"level_order: {name!r} lacks {listing(absent)}.")
-        return read_column(name, type, cells, list(dict.fromkeys(order)))
-    if type == "ordinal":
-        try:
-            return read_column(name, type, cells, sorted(column.field.levels, key=float))
-        except ValueError:
-            return column
-    return column
+def _plans(cells: pa.Table, options: TableOptions) -> list[Plan]:
+    names, orders = cells.column_names, options.level_order or {}
+    declared: dict[str, str] = dict.fromkeys(orders, "ordinal") | (options.column_types or {})
+    for name in options.named_columns():
+        require_column(name, names)
+        if name in orders and declared[name] != "ordinal":
+            raise OptionError(
+                "unused_option", f"level_order: {name!r} is {declared[name]}, not ordinal."
+            )
+    if not cells.num_rows:
+        raise InputError("empty_input", "The table has no rows.")
+    origin, plans = Origin.of(cells), []
+    for name, column in zip(names, cells.columns, strict=True):
+        words = glance(column)
+        is_label = name == options.id_column or INDEX_NAME.fullmatch(name)
+        type = declared.get(name) or ("ignore" if is_label else inferred_type(column.type, words))
+        plan = Plan(name, column, type, name in declared, words)
+        plans.append(replace(plan, order=orders.get(name), max_levels=origin.max_levels))
 
+    def words_of(type: str) -> Iterable[str]:
+        return (word for plan in plans if plan.type == type for word in plan.words)
 
-def _reason_to_leave_out(column: Column, about: dict[str, Any]) -> str | None:
-    present = len(column.values) - about["missing"]
-    if not present:
-        return "empty"
-    if not column.field.is_categorical:
-        return "constant" if np.nanmin(column.values) == np.nanmax(column.values) else None
-    levels = len(column.field.levels)
-    if levels == 1 and not about["missing"]:
-        return "constant"
-    unique = present >= ROWS_TO_JUDGE and levels > UNIQUE_SHARE * present
-    return "identifier" if unique and not about["declared"] else None
-
-
-def _is_few_integers(column: Column) -> bool:
-    head = column.values[:2000]
-    seen = np.unique(head[~np.isnan(head)])
-    # Two values are the same distance apart however they are read.
-    few = 2 < len(seen) <= min(FEW_INTEGERS, len(head) // 3)
-    return few and bool((seen == seen.round()).all())
-
-
-def _warnings(table: Table, abouts: Sequence[dict[str, Any]]) -> list[Notice]:
-    def left_out(*reasons: str) -> list[str]:
-        return [about["name"] for about in abouts if about.get("left_out") in reasons]
-
-    guessed = {a["name"] for a in abouts if a["type"] == "numeric" and not a["declared"]}
-    gapped = [a["name"] for a in abouts if a.get("missing") and "left_out" not in a]
-    blank = np.zeros(0, bool)
-    if gapped and len(gapped) == len(table.columns):
-        blank = np.logical_and.reduce([column.missing for column in table.columns])
-    findings: list[tuple[str, Sequence[object], str]] = [
-        (
-            "constant_column",
-            left_out("constant", "empty"),
-            "Left out for holding one value or none",
-        ),
-        (
-            "identifier_column",
-            left_out("identifier"),
-            "Left out as identifiers or free text; declare them categorical to keep them",
-        ),
-        (
-            "few_integers",
-            [
-                c.field.name
-                for c in table.columns
-                if c.field.name in guessed and _is_few_integers(c)
-            ],
-            "Read as numbers, but so few integers may be codes; if so, declare them categorical",
-        ),
-        ("missing_cells", gapped, "Every row was kept, though these columns have missing cells"),
-        (
-            "empty_rows",
-            (np.flatnonzero(blank) + 1).tolist(),
-            "These rows, counted from 1, have no values, so their labels say little",
-        ),
+    # A column that does not show its own decimal mark or date order follows the others.
+    mark = options.decimal_mark or origin.decimal_mark or shown_mark(words_of("numeric"))
+    given_order = {True: DAY_FIRST, False: MONTH_FIRST, None: None}[options.day_first]
+    habits = {
+        "numeric": (mark, options.decimal_mark is not None),
+        "datetime": (given_order or shown_order(words_of("datetime")), given_order is not None),
+    }
+    return [
+        replace(p, spelling=habits[p.type][0], settled=habits[p.type][1]) if p.type in habits else p
+        for p in plans
     ]
-    return [Notice(code, f"{text}: {listing(names)}.") for code, names, text in findings if names]
+
+
+def _warnings(
+    table: Table, names: Sequence[str], readings: Sequence[Reading]
+) -> tuple[Notice, ...]:
+    notes: dict[str, list[str]] = {code: [] for code in WARNINGS}
+    for name, reading in zip(names, readings, strict=True):
+        if reading.left_out in LEFT_OUT_WARNINGS:
+            notes[LEFT_OUT_WARNINGS[reading.left_out]].append(repr(name))
+        elif reading.missing:
+            notes["missing_cells"].append(repr(name))
+        for code, note in reading.notes.items():
+            notes[code].append(note)
+    if table.columns and len(notes["missing_cells"]) == len(table.columns):
+        blank = np.logical_and.reduce([column.missing for column in table.columns])
+        notes["empty_rows"] = [listing((np.flatnonzero(blank) + 1).tolist())] if blank.any() else []
+    return tuple(_notice(code, found) for code, found in notes.items() if found)
+
+
+def _notice(code: str, notes: Sequence[str]) -> Notice:
+    rest = f" and {len(notes) - MOST_NAMED:,} more" if len(notes) > MOST_NAMED else ""
+    joint = "; " if code == "stray_cells" else ", "
+    return Notice(code, f"{WARNINGS[code]}: {joint.join(notes[:MOST_NAMED])}{rest}.")

@@ -1,41 +1,113 @@
 """The one reader, for every format and every kind of input."""
 
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import pyarrow as pa
 
-from clustering.errors import InputError
-from clustering.options.table import CommonOptions, TableOptions
+from clustering.arrays import Integers
+from clustering.errors import InputError, OptionError
+from clustering.options.table import CommonOptions
+from clustering.reporting import Notice
+from clustering.table.cells import NOUNS
+from clustering.table.columns import Field, Table
+from clustering.table.features import match_rows
+from worker.reading.content import GZIP, Content, as_utf8, load
 from worker.reading.delimited import read_delimited
-from worker.reading.records import read_json
+from worker.reading.kinds import shape_for_kind
+from worker.reading.purpose import Purpose
+from worker.reading.records import JSON_START, read_json
 from worker.reading.sheet import Sheet
+from worker.reading.tidying import tidy_grid
 from worker.settings import Settings
+
+PARQUET, WORKBOOK, NPY = b"PAR1\x15", b"PK\x03\x04", b"\x93NUMPY"
+ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
+NOT_BLANK = re.compile(rb"\S")
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Rows for a model to label."""
+
+    sheet: Sheet
+    table: Table
+    ids: pa.ChunkedArray
+    # For each row, whether it has a level, categorical or ordinal, that training did not.
+    unseen: Integers
+    warnings: tuple[Notice, ...]
 
 
 def read_sheet(source: BinaryIO, options: CommonOptions, limits: Settings) -> Sheet:
     """Read a file, telling its format from its content."""
-    content = source.read()
-    try:
-        if content.startswith(b"\x1f\x8b"):
-            content = pa.input_stream(pa.py_buffer(content), compression="gzip").read()
-    except OSError:
-        raise InputError("unreadable_file", "The gzip file is damaged or cut short.") from None
-    start = content[:4096].lstrip()
-    if not start:
-        raise InputError("empty_input", "The file is empty.")
-    if start.startswith((b"[", b"{")):
-        sheet = read_json(content)
+    return _read(source, Purpose.of(options, limits))
+
+
+def read_copy(source: BinaryIO, options: CommonOptions, limits: Settings) -> Sheet:
+    """The rows of `read_sheet`, with every column and cell as written, to be written back."""
+    return _read(source, replace(Purpose.of(options, limits), copying=True))
+
+
+def read_new_rows(
+    source: BinaryIO,
+    fields: Sequence[Field],
+    limits: Settings,
+    id_column: str | None = None,
+    names: Sequence[str] = (),
+    copying: bool = False,
+) -> NewRows:
+    """Read rows as a model's training rows were read. Rows with no header are matched by position:
+    to `names`, the columns of the training input, or else to the fields alone.
+    """
+    own = [field.name for field in fields]
+    # Numbers in text stay text too, so that they are read with the training rows' decimal mark.
+    written = [f.name for f in fields if f.type not in NOUNS or f.spelling]
+    ids = [id_column] if id_column else []
+    options = CommonOptions(id_column=id_column)
+    purpose = Purpose(options, limits, (*own, *ids), frozenset(written + ids), False, copying)
+    sheet = _read(source, replace(purpose, by_position=(tuple(names), tuple(own))))
+    matched = match_rows(sheet.cells, fields)
+    row_ids = sheet.ids(id_column if id_column in sheet.cells.column_names else None)
+    return NewRows(sheet, matched.table, row_ids, matched.unseen, sheet.warnings + matched.warnings)
+
+
+def is_plain_text(start: bytes) -> bool:
+    """Whether a file with these first bytes is neither compressed nor in a binary format."""
+    return not start.startswith((GZIP, PARQUET, WORKBOOK, NPY, *ARROW))
+
+
+def _read(source: BinaryIO, purpose: Purpose) -> Sheet:
+    content = load(source, purpose)
+    start = content[:8]
+    if purpose.options.sheet is not None and not start.startswith(WORKBOOK):
+        raise OptionError("unused_option", "sheet would be ignored: the file is not a workbook.")
+    if start.startswith(WORKBOOK):
+        from worker.reading.workbook import read_workbook
+
+        sheet = tidy_grid(read_workbook(content, purpose), purpose)
+    elif start.startswith((PARQUET, NPY, *ARROW)):
+        from worker.reading.columnar import read_arrow, read_npy, read_parquet
+
+        read = {PARQUET[0]: read_parquet, NPY[0]: read_npy}.get(start[0], read_arrow)
+        sheet = read(content, purpose)
     else:
-        sheet = read_delimited(content, _kept_as_text(options))
+        sheet = _read_text(content, purpose)
+    purpose.check_size(*sheet.cells.shape)
     if not sheet.cells.num_rows:
         raise InputError("empty_input", "The table has no rows.")
-    return sheet
+    return shape_for_kind(sheet, purpose)
 
 
-def _kept_as_text(options: CommonOptions) -> list[str]:
-    names = [options.id_column] if options.id_column else []
-    if options.kind == "edges":
-        names += ["source", "target"]
-    if isinstance(options, TableOptions):
-        names += [n for n, type in (options.column_types or {}).items() if type == "categorical"]
-    return names
+def _read_text(content: Content, purpose: Purpose) -> Sheet:
+    content, warnings = as_utf8(content)
+    start = len(codecs.BOM_UTF8) if content[:3] == codecs.BOM_UTF8 else 0
+    if not NOT_BLANK.search(content, start):
+        raise InputError("empty_input", "The file is empty.")
+    if JSON_START.match(content, start):
+        sheet = read_json(content, start, purpose)
+    else:
+        sheet = tidy_grid(read_delimited(content, start, purpose), purpose)
+    return replace(sheet, warnings=warnings + sheet.warnings)

@@ -1,42 +1,145 @@
-"""JSON tables: a list of records, a list of lists, or {"columns": [...], "data": [[...]]}."""
+"""JSON and JSON Lines: records, lists, {"columns", "data"}, or a list for each column."""
 
-from collections.abc import Sequence
+import gc
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 
 from clustering.errors import InputError
+from worker.reading.content import Content, count_byte
+from worker.reading.layout import JUDGED_ROWS, has_names_first
+from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
+from worker.reading.tidying import without_empty_text
+from worker.reading.values import as_text, columns_of
+
+# A CSV header such as [id],[name] starts with a bracket too.
+JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')
+DECODER = msgspec.json.Decoder()
+
+Columns = Sequence[Sequence[Any]]
 
 
-def read_json(content: bytes) -> Sheet:
-    rows: Any
+def read_json(content: Content, start: int, purpose: Purpose) -> Sheet:
+    limits = purpose.limits
+    if len(content) > 2 * limits.max_cells:
+        # Nearly every cell has a comma, though some commas are in text.
+        purpose.check("max_cells", count_byte(content, b",") // 2, "cells")
+    with _no_collection():
+        header, n_rows, columns = _table_of(_decode(content, start, purpose), purpose)
+        names = purpose.column_names(header or purpose.position_names(len(columns)))
+        found: list[tuple[str, pa.Array]] = []
+        for at, (name, values) in enumerate(zip(names, columns, strict=True)):
+            found += columns_of(name, values, purpose.keeps(name, at), purpose)
+            purpose.check_size(n_rows, len(found))
+    if not found:
+        raise InputError("empty_input", f"The table has no {'columns' if n_rows else 'rows'}.")
+    cells = pa.table([cells for _, cells in found], purpose.column_names([n for n, _ in found]))
+    return Sheet(without_empty_text(cells), has_header=header is not None)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """JSON has no cycles, and looking for them among its objects would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        rows, names = msgspec.json.decode(content), None
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError("unreadable_file", f"The file is not valid JSON: {error}") from None
-    if isinstance(rows, dict):
-        rows, names = rows.get("data"), rows.get("columns")
-    shapes = set(map(type, rows)) if isinstance(rows, list) else {None}
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _decode(content: Content, start: int, purpose: Purpose) -> Any:
+    text = memoryview(content)[start:]
+    try:
+        documents = DECODER.decode_lines(text)
+    except RecursionError:
+        purpose.check("max_nesting", purpose.limits.max_nesting + 1, "levels of nesting")
+    except (msgspec.DecodeError, UnicodeError) as error:
+        hint = " Write null for NaN." if content.find(b"NaN") >= 0 else ""
+        raise InputError("unreadable_file", f"The file is not valid JSON: {error}.{hint}") from None
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _table_of(document: Any, purpose: Purpose) -> tuple[list[str] | None, int, Columns]:
+    """The header if there is one, the number of rows, and the columns."""
+    header = None
+    if isinstance(document, dict):
+        lists = [name for name, value in document.items() if isinstance(value, list)]
+        records = [name for name in lists if any(isinstance(v, dict) for v in document[name][:1])]
+        if "data" in lists and ("columns" in lists or _is_rows(document["data"])):
+            header = list(map(as_text, document["columns"])) if "columns" in lists else None
+            document = document["data"]
+        elif len(records) == 1:
+            document = document[records[0]]
+        else:
+            return _by_column(document, purpose)
+    shapes = set(map(type, document)) - {type(None)}
     if shapes <= {dict}:
-        names = list(dict.fromkeys(name for row in rows for name in row))
-        return Sheet(pa.table({name: _cells([row.get(name) for row in rows]) for name in names}))
-    if shapes != {list}:
+        rows = document if None not in document else [row or {} for row in document]
+        header = header or list(dict.fromkeys(chain.from_iterable(rows)))
+        purpose.check_size(len(rows), len(header))
+        return header, len(rows), _record_columns(rows, header)
+    if shapes == {list}:
+        return _by_row(document, header, purpose)
+    if shapes & {dict, list}:
         raise InputError(
             "invalid_data",
             'The data must be a list of records, a list of lists, or {"columns", "data"}.',
         )
-    width = len(names or rows[0])
-    for number, row in enumerate(rows, start=1):
-        if len(row) != width:
-            raise InputError("ragged_rows", f"Row {number} has {len(row)} cells, not {width}.")
-    columns = [_cells(column) for column in zip(*rows, strict=True)]
-    return Sheet(pa.table(columns, list(map(str, names or range(width)))), has_header=bool(names))
+    return _by_row([[value] for value in document], header, purpose)
 
 
-def _cells(values: Sequence[Any]) -> pa.Array:
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([None if value is None else str(value) for value in values])
+def _record_columns(rows: list[dict[str, Any]], header: list[str]) -> Columns:
+    return _row_columns((map(row.get, header) for row in rows), len(header))
+
+
+def _row_columns(rows: Iterable[Iterable[Any]], width: int) -> Columns:
+    """Each row is visited once, which is far kinder to the cache than once for each column."""
+    cells = list(chain.from_iterable(rows))
+    return [cells[at::width] for at in range(width)]
+
+
+def _is_rows(values: list[Any]) -> bool:
+    return not values or isinstance(values[0], dict | list)
+
+
+def _by_row(
+    rows: list[Any], header: list[str] | None, purpose: Purpose
+) -> tuple[list[str] | None, int, Columns]:
+    width = len(header or next(filter(None, rows), ()))
+    purpose.check_size(len(rows), width)
+    if not all(rows):
+        rows = [row or [None] * width for row in rows]
+    if set(map(len, rows)) != {width}:
+        at = next(at for at, row in enumerate(rows) if len(row) != width)
+        raise InputError("ragged_rows", f"Row {at + 1} has {len(rows[at])} cells, not {width}.")
+    if header is None and len(rows) > 1 and width:
+        could_name = purpose.options.header or any(isinstance(cell, str) for cell in rows[0])
+        first = [list(map(as_text, row)) for row in rows[: JUDGED_ROWS + 1] if could_name]
+        if any(map(str.strip, chain(*first))) and has_names_first(first, purpose):
+            header, rows = first[0], rows[1:]
+    return header, len(rows), _row_columns(rows, width)
+
+
+def _by_column(document: dict[str, Any], purpose: Purpose) -> tuple[list[str], int, Columns]:
+    """A list for each column, or pandas's object for each column; or else one record."""
+    header, columns = list(document), list(document.values())
+    shapes = set(map(type, columns))
+    if shapes == {dict} and all(column.keys() == columns[0].keys() for column in columns):
+        columns = [[column[key] for key in columns[0]] for column in columns]
+    elif shapes != {list}:
+        columns = [[value] for value in columns]
+    n_rows = len(columns[0]) if columns else 0
+    for name, column in zip(header, columns, strict=True):
+        if len(column) != n_rows:
+            raise InputError(
+                "ragged_rows", f"Column {name!r} has {len(column)} cells, not {n_rows}."
+            )
+    return header, n_rows, columns

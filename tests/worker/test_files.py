@@ -1,0 +1,299 @@
+"""Files as people save them: formats, encodings and layouts."""
+
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from clustering.errors import InputError, LimitError
+from tests.support.core import labels_of
+from tests.support.gallery import mixed
+from tests.support.sheets import FORMATS, Read, sheet_of, written
+
+CLEAN = "age,spend,city\n41,1234.5,Zürich\n23,99.25,Köln\n35,7.75,Zürich\n52,310.5,Köln\n"
+VALUES = {
+    "age": [41, 23, 35, 52],
+    "spend": [1234.5, 99.25, 7.75, 310.5],
+    "city": ["Zürich", "Köln", "Zürich", "Köln"],
+}
+HEADER, *ROWS = CLEAN.splitlines(keepends=True)
+BODY = "".join(ROWS)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+# Past the lines on which types are chosen.
+LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (CLEAN, None),
+        (EUROPEAN, None),
+        (CLEAN.replace(",", "\t"), None),
+        (CLEAN.replace(",", "|"), None),
+        (CLEAN.replace(",", ", "), None),
+        (CLEAN.encode("utf-8-sig"), None),
+        (CLEAN.replace(",", "\t").encode("utf-16"), None),
+        (EUROPEAN.encode("cp1252"), "encoding"),
+        (CLEAN.replace("\n", "\r\n"), None),
+        (CLEAN.replace("\n", "\r"), None),
+        (CLEAN.rstrip(), None),
+        (CLEAN + "\n\n \n", None),
+        (CLEAN.replace("\n", ",\n"), None),
+        (HEADER + BODY.replace("\n", ",\n"), None),
+        ("".join(f",{line}" for line in CLEAN.splitlines(True)), None),
+        ("Customers, by city\n\n" + CLEAN, "skipped_lines"),
+        ("Customers,,\n,,\n" + CLEAN, "skipped_lines"),
+        ("Exported,2024-01-31\nRows,4\n" + CLEAN, "skipped_lines"),
+        ("Exported,2024-01-31,\nRows,4,\n,,\n" + CLEAN, "skipped_lines"),
+        ("sep=;\n" + EUROPEAN, "skipped_lines"),
+        ("Person,Person,Place\n" + CLEAN, "skipped_lines"),
+        (HEADER + "years,EUR,\n" + BODY, "skipped_lines"),
+        (CLEAN + "\nSource: the billing system\n", "skipped_lines"),
+        (CLEAN + "(4 rows)\n", "skipped_lines"),
+        (CLEAN + "Total,1652,\n", "total_row"),
+        (HEADER + ROWS[0] + "\n,,\n" + "".join(ROWS[1:]), "blank_lines"),
+        (HEADER + "".join(ROWS[:2]) + HEADER + "".join(ROWS[2:]), "repeated_header"),
+        (pd.DataFrame(VALUES).to_csv(), "identifier_column"),
+        (HEADER + "".join(f"{at},{row}" for at, row in enumerate(ROWS, 1)), "identifier_column"),
+        (pd.DataFrame(VALUES, index=[7, 3, 9, 1]).to_parquet(), "identifier_column"),
+        (
+            written(lambda f: pd.DataFrame(VALUES).to_excel(f, startrow=2, startcol=1)),
+            "identifier_column",
+        ),
+        ([list(VALUES), *zip(*VALUES.values(), strict=True)], None),
+        ({"rows": pd.DataFrame(VALUES).to_dict("records"), "count": 4}, None),
+        (json.dumps(VALUES, indent=2), None),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(content, warning):
+    read = Read(content)
+    assert read.values == VALUES
+    assert list(read.warnings) == ([warning] if warning else [])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_gives_the_same_features_and_labels(format):
+    frame, _ = mixed(120, seed=1)
+    frame["joined"] = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(120) * 7 % 50, "D")
+    frame["active"] = frame["x0"] > 0
+    frame["visits"] = (frame["x1"] / 3).round().astype("int16")
+    frame["c0"] = pd.Categorical(frame["c0"], ["unused", "p2", "p0", "p1"])
+    frame["c1"] = pd.Categorical(frame["c1"].str[1].astype(int) + 8, [11, 10, 9, 8])
+    frame.loc[::9, ["x2", "c2"]] = None
+    options = {"n_clusters": 4, "column_types": {"c1": "categorical"}}
+    content, plain = FORMATS[format](frame), FORMATS["csv"](frame)
+    read, expected = (Read(data, column_types=options["column_types"]) for data in (content, plain))
+    expected.values.pop("active")
+    assert [word.lower() == "true" for word in read.values.pop("active")] == list(frame["active"])
+    assert read.values == expected.values
+    assert (labels_of(content, **options) == labels_of(plain, **options)).all()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_npy(order):
+    array = np.random.default_rng(0).normal(size=(300, 3)).astype(">f4", order=order)
+    read = Read(written(lambda file: np.save(file, array)))
+    assert not read.sheet.has_header
+    assert np.array_equal(np.transpose(list(read.values.values())), array)
+
+
+def test_objects_and_vectors_become_columns():
+    rows = [{"a": {"b": at / 2}, "v": [at / 4, -at / 4], "tags": ["x"] * at} for at in range(3)]
+    parquet = written(lambda f: pyarrow.parquet.write_table(pa.Table.from_pylist(rows), f))
+    for read in (Read(rows), Read(parquet)):
+        assert read.values == {"a.b": [0, 0.5, 1], "v.0": [0, 0.25, 0.5], "v.1": [0, -0.25, -0.5]}
+        assert read.columns["tags"]["left_out"] == "nested"
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        (BODY, None),
+        ("1,2\n3,4\n5,6\n", None),
+        ("0,1\n1,0\n2,2\n", None),
+        ("1.5,oops,3\n2.5,1,4\n3.5,2,6\n", None),
+        ("a,x\nb,y\na,y\nb,x\n", None),
+        ("colour,size\nred,S\nblue,M\nred,M\n", ["colour", "size"]),
+        ("0,1\n0.5,1.5\n2.5,0.25\n", ["0", "1"]),
+        ("land,2021,2022\nA,1.5,3\nB,2.5,4\n", ["land", "2021", "2022"]),
+        ("x,x, y ,x\n1,2,3,4\n5,6,7,8\n", ["x", "x.1", "y", "x.2"]),
+        ("[id],[x]\n1,2\n3,4\n", ["[id]", "[x]"]),
+        ("x\n1\n2\n", ["x"]),
+    ],
+)
+def test_the_header_is_found(content, names):
+    sheet = sheet_of(content)
+    assert sheet.has_header == (names is not None)
+    assert sheet.cells.num_rows == content.count("\n") - sheet.has_header
+    assert names is None or sheet.cells.column_names == names
+
+
+def test_the_caller_can_settle_the_header_and_the_sheet():
+    assert sheet_of("7,9\n1,2\n3,4\n", header=True).cells.column_names == ["7", "9"]
+    assert sheet_of("a,b\nc,d\n", header=False).cells.num_rows == 2
+
+    def workbook(file):
+        with pd.ExcelWriter(file) as sheets:
+            pd.DataFrame({"x": [1.5, 2.5]}).to_excel(sheets, sheet_name="Old", index=False)
+            pd.DataFrame(VALUES).to_excel(sheets, sheet_name="New", index=False)
+
+    assert "'New'" in Read(written(workbook)).warnings["other_sheets"]
+    assert Read(written(workbook), sheet="New").values == VALUES
+
+
+def test_only_blank_lines_are_not_rows():
+    assert Read("a,b\n1.5,2\nNA,NA\n\n3,4\n").values["a"] == [1.5, None, 3]
+    assert Read([{"a": 1.5}, {}, None, {"a": 2}]).values["a"] == [1.5, None, None, 2]
+
+
+def test_a_surprise_past_the_first_lines_is_met():
+    read = Read(LONG + "n/a,soon\n  \n2.5,1\n")
+    assert read.values["x"][-3:] == [399.5, None, 2.5]
+    assert "row 401: 'soon'" in read.warnings["stray_cells"]
+
+
+def test_a_cell_may_run_over_lines():
+    assert Read('x,t\n1.5,"a\n\nb c"\n2,d\n3,"a\n\nb c"\n').values["t"] == ["a b c", "d", "a b c"]
+
+
+@pytest.mark.parametrize("format", ["csv", "european", "json", "parquet", "xlsx"])
+def test_ids_stay_as_written(format):
+    ids = ["007", "7", " 7", "NA", "1e3", "-12"]
+    frame = pd.DataFrame({"x": np.arange(6) / 4, "key": ids})
+    assert sheet_of(FORMATS[format](frame), id_column="key").ids("key").to_pylist() == ids
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "words"),
+    [
+        (" \n", "empty_input", "empty"),
+        ("a,b\n", "empty_input", "no rows"),
+        ("a,b\n,\n", "empty_input", "no rows"),
+        ("a,b\n1,2\n3\n", "ragged_rows", "Line 3 has 1"),
+        ("Title\n\na;b;c\n1;2;3\n4;5\n6;7;8\n", "ragged_rows", "Line 5 has 2"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "ragged_rows", "Line 2 has 4"),
+        ("x\n1,5\n2,5\n3,5\n", "ragged_rows", "decimal_mark"),
+        (LONG + "1,2,3\n", "ragged_rows", "Line 402 has 3"),
+        ('x,t\n1,a\n2,"b\n3,c\n4,d\n', "unclosed_quote", "Line 3"),
+        ([[1, 2], [3]], "ragged_rows", "Row 2"),
+        ('[{"a": NaN}]', "unreadable_file", "null for NaN"),
+        (CLEAN.encode("utf-16-le"), "unreadable_file", "byte-order mark"),
+        (gzip.compress(CLEAN.encode())[:-9], "unreadable_file", "gzip"),
+        (pd.DataFrame(VALUES).to_parquet()[:-9], "unreadable_file", "Parquet"),
+        (FORMATS["xlsx"](pd.DataFrame(VALUES))[:-30], "unreadable_file", "workbook"),
+        (written(lambda f: np.save(f, np.array([{}, {}]))), "invalid_data", "objects"),
+        (written(lambda f: np.save(f, np.ones((9, 9))))[:-9], "unreadable_file", "npy"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_bad_file_is_refused_with_its_cause(content, code, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        sheet_of(content)
+    assert refusal.value.code == code
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    ("setting", "enough"),
+    [("max_rows", 300), ("max_columns", 3), ("max_cells", 900), ("max_levels", 2)],
+)
+def test_limits_are_exact(format, setting, enough):
+    content = FORMATS[format](pd.concat([pd.DataFrame(VALUES)] * 75, ignore_index=True))
+    assert Read(content, {setting: enough}).sheet.cells.shape == (300, 3)
+    with pytest.raises(LimitError, match=setting.upper()):
+        Read(content, {setting: enough - 1})
+
+
+@pytest.mark.parametrize("format", ["gzip", "xlsx", "parquet", "arrow"])
+def test_bytes_are_counted_after_decompression(format):
+    content = FORMATS[format](pd.DataFrame({"t": [f"{at}{'x' * 9000}" for at in range(100)]}))
+    assert len(content) < 200_000
+    with pytest.raises(LimitError, match="MAX_INPUT_BYTES"):
+        sheet_of(content, limits={"max_input_bytes": 200_000})
+
+
+def test_a_far_cell_does_not_blow_up_a_workbook():
+    from openpyxl import Workbook
+
+    workbook = Workbook()
+    workbook.active["A1"] = workbook.active["XFD1000000"] = 1
+    with pytest.raises(LimitError, match="MAX_CELLS"):
+        sheet_of(written(workbook.save))
+
+
+@pytest.mark.parametrize("depth", [20, 100_000])
+@pytest.mark.parametrize(("opening", "closing"), ["[]", ('{"a":', "}")])
+def test_deep_nesting_is_refused(depth, opening, closing):
+    with pytest.raises(LimitError, match="MAX_NESTING"):
+        sheet_of(f"[{opening * depth}1{closing * depth}]")
+
+
+def test_an_identifier_is_not_held_to_the_limit_on_levels():
+    rows = [{"who": f"u{at}", "x": at / 7} for at in range(50)]
+    assert list(Read(rows, {"max_levels": 10}).values) == ["x"]
+
+
+SQUARE = [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        (SQUARE, [0, 1, 2]),
+        ("0,1.5,2\n1.5,0,3\n2,3,0\n", [0, 1, 2]),
+        ("0 1.5 2\n1.5 0 3\n2 3 0\n", [0, 1, 2]),
+        ("0;1,5;2\n1,5;0;3\n2;3;0\n", [0, 1, 2]),
+        ("a,b,c\n0,1.5,2\n1.5,0,3\n2,3,0\n", ["a", "b", "c"]),
+        ("a,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", ["a", "b", "c"]),
+        ("a,b,c\na,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", ["a", "b", "c"]),
+        ("Miles\n\n;c;a;b\na;2;0;1,5\nb;3;1,5;0\nc;0;2;3\n", ["a", "b", "c"]),
+        ("id,07,7,9\n07,0,1.5,2\n7,1.5,0,3\n9,2,3,0\n", ["07", "7", "9"]),
+        (pd.DataFrame(SQUARE).to_csv(), ["0", "1", "2"]),
+        (pd.DataFrame(SQUARE).to_csv(index=False), ["0", "1", "2"]),
+        (pd.DataFrame(SQUARE, list("abc"), list("abc")).to_parquet(), ["a", "b", "c"]),
+        (written(pd.DataFrame(SQUARE, [5, 7, 9], [5, 7, 9]).to_excel), ["5", "7", "9"]),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_matrix_is_parted_from_its_names(content, ids):
+    sheet = sheet_of(content, "distances")
+    assert np.transpose([column.to_pylist() for column in sheet.cells.columns]).tolist() == SQUARE
+    assert sheet.ids(None).to_pylist() == ids
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "source,target,weight\n007,7,1.5\n7,NA,-2\n",
+        "Source;Target;Weight\n007;7;1,5\n7;NA;-2\n",
+        "from, to, weight\n007, 7, 1.5\n7, NA, -2\n",
+        ",source,target,weight\n0,007,7,1.5\n1,7,NA,-2\n",
+        "007,7,1.5\n7,NA,-2\n",
+        "# A small graph\n007 7 1.5\n7 NA -2\n",
+        [["007", "7", 1.5], [7, "NA", "-2"]],
+    ],
+)
+def test_node_names_stay_as_written(content):
+    sheet = sheet_of(content, "edges")
+    assert list(sheet.cells.to_pydict().values()) == [["007", "7"], ["7", "NA"], [1.5, -2]]
+    assert not sheet.has_header or sheet.cells.column_names == ["source", "target", "weight"]
+
+
+def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
+    assert sheet_of("a,b\nc,d\n", "edges").cells.num_rows == 2
+
+
+def test_labelings_stay_as_written_and_blank_rows_keep_their_place():
+    sheet = sheet_of(",p,q\n0,007,a\n1,,\n2,7,A\n3,NA,a \n", "labelings")
+    assert sheet.cells.to_pydict() == {"p": ["007", None, "7", "NA"], "q": ["a", None, "A", "a "]}
+    assert sheet_of("p,q\n1,1\n\n2,2\n,\n", "labelings").cells["p"].to_pylist() == [
+        "1",
+        None,
+        "2",
+        None,
+    ]

@@ -1,0 +1,94 @@
+"""How an input would be read, without running its method."""
+
+import io
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import pyarrow as pa
+
+from clustering.options.table import TableOptions
+from clustering.parallel import use_threads
+from clustering.reporting import Progress
+from clustering.table.cells import is_opaque
+from clustering.table.features import survey_features
+from worker.methods.catalogue import Request, load_request
+from worker.methods.output import Output
+from worker.reading.read import read_sheet
+from worker.reading.sheet import Sheet
+from worker.reading.values import as_text
+from worker.settings import Settings
+
+if TYPE_CHECKING:
+    from worker.jobs.desk import Desk
+    from worker.jobs.record import Job
+
+# A sample is the first few distinct values among the first rows, each cut short.
+SAMPLE_VALUES, SAMPLED_ROWS, SAMPLE_CHARACTERS = 5, 50, 80
+
+
+def run(desk: "Desk", job: "Job", source: BinaryIO, progress: Progress) -> Output:
+    progress("reading", 0.0)
+    request = load_request(job.method, job.kind, job.options)
+    return Output(preview(request, source, desk.settings), pa.table({}))
+
+
+def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, Any]:
+    options = request.options
+    with use_threads():
+        sheet = read_sheet(source, options, limits)
+        warnings = sheet.warnings
+        if options.kind == "table" and isinstance(options, TableOptions):
+            features = survey_features(sheet.cells, options)
+            columns, warnings = features.columns, warnings + features.warnings
+        else:
+            columns = _checked_columns(sheet, request)
+    samples = map(_sample, sheet.cells.slice(0, SAMPLED_ROWS).columns)
+    return {
+        "method": request.method.name,
+        "kind": options.kind,
+        "n_rows": sheet.cells.num_rows,
+        "n_columns": sheet.cells.num_columns,
+        "columns": [about | {"sample": s} for about, s in zip(columns, samples, strict=True)],
+        "warnings": [asdict(warning) for warning in warnings],
+    }
+
+
+def warm_up() -> None:
+    """Load the libraries of the formats and encodings that rehearsals do not meet."""
+    import worker.reading.columnar
+    import worker.reading.workbook  # noqa: F401
+
+    text = "Städte\n\nname;größe;tag\nA;1,5 €;31.01.2024\nB;2,5 €;01.02.2024\n"
+    preview(load_request(None, None, None), io.BytesIO(text.encode("cp1252")), Settings())
+
+
+def _checked_columns(sheet: Sheet, request: Request) -> list[dict[str, Any]]:
+    """The columns of edges, labelings or a matrix, which must have the form that the job needs."""
+    options, names = request.options, sheet.cells.column_names
+    if options.kind == "edges":
+        from worker.methods.edges import read_edges
+
+        read_edges(sheet)
+        labels = {"source", "target"} if sheet.has_header else set(names[:2])
+    elif options.kind == "labelings":
+        sheet.ids(options.id_column)
+        labels = set(names)
+    else:
+        from worker.methods.matrices import read_matrix
+
+        read_matrix(sheet, options)
+        labels = set()
+    return [
+        {"name": name, "declared": False, "missing": cells.null_count}
+        | {"type": "categorical" if name in labels else "numeric"}
+        | ({"type": "ignore", "left_out": "id"} if name == options.id_column else {})
+        for name, cells in zip(names, sheet.cells.columns, strict=True)
+    ]
+
+
+def _sample(cells: pa.ChunkedArray) -> list[str]:
+    if is_opaque(cells.type):
+        return []
+    cells = cells.cast(pa.string()) if pa.types.is_temporal(cells.type) else cells
+    words = dict.fromkeys(map(as_text, cells.drop_null().to_pylist()))
+    return [word[:SAMPLE_CHARACTERS] for word in words][:SAMPLE_VALUES]

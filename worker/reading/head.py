@@ -1,0 +1,108 @@
+"""The first lines of delimited text: its dialect, and its rows."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clustering.errors import InputError
+from worker.reading.content import Content, not_a_table
+from worker.reading.purpose import Purpose
+
+# The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
+HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000
+SNIFFED_LINES, SNIFFED_BYTES = 30, 8000
+DELIMITERS = ",;\t|"
+LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Head:
+    delimiter: str
+    rows: list[list[str]]
+    # Where each row starts in the content, and then where the last one ends.
+    offsets: list[int]
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether a space follows every delimiter, and so is no part of the cell."""
+        later = [cell for row in self.rows for cell in row[1:] if cell]
+        return bool(later) and all(cell.startswith(" ") for cell in later)
+
+
+def read_head(content: Content, start: int, purpose: Purpose) -> Head:
+    lines, ends = [], [start]
+    for line in LINE.finditer(content, start):
+        lines.append(line[0].decode())
+        ends.append(line.end())
+        if len(lines) >= (HEAD_LINES if ends[-1] < HEAD_BYTES else FEWEST_LINES):
+            break
+    if "".join(lines[:3]).count("\0") > 3:
+        raise not_a_table()
+    # Before any line is split, for a line of millions of cells.
+    purpose.check_size(0, min(max(map(line.count, DELIMITERS)) for line in lines[-2:]))
+    delimiter = _sniffed_delimiter(lines, purpose)
+    reader = csv.reader(lines, delimiter=delimiter)
+    rows, offsets = [], [start]
+    for row in reader:
+        rows.append(row)
+        offsets.append(ends[reader.line_num])
+    purpose.check_size(0, len(rows[-1]))
+    if ends[-1] < len(content) and len(rows) > 1:
+        # The last row may have been cut at a line break inside a cell.
+        del rows[-1], offsets[-1]
+    return Head(delimiter, rows, offsets)
+
+
+def refuse_faulty_line(content: Content, start: int, stop: int, delimiter: str, width: int) -> None:
+    """Name the first line whose quotes or number of cells is wrong, if one is."""
+    reader = csv.reader(_lines(content, start, stop), delimiter=delimiter, strict=True)
+    before = number = len(LINE.findall(content, 0, start))
+    try:
+        for row in reader:
+            if len(row) != width and "".join(row).strip():
+                hint = "Quote any cell that holds the delimiter."
+                if delimiter == "," and len(row) > width:
+                    hint += " If commas are decimal marks, set decimal_mark to 'comma'."
+                raise InputError(
+                    "ragged_rows",
+                    f"Line {number + 1} has {len(row)} cells parted by {delimiter!r}, "
+                    f"not {width}. {hint if len(row) > width else 'Every row needs every cell.'}",
+                )
+            number = before + reader.line_num
+    except csv.Error:
+        raise InputError(
+            "unclosed_quote", f"Line {number + 1} has a quote that does not close with its cell."
+        ) from None
+
+
+def _lines(content: Content, start: int, stop: int) -> Iterator[str]:
+    return (line[0].decode() for line in LINE.finditer(content, start, stop))
+
+
+def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
+    count = max(2, min(SNIFFED_LINES, SNIFFED_BYTES // len(lines[-1])))
+    sample = "".join(lines[:count] if count == SNIFFED_LINES else lines[-count:])
+    possible = DELIMITERS
+    if purpose.options.decimal_mark == "comma" and '"' not in sample:
+        possible = possible.replace(",", "")
+    candidates = [delimiter for delimiter in possible if delimiter in sample]
+    if not candidates and (purpose.is_matrix or purpose.options.kind == "edges"):
+        candidates = [" "]
+    if len(candidates) <= 1:
+        return (candidates or possible)[0]
+    import clevercsv
+
+    try:
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+    except clevercsv.Error:
+        dialect = None
+    if dialect is None:
+        raise InputError(
+            "unreadable_file",
+            f"The cells may be parted by any of {' '.join(map(repr, candidates))}. "
+            "Quote the cells that hold these characters.",
+        )
+    return dialect.delimiter or candidates[0]

@@ -1,0 +1,89 @@
+"""What each kind of input needs of its sheet. A table's cells are left to `read_features`."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering.errors import InputError
+from clustering.table.cells import is_opaque, parse, read_column
+from clustering.table.features import require_column
+from clustering.table.inference import ID_NAME, INDEX_NAME, is_running
+from clustering.table.origin import Origin
+from clustering.table.words import is_text
+from worker.reading.purpose import Purpose
+from worker.reading.sheet import Sheet
+
+
+def shape_for_kind(sheet: Sheet, purpose: Purpose) -> Sheet:
+    id_column = purpose.options.id_column
+    if id_column in sheet.cells.column_names and is_opaque(sheet.cells[id_column].type):
+        raise InputError("invalid_cell", f"Column {id_column!r} holds lists or bytes, not ids.")
+    if purpose.is_matrix:
+        return _matrix(sheet, purpose)
+    if purpose.options.kind == "table":
+        origin = Origin(sheet.decimal_mark, purpose.limits.max_levels)
+        return replace(sheet, cells=origin.attach(sheet.cells))
+    sheet = _without_row_labels(sheet, purpose)
+    weight = "weight" if sheet.has_header else "2"
+    if purpose.options.kind == "edges" and weight in sheet.cells.column_names:
+        return sheet if purpose.copying else _with_numbers(sheet, [weight], purpose)
+    return sheet
+
+
+def _without_row_labels(sheet: Sheet, purpose: Purpose) -> Sheet:
+    """An index is no node and no vote; nor is an id that the caller forgot to declare."""
+    cells = sheet.cells
+
+    def labels_rows(name: str) -> bool:
+        named = INDEX_NAME.fullmatch(name) or (ID_NAME.fullmatch(name) and not is_edges)
+        return bool(named) and len(pc.unique(cells[name])) == cells.num_rows
+
+    is_edges = purpose.options.kind == "edges"
+    names = [n for n in cells.column_names if n != purpose.options.id_column and labels_rows(n)]
+    if not names or len(names) == cells.num_columns or purpose.copying:
+        return sheet
+    message = f"Left out as labels of the rows: {', '.join(map(repr, names))}."
+    return sheet.changed(cells.drop_columns(names), "identifier_column", message)
+
+
+def _matrix(sheet: Sheet, purpose: Purpose) -> Sheet:
+    cells, id_column = sheet.cells, purpose.options.id_column
+    if id_column is not None:
+        require_column(id_column, cells.column_names)
+    elif _leads_with_names(sheet):
+        id_column = cells.column_names[0]
+    names = None
+    if id_column is not None:
+        names, cells = cells[id_column], cells.drop_columns([id_column])
+        spelled = [str(name).strip() for name in names.to_pylist()]
+        if sheet.has_header and sorted(spelled) == sorted(cells.column_names):
+            cells = cells.select(spelled)
+    elif sheet.has_header and cells.num_columns == cells.num_rows:
+        names = pa.chunked_array([cells.column_names])
+    sheet = replace(sheet, cells=cells, row_names=names)
+    return sheet if purpose.copying else _with_numbers(sheet, cells.column_names, purpose)
+
+
+def _leads_with_names(sheet: Sheet) -> bool:
+    cells = sheet.cells
+    first, (name, *others) = cells.column(0), cells.column_names
+    if not others or is_opaque(first.type):
+        return False
+    parsed = parse(name, "numeric", first, None, settled=False)
+    if INDEX_NAME.fullmatch(name) or 2 * len(parsed.strays) > len(first):
+        return True
+    if len(others) != cells.num_rows or not sheet.has_header:
+        return False
+    return sorted(map(str, first.to_pylist())) == sorted(others) or is_running(parsed.values)
+
+
+def _with_numbers(sheet: Sheet, names: list[str], purpose: Purpose) -> Sheet:
+    """Turn the named columns from text into numbers, or name the cell that is not one."""
+    given, wanted = purpose.options.decimal_mark, set(names)
+    columns = dict(zip(sheet.cells.column_names, sheet.cells.columns, strict=True))
+    for name, column in columns.items():
+        if name in wanted and is_text(column.type):
+            read = read_column(name, "numeric", column, given or sheet.decimal_mark, bool(given))
+            columns[name] = pa.array(read.values, from_pandas=True)
+    return replace(sheet, cells=pa.table(columns))

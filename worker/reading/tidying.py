@@ -1,0 +1,108 @@
+"""Takes out of a saved table what is not data: blank rows and columns, headers, totals."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering.arrays import Integers
+from clustering.table.numbers import is_number
+from clustering.table.words import is_text
+from worker.reading.purpose import Purpose
+from worker.reading.sheet import Sheet
+from worker.reading.values import as_text
+
+TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+
+
+def tidy_grid(sheet: Sheet, purpose: Purpose) -> Sheet:
+    """For text files and workbooks, which people edit. A program's records are all data."""
+    kind = purpose.options.kind
+    if kind != "labelings" and (blank := blank_rows(sheet.cells)) is not None:
+        message = f"Blank lines are not rows, so {np.count_nonzero(blank):,} were passed over."
+        sheet = sheet.changed(sheet.cells.filter(~blank), "blank_lines", message)
+    if not sheet.cells.num_rows:
+        return sheet
+    if sheet.has_header and (repeats := _header_rows(sheet.cells)) is not None:
+        message = f"The header is repeated in {np.count_nonzero(repeats):,} rows, passed over."
+        sheet = sheet.changed(sheet.cells.filter(~repeats), "repeated_header", message)
+    if purpose.is_matrix and purpose.options.header is None and _is_numbered_square(sheet):
+        names = [as_text(column[0].as_py()) for column in sheet.cells.columns]
+        sheet = replace(sheet, cells=sheet.cells.slice(1).rename_columns(names), has_header=True)
+    if kind in ("table", "edges") and sheet.cells.num_rows > 2 and _ends_in_total(sheet.cells):
+        cells = sheet.cells.slice(0, sheet.cells.num_rows - 1)
+        sheet = sheet.changed(cells, "total_row", "The last row is a total, and was passed over.")
+    return _without_padding(sheet)
+
+
+def blank_rows(cells: pa.Table) -> Integers | None:
+    """Which rows have no cell, if any does."""
+    columns = cells.columns
+    if not all(column.null_count for column in columns):
+        return None
+    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
+    return blank if blank.any() else None
+
+
+def without_empty_text(cells: pa.Table) -> pa.Table:
+    """With null for every cell of no characters."""
+    for at, column in enumerate(cells.columns):
+        if is_text(column.type):
+            encoded = pa.types.is_dictionary(column.type)
+            words = (chunk.dictionary if encoded else chunk for chunk in column.chunks)
+            if any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in words):
+                text = column.cast(column.type.value_type) if encoded else column
+                column = pc.if_else(pc.equal(text, ""), None, text)
+                cells = cells.set_column(at, cells.column_names[at], column)
+    return cells
+
+
+def _header_rows(cells: pa.Table) -> Integers | None:
+    """Which rows repeat the header, as in files that were joined end to end."""
+    if not all(map(is_text, cells.schema.types)):
+        return None
+    same = None
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if not name.startswith("Unnamed: ") and not is_number(name):
+            matches = pc.is_in(
+                column, pa.array([name, f"\ufeff{name}", name.title(), name.upper()])
+            )
+            same = matches.to_numpy() if same is None else same & matches.to_numpy()
+            if not same.any():
+                return None
+    return same
+
+
+def _is_numbered_square(sheet: Sheet) -> bool:
+    """Whether a matrix has one row too many, and its first is a header of distinct integers."""
+    cells = sheet.cells
+    if sheet.has_header or cells.num_rows != cells.num_columns + 1:
+        return False
+    names = [as_text(column[0].as_py()) for column in cells.columns]
+    return all(map(str.isdecimal, names)) and len(set(names)) == len(names)
+
+
+def _ends_in_total(cells: pa.Table) -> bool:
+    """Whether the last row is numbers and the word "Total", which no other row has."""
+    texts = [column for column in cells.columns if is_text(column.type)]
+    words = [(column, word) for column in texts if (word := column[-1].as_py())]
+    words = [(column, word) for column, word in words if not is_number(word)]
+    if len(words) != 1 or cells.num_columns == 1 or not TOTAL.fullmatch(words[0][1].strip()):
+        return False
+    column, word = words[0]
+    return pc.sum(pc.equal(column, word)).as_py() == 1
+
+
+def _without_padding(sheet: Sheet) -> Sheet:
+    """Drop the columns that have neither a name nor a cell."""
+    cells = sheet.cells
+    kept = [
+        name
+        for name, column in zip(cells.column_names, cells.columns, strict=True)
+        if column.null_count < len(column) or (sheet.has_header and not name.startswith("Unnamed"))
+    ]
+    if len(kept) in (0, cells.num_columns) or (not sheet.has_header and cells.num_rows == 1):
+        return sheet
+    return replace(sheet, cells=cells.select(kept))
