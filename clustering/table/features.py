@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from clustering.arrays import Integers
 from clustering.errors import InputError, OptionError
 from clustering.options.table import TableOptions
 from clustering.parallel import spread
@@ -59,8 +60,8 @@ class Features:
 @dataclass(frozen=True)
 class Matched:
     table: Table
-    # For each row, whether it has a level, categorical or ordinal, that training did not.
-    unseen: np.ndarray
+    # For each categorical or ordinal column, the rows with a level that training did not have.
+    unseen: dict[str, Integers]
     warnings: tuple[Notice, ...]
 
 
@@ -111,7 +112,7 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
     present = set(cells.column_names)
     if absent := [field.name for field in fields if field.name not in present]:
         raise InputError("missing_column", f"The model needs the columns {listing(absent)}.")
-    unseen = np.zeros(cells.num_rows, bool)
+    unseen = {}
 
     def read(field: Field) -> tuple[Column, str | None]:
         name, column = field.name, cells[field.name]
@@ -119,7 +120,7 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
             if is_opaque(column.type):
                 column = pa.chunked_array([pa.nulls(len(column))])
             codes = Words.of(column).codes(field.levels)
-            unseen[codes == UNSEEN] = True
+            unseen[name] = codes == UNSEEN
             return column_of_codes(field, codes), None
         parsed = parse(name, field.type, column, field.spelling or None, settled=True)
         if len(huge := huge_rows(parsed.values)):

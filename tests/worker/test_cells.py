@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from clustering.errors import InputError
 from clustering.table.cells import read_column
+from clustering.table.features import match_rows
 from tests.support.sheets import Read, as_bytes, values_of
 from worker.reading.read import read_new_rows
 from worker.settings import Settings
@@ -177,7 +178,8 @@ TRAINING = "key;spend;day;zip;ok\na;1.234,5;31/01/2024;007;yes\nb;7,5;01/02/2024
 def new_rows(data):
     fields = Read(TRAINING, id_column="key").fields
     names = ["key", "spend", "day", "zip", "ok"]
-    return read_new_rows(io.BytesIO(as_bytes(data)), fields, Settings(), "key", names)
+    sheet = read_new_rows(io.BytesIO(as_bytes(data)), fields, Settings(), "key", names)
+    return match_rows(sheet.cells, fields)
 
 
 @pytest.mark.parametrize(
@@ -201,6 +203,5 @@ def test_a_bad_cell_in_new_rows_counts_as_missing():
     rows = new_rows([good, good | {"spend": "soon", "zip": "8"}, good | {"spend": "inf"}])
     assert values_of(rows.table)["spend"] == [1, None, None]
     assert values_of(rows.table)["zip"] == ["7", None, "7"]
-    assert rows.unseen.tolist() == [False, True, False]
-    assert rows.ids.to_pylist() == ["009"] * 3
+    assert rows.unseen["zip"].tolist() == [False, True, False]
     assert "row 2: 'soon'" in rows.warnings[0].message

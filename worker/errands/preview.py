@@ -66,9 +66,9 @@ def _checked_columns(sheet: Sheet, request: Request) -> list[dict[str, Any]]:
     """The columns of edges, labelings or a matrix, which must have the form that the job needs."""
     options, names = request.options, sheet.cells.column_names
     if options.kind == "edges":
-        from worker.methods.edges import read_edges
+        from clustering.pairwise.edges import read_edges
 
-        read_edges(sheet)
+        read_edges(sheet.cells, sheet.has_header)
         labels = {"source", "target"} if sheet.has_header else set(names[:2])
     elif options.kind == "labelings":
         sheet.ids(options.id_column)

@@ -3,18 +3,13 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import BinaryIO
 
-import pyarrow as pa
-
-from clustering.arrays import Integers
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
-from clustering.reporting import Notice
 from clustering.table.cells import NOUNS
-from clustering.table.columns import Field, Table
-from clustering.table.features import match_rows
+from clustering.table.columns import Field
 from worker.reading.content import GZIP, Content, as_utf8, load
 from worker.reading.delimited import read_delimited
 from worker.reading.kinds import shape_for_kind
@@ -27,18 +22,6 @@ from worker.settings import Settings
 PARQUET, WORKBOOK, NPY = b"PAR1\x15", b"PK\x03\x04", b"\x93NUMPY"
 ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
 NOT_BLANK = re.compile(rb"\S")
-
-
-@dataclass(frozen=True)
-class NewRows:
-    """Rows for a model to label."""
-
-    sheet: Sheet
-    table: Table
-    ids: pa.ChunkedArray
-    # For each row, whether it has a level, categorical or ordinal, that training did not.
-    unseen: Integers
-    warnings: tuple[Notice, ...]
 
 
 def read_sheet(source: BinaryIO, options: CommonOptions, limits: Settings) -> Sheet:
@@ -58,9 +41,9 @@ def read_new_rows(
     id_column: str | None = None,
     names: Sequence[str] = (),
     copying: bool = False,
-) -> NewRows:
-    """Read rows as a model's training rows were read. Rows with no header are matched by position:
-    to `names`, the columns of the training input, or else to the fields alone.
+) -> Sheet:
+    """Read rows for a model's fields. Rows with no header are matched by position: to `names`,
+    the columns of the training input, or else to the fields alone.
     """
     own = [field.name for field in fields]
     # Numbers in text stay text too, so that they are read with the training rows' decimal mark.
@@ -68,10 +51,7 @@ def read_new_rows(
     ids = [id_column] if id_column else []
     options = CommonOptions(id_column=id_column)
     purpose = Purpose(options, limits, (*own, *ids), frozenset(written + ids), False, copying)
-    sheet = _read(source, replace(purpose, by_position=(tuple(names), tuple(own))))
-    matched = match_rows(sheet.cells, fields)
-    row_ids = sheet.ids(id_column if id_column in sheet.cells.column_names else None)
-    return NewRows(sheet, matched.table, row_ids, matched.unseen, sheet.warnings + matched.warnings)
+    return _read(source, replace(purpose, by_position=(tuple(names), tuple(own))))
 
 
 def is_plain_text(start: bytes) -> bool:
