@@ -7,8 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from clustering.parallel import use_threads
+from clustering.parallel import Threads, use_threads
 from clustering.reporting import Progress
+from worker.limits import check_clusters, check_memory
 from worker.methods.catalogue import Request
 from worker.methods.output import Output
 from worker.reading.read import read_sheet
@@ -37,13 +38,15 @@ def execute(
     source: BinaryIO,
     progress: Progress,
     limits: Settings,
-    threads: int | None = None,
+    threads: Threads = None,
 ) -> Output:
     """The output's summary is the whole result document. Raises InputError for bad input."""
     options, watch = request.options, Stopwatch(progress)
+    check_clusters(request, limits)
     with use_threads(threads):
         watch("reading", 0.0)
         sheet = read_sheet(source, options, limits)
+        check_memory(request, sheet.cells.shape, sheet.cells.get_total_buffer_size(), limits)
         run = import_module(request.method.module).run
         output: Output = run(sheet, options, np.random.default_rng(options.seed), watch)
     warnings = sheet.warnings + output.warnings

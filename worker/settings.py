@@ -1,10 +1,17 @@
-"""Every setting, read from its FIEDLER_* environment variable here and nowhere else."""
+"""Every setting, read from its FIEDLER_* environment variable here and nowhere else.
+
+docs/operations.md describes each of them.
+"""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 MEGABYTE = 2**20
+MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+LOG_LEVELS = ("debug", "info", "warning", "error")
+# Any other number must be 1 or more, unless its default is 0.
+LEAST = {"api_threads": 8, "lease_seconds": 2}
 
 
 class SettingError(ValueError):
@@ -17,18 +24,37 @@ class Settings:
     port: int = 8000
     data_dir: str = "fiedler-data"
     # Empty: `fiedler serve` starts a private Redis in `data_dir`.
-    redis_url: str = ""
+    redis_url: str = field(default="", repr=False)
     # An fsspec URL. Empty: a folder in `data_dir`.
     storage_url: str = ""
+    # Separated by commas. Empty: the API serves this machine only.
+    api_keys: str = field(default="", repr=False)
+    log_level: str = "info"
 
     api_processes: int = 1
-    api_threads: int = 32
+    api_threads: int = 128
     longest_wait_seconds: int = 60
-    # Inputs up to this size go to the queue of small jobs, which has its own worker.
+    # How many jobs of each size a `fiedler worker` runs at once.
+    small_workers: int = 1
+    large_workers: int = 1
+    # The cores that the jobs on a host share. 0: all of them.
+    cores: int = 0
+    # Inputs up to this size go to the queue of small jobs...
     small_job_bytes: int = MEGABYTE
+    # ...and move to the other if they run for longer than this while another waits.
+    small_job_seconds: int = 2
+    # Long enough that a busy host is not taken for a dead one.
+    lease_seconds: int = 10
     job_deadline_seconds: int = 3600
     job_lifetime_seconds: int = 7 * 24 * 3600
+    # An upload that has not become a job in this time is erased.
+    orphan_seconds: int = 900
 
+    # For each API key.
+    max_queued_jobs: int = 1000
+    max_job_memory_bytes: int = MACHINE_BYTES * 3 // 4
+    # Kept for Redis's log and for the results of jobs that are already accepted.
+    min_free_disk_bytes: int = 64 * MEGABYTE
     max_upload_bytes: int = 2048 * MEGABYTE
     max_json_bytes: int = 128 * MEGABYTE
     # After decompression.
@@ -40,23 +66,36 @@ class Settings:
     max_nesting: int = 16
     max_clusters: int = 1000
 
+    @property
+    def keys(self) -> list[str]:
+        return self.api_keys.replace(",", " ").split()
+
     @classmethod
     def from_environment(cls) -> Self:
         values: dict[str, Any] = {}
-        for field in fields(cls):
-            name = variable(field.name)
-            if text := os.environ.get(name):
-                try:
-                    values[field.name] = int(text) if field.type is int else text
-                except ValueError:
-                    raise SettingError(f"{name} must be a whole number, not {text!r}.") from None
-        return cls(**values)
+        for setting in fields(cls):
+            if text := os.environ.get(variable(setting.name)):
+                least = LEAST.get(setting.name, 1 if setting.default else 0)
+                is_number = setting.type is int
+                values[setting.name] = _number(setting.name, text, least) if is_number else text
+        settings = cls(**values)
+        if settings.log_level.lower() not in LOG_LEVELS:
+            raise SettingError(f"{variable('log_level')} must be one of {', '.join(LOG_LEVELS)}.")
+        return settings
 
     def as_environment(self) -> dict[str, str]:
         """This process's environment with these settings in it, for a child process."""
-        own = {variable(field.name): str(getattr(self, field.name)) for field in fields(self)}
+        own = {variable(each.name): str(getattr(self, each.name)) for each in fields(self)}
         return {**os.environ, **own}
 
 
 def variable(setting: str) -> str:
     return f"FIEDLER_{setting.upper()}"
+
+
+def _number(setting: str, text: str, least: int) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise SettingError(
+            f"{variable(setting)} must be a whole number, {least} or more, not {text!r}."
+        )
+    return int(text)

@@ -1,7 +1,11 @@
 """What a route needs to know about the service and the caller."""
 
+import time
+
 from flask import current_app
 
+from service.api.access import access
+from service.api.tracing import note_job
 from worker.jobs.desk import Desk
 from worker.jobs.record import Job
 from worker.problems import Refusal
@@ -13,13 +17,14 @@ def desk() -> Desk:
 
 def caller() -> str:
     """The owner of whatever this request makes, and of all that it may see."""
-    return "local"
+    return access().caller()
 
 
 def own_job(job_id: str) -> Job:
     job = desk().ledger.get(job_id)
-    if job is None or job.owner != caller():
+    if job is None or job.owner != caller() or (job.expires_at or 0) <= time.time():
         raise no_such_job()
+    note_job(job.id)
     return job
 
 

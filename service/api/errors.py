@@ -42,7 +42,7 @@ def _http_problem(error: HTTPException) -> Response:
     if isinstance(error, RequestEntityTooLarge):
         detail = (
             f"The request is too large: this kind may have {request.max_content_length:,} bytes, "
-            f"and a form field {request.max_form_memory_size:,}. Send large tables as a file."
+            f"and each field {request.max_form_memory_size:,}. Send large tables as a file."
         )
     response = _respond(problem(error.code or 500, error.name.lower().replace(" ", "_"), detail))
     response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
@@ -51,4 +51,6 @@ def _http_problem(error: HTTPException) -> Response:
 
 def _respond(body: dict[str, Any]) -> Response:
     headers = {"Retry-After": str(RETRY_SECONDS)} if body["status"] in (429, 503) else {}
+    if body["status"] == 401:
+        headers["WWW-Authenticate"] = "Bearer"
     return Response(orjson.dumps(body), body["status"], headers, mimetype=PROBLEM_JSON)

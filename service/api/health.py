@@ -1,8 +1,11 @@
 """Routes for load balancers and operators."""
 
+from flask import Response
 from flask_smorest import Blueprint
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from service.api.context import desk
+from service.api.metrics import JobMetrics
 from service.api.schemas import HealthSchema
 from worker.jobs.record import QUEUES
 from worker.problems import Refusal
@@ -22,6 +25,13 @@ def liveness() -> dict[str, str]:
 def readiness() -> dict[str, str]:
     """Redis answers, and each queue has a worker"""
     for queue in QUEUES:
-        if not desk().ledger.has_worker(queue):
+        if not desk().ledger.workers(queue):
             raise Refusal(503, "no_worker", f"No worker is ready for {queue} jobs.")
     return {"status": "ready"}
+
+
+@routes.get("/metrics")
+@routes.response(200, {"type": "string"}, content_type="text/plain")
+def metrics() -> Response:
+    """Queue depth, waiting and running time, outcomes and retries, for Prometheus"""
+    return Response(generate_latest(JobMetrics(desk().ledger)), content_type=CONTENT_TYPE_LATEST)

@@ -9,9 +9,11 @@ from service.api.body import read_body
 from service.api.context import caller, desk, no_such_job, own_job
 from service.api.preview import PreviewQuerySchema, preview
 from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
-from service.api.spec import PREFER, submission_body
+from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
+from service.api.submission import submit
 from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
+from worker.limits import check_clusters
 from worker.methods.catalogue import load_request
 from worker.problems import Refusal
 
@@ -20,7 +22,7 @@ routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit 
 
 @routes.post("")
 @routes.arguments(PreviewQuerySchema, location="query")
-@routes.doc(requestBody=submission_body(), parameters=[PREFER])
+@routes.doc(requestBody=submission_body(), parameters=[PREFER, IDEMPOTENCY_KEY])
 @routes.response(202, JobSchema, description="The job is stored, and will reach a final state.")
 @routes.alt_response(
     200, schema=JobSchema, description="The job ended within the wait.", success=True
@@ -30,6 +32,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
     body = read_body(SubmissionSchema())
     with body.source:
         request = load_request(**body.parameters)
+        check_clusters(request, desk().settings)
         work = {
             "method": request.method.name,
             "kind": request.options.kind,
@@ -37,8 +40,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
         }
         if query["validate_only"]:
             return preview(body.source, work)
-        job = desk().submit(body.source, owner=caller(), **work)
-    job = wait_as_preferred(job)
+        job = submit(body.source, **work)
     return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import orjson
 import pyarrow as pa
 from flask import Response
 from flask_smorest import Blueprint
 
 from service.api.context import desk, succeeded_job
+from service.api.documents import json_response
 from service.api.schemas import (
     EmbeddingSchema,
     LabelsQuerySchema,
@@ -70,19 +70,6 @@ def get_matrix(job_id: str) -> Response:
 def labels_document(rows: pa.Table) -> dict[str, Any]:
     plural = {"id": "ids", "label": "labels"}
     return {plural.get(name, name): rows[name] for name in rows.column_names}
-
-
-def json_response(document: dict[str, Any]) -> Response:
-    """JSON from NumPy and Arrow arrays, without a Python object for each number."""
-    text = orjson.dumps(document, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY)
-    return Response(text, mimetype="application/json")
-
-
-def _listed(value: Any) -> Any:
-    if not isinstance(value, pa.ChunkedArray):
-        return str(value)
-    numeric = pa.types.is_primitive(value.type) and not pa.types.is_temporal(value.type)
-    return value.to_numpy() if numeric and not value.null_count else value.to_pylist()
 
 
 def _array_response(job: Job, name: str) -> Response:

@@ -1,5 +1,6 @@
 """The OpenAPI document, generated from the schemas and the catalogue of methods."""
 
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -18,6 +19,12 @@ PREFER = {
     "description": "`wait=N` holds the answer for up to N seconds, until the job ends.",
     "schema": {"type": "string"},
     "example": "wait=30",
+}
+IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "A retry with the same key and body gives the same job, until that is erased.",
+    "schema": {"type": "string"},
 }
 TABLE = {
     "description": 'Records, lists, {"columns", "data"}, or {"job": id} to reuse an input.',
@@ -46,6 +53,9 @@ class FiedlerApi(Api):
         self.ma_plugin.converter.add_attribute_function(_name_or)
         for method in METHODS.values():
             self.spec.components.schema(method.options.__name__, schema=method.options.schema())
+        self.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+        # The empty alternative is a service on loopback, which has no keys.
+        self.spec.options["security"] = [{"key": []}, {}]
         app.add_url_rule("/openapi.yaml", "spec", self._yaml)
 
     def _register_responses(self) -> None:
@@ -55,10 +65,13 @@ class FiedlerApi(Api):
             self.spec.components.response(name, refused, lazy=True)
 
     def _yaml(self) -> Response:
+        return Response(self._text, mimetype="application/yaml")
+
+    @cached_property
+    def _text(self) -> str:
         text = yaml.safe_dump(_plain(self.spec.to_dict()), sort_keys=False)
         # Python 3.13 renamed status 422, and the document should not depend on the Python.
-        text = text.replace("UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT")
-        return Response(text, mimetype="application/yaml")
+        return text.replace("UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT")
 
 
 def submission_body() -> dict[str, Any]:

@@ -34,9 +34,10 @@ def api(**flags: Any) -> None:
 
 @click.command()
 @data_dir
-def worker(**flags: Any) -> None:
+@click.option("--check", is_flag=True, help="Only exit with 0 if this host's workers are ready.")
+def worker(check: bool, **flags: Any) -> None:
     """Run the workers alone, on the Redis at FIEDLER_REDIS_URL."""
-    _play("worker", flags)
+    _play("check_worker" if check else "worker", flags)
 
 
 def _play(role: str, flags: dict[str, Any]) -> None:

@@ -1,12 +1,9 @@
 """The command line of each part of the service."""
 
-import os
-import shutil
 import sys
 
 from service.processes.supervisor import Part
-from worker.jobs.record import QUEUES
-from worker.settings import SettingError, Settings
+from worker.settings import Settings
 
 # -P keeps a folder named `worker` or `service` in the working directory from shadowing ours.
 PYTHON = (sys.executable, "-P", "-m")
@@ -18,36 +15,28 @@ def api_part(settings: Settings) -> Part:
         [
             *(*PYTHON, "gunicorn", "service.api.app:create_app()"),
             *("--bind", address(settings), "--no-control-socket", "--log-level", "warning"),
+            *("--logger-class", "service.processes.server_log.ServerLog"),
             *("--workers", str(settings.api_processes), "--threads", str(settings.api_threads)),
-            *("--graceful-timeout", "5"),
+            # The first start compiles kernels. A request's own time is not bound by this.
+            *("--timeout", "600", "--graceful-timeout", "5", "--keep-alive", "75"),
         ],
     )
 
 
-def worker_parts() -> list[Part]:
-    return [Part(f"the {queue}-job worker", [*PYTHON, "worker.queue", queue]) for queue in QUEUES]
+def workers_part() -> Part:
+    return Part("the workers", [*PYTHON, "worker.queue"])
 
 
-def redis_part(folder: str, socket: str) -> Part:
+def redis_part(program: str, folder: str, socket: str) -> Part:
     """A Redis that only this user can reach, and that syncs each write before it answers."""
     return Part(
         "Redis",
         [
-            *(find_redis(), "--port", "0", "--unixsocket", socket, "--unixsocketperm", "700"),
+            *(program, "--port", "0", "--unixsocket", socket, "--unixsocketperm", "700"),
             *("--dir", folder, "--appendonly", "yes", "--appendfsync", "always", "--save", ""),
             *("--maxmemory-policy", "noeviction", "--logfile", "redis.log"),
         ],
-    )
-
-
-def find_redis() -> str:
-    path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
-    if found := shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path):
-        return found
-    raise SettingError(
-        "Redis 7 or Valkey is needed. Install it with `apt-get install redis-server`, "
-        "`brew install redis` or `conda install -c conda-forge redis-server`, "
-        "or set FIEDLER_REDIS_URL."
+        log=f"{folder}/redis.log",
     )
 
 

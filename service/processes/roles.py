@@ -1,65 +1,112 @@
 """What `fiedler serve`, `fiedler api` and `fiedler worker` run."""
 
 import os
+import socket
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import urllib3
+from redis import RedisError
 
-from service.processes.parts import address, api_part, redis_part, worker_parts
+from service.processes import checks
+from service.processes.parts import address, api_part, redis_part, workers_part
 from service.processes.supervisor import supervise
-from worker.settings import SettingError, Settings
+from worker.jobs.ledger import Ledger
+from worker.jobs.record import QUEUES
+from worker.logs import start_logging
+from worker.settings import Settings
 
 # The core spreads work over threads itself, and a process with idle pools is unsafe to fork.
 SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: Settings) -> None:
     settings = replace(settings, data_dir=os.path.abspath(settings.data_dir))
-    os.makedirs(settings.data_dir, mode=0o700, exist_ok=True)
-    # A socket's path must be short, which the data folder's may not be.
-    with tempfile.TemporaryDirectory(prefix="fiedler-", dir="/tmp") as sockets:
-        parts = []
-        if not settings.redis_url:
-            parts.append(redis_part(settings.data_dir, f"{sockets}/redis"))
-            settings = replace(settings, redis_url=f"unix://{sockets}/redis")
-        parts += [api_part(settings), *worker_parts()]
+    start_logging(settings)
+    checks.check_storage(settings)
+    with ExitStack() as stack:
+        lock = stack.enter_context(checks.sole_use(settings.data_dir))
+        checks.check_address(settings)
+        parts = [workers_part(), api_part(settings)]
+        if settings.redis_url:
+            checks.check_shared_redis(settings)
+        else:
+            program = checks.find_redis()
+            path = stack.enter_context(_redis_socket(Path(settings.data_dir)))
+            parts.insert(0, redis_part(program, settings.data_dir, path))
+            settings = replace(settings, redis_url=f"unix://{path}")
         print("Starting Fiedler. The first start compiles its kernels.", flush=True)
-        supervise(parts, _environment(settings), Greeter(f"http://{address(settings)}"))
+        supervise(parts, _environment(settings), lambda: _greet_if_ready(settings), [lock])
 
 
 def api(settings: Settings) -> None:
+    checks.check_address(settings)
+    checks.check_storage(settings)
+    checks.check_shared_redis(settings)
     command = api_part(settings).command
     os.execve(command[0], list(command), _environment(settings))
 
 
 def worker(settings: Settings) -> None:
-    supervise(worker_parts(), _environment(settings), lambda: None)
+    start_logging(settings)
+    checks.check_storage(settings)
+    checks.check_shared_redis(settings)
+    ledger = Ledger(settings)
+    supervise([workers_part()], _environment(settings), lambda: _has_workers_here(ledger))
 
 
-class Greeter:
-    """Prints the URL and a line to try, once the service is ready."""
+def check_worker(settings: Settings) -> None:
+    """Exit with status 1 unless this host's workers are taking jobs."""
+    checks.check_shared_redis(settings)
+    raise SystemExit(0 if _has_workers_here(Ledger(settings)) else "No worker is ready here.")
 
-    def __init__(self, url: str) -> None:
-        self._url, self._greeted = url.replace("//0.0.0.0:", "//127.0.0.1:"), False
 
-    def __call__(self) -> None:
-        if self._greeted:
-            return
-        with suppress(urllib3.exceptions.HTTPError):
-            answer = urllib3.request("GET", f"{self._url}/readyz", retries=False, timeout=1)
-            self._greeted = answer.status == 200
-        if self._greeted:
-            print(
-                f"Fiedler is ready at {self._url} (API docs at /docs). Try:\n"
-                f"  curl {self._url}/v1/jobs -H 'Prefer: wait=10' "
-                "-H 'Content-Type: application/json' -d '{\"data\": [[1], [2], [8], [9]]}'",
-                flush=True,
-            )
+def _has_workers_here(ledger: Ledger) -> bool:
+    here = f"{socket.gethostname()}:"
+    with suppress(RedisError):
+        return all(any(name.startswith(here) for name in ledger.workers(q)) for q in QUEUES)
+    return False
+
+
+@contextmanager
+def _redis_socket(folder: Path) -> Iterator[str]:
+    """A socket's path must be short, which the folder's may not be, so the folder gets a link."""
+    link = folder / "redis.sock"
+    if link.is_symlink():  # left by a service that was killed
+        with suppress(OSError):
+            link.readlink().unlink(missing_ok=True)
+            link.readlink().parent.rmdir()
+        link.unlink()
+    with tempfile.TemporaryDirectory(prefix="fiedler-", dir="/tmp") as sockets:
+        link.symlink_to(f"{sockets}/redis")
+        try:
+            yield f"{sockets}/redis"
+        finally:
+            link.unlink(missing_ok=True)
+
+
+def _greet_if_ready(settings: Settings) -> bool:
+    """Print the URL and a line to try, once the service is ready."""
+    local = replace(settings, host=EVERY_ADDRESS.get(settings.host, settings.host))
+    url = f"http://{address(local)}"
+    try:
+        if urllib3.request("GET", f"{url}/readyz", retries=False, timeout=1).status != 200:
+            return False
+    except urllib3.exceptions.HTTPError:
+        return False
+    key = ' -H "Authorization: Bearer ${FIEDLER_API_KEYS%%,*}"' if settings.keys else ""
+    print(
+        f"Fiedler is ready at {url} (API docs at /docs). Try:\n"
+        f"  curl {url}/v1/jobs{key} -H 'Prefer: wait=10' "
+        "-H 'Content-Type: application/json' -d '{\"data\": [[1], [2], [8], [9]]}'",
+        flush=True,
+    )
+    return True
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    if not settings.redis_url:
-        raise SettingError("Set FIEDLER_REDIS_URL to the Redis that the API and workers share.")
     return settings.as_environment() | SERIAL_LIBRARIES

@@ -1,62 +1,87 @@
 """Keeps a few processes running until told to stop."""
 
+import logging
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from threading import Event
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 
+from worker.settings import SettingError
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 0.05
 # A part that dies at once is not restarted in a tight loop.
 RESTART_SECONDS = 1
 STOP_SECONDS = 8
+# Leads a part's process group, and kills the group when its input closes: that is, when the
+# supervisor is gone, however it went.
+GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 
 
 @dataclass
 class Part:
     name: str
     command: Sequence[str]
-    process: subprocess.Popen[bytes] | None = None
+    log: str = "the log above"
+    process: subprocess.Popen[bytes] = field(init=False)
+    guard: subprocess.Popen[bytes] = field(init=False)
     started: float = 0.0
 
-    def start(self, environment: Mapping[str, str]) -> None:
-        # Its own process group keeps Ctrl-C from it, and lets its children be killed with it.
+    def start(self, environment: Mapping[str, str], inherited: Sequence[int]) -> None:
+        """The part's own process group keeps Ctrl-C from it, and holds all of its children."""
+        self.guard = subprocess.Popen(GUARD, stdin=subprocess.PIPE, process_group=0)
         self.process = subprocess.Popen(
-            self.command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+            self.command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            process_group=self.guard.pid,
+            pass_fds=inherited,
         )
         self.started = time.monotonic()
 
     def stop(self) -> None:
-        if self.process:
-            self.process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(STOP_SECONDS)
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(STOP_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.guard.pid, signal.SIGKILL)
+        self.process.wait()
+        self.guard.communicate()
 
 
 def supervise(
-    parts: Sequence[Part], environment: Mapping[str, str], on_round: Callable[[], None]
+    parts: Sequence[Part],
+    environment: Mapping[str, str],
+    is_ready: Callable[[], bool],
+    inherited: Sequence[int] = (),
 ) -> None:
-    """Start the parts in order, restart any that dies, and stop them in reverse on a signal."""
-    stopping = Event()
+    """Start the parts in order, restart any that dies, and stop them in reverse on a signal.
+
+    `is_ready` is asked until it is true. A part that gives up before then is not restarted.
+    """
+    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
-    try:
+        is_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not is_nohup:
+            signal.signal(number, lambda received, _: signals.append(received))
+    with ExitStack() as stack:
         for part in parts:
-            part.start(environment)
-        while not stopping.wait(0.1):
+            part.start(environment, inherited)
+            stack.callback(part.stop)
+        ready = False
+        while not signals:
+            ready = ready or is_ready()
             for part in parts:
-                dead = part.process and part.process.poll() is not None
-                if dead and time.monotonic() - part.started > RESTART_SECONDS:
-                    print(f"fiedler: {part.name} stopped; starting it again.", file=sys.stderr)
-                    part.stop()
-                    part.start(environment)
-            on_round()
-    finally:
-        for part in reversed(parts):
-            part.stop()
+                code = part.process.poll()
+                if code is None or time.monotonic() - part.started < RESTART_SECONDS:
+                    continue
+                if code > 0 and not ready:
+                    raise SettingError(f"Could not start {part.name}: see {part.log}.")
+                log.warning("Restarting %s, which ended with status %d.", part.name, code)
+                part.stop()
+                part.start(environment, inherited)
+            time.sleep(ROUND_SECONDS)

@@ -102,12 +102,18 @@ def running(command, **arguments):
 
 
 @contextmanager
-def serving(data_dir, fiedler=FIEDLER, **settings):
-    """A ready service. The client's `process` is `fiedler serve` itself."""
-    port = free_port()
+def serving(data_dir, fiedler=FIEDLER, port=None, log=None, **settings):
+    """A ready service. The client's `process` is `fiedler serve` itself.
+
+    Its log goes to the open file `log`; otherwise only warnings are shown.
+    """
+    port = port or free_port()
+    settings.setdefault("log_level", "info" if log else "warning")
     command = [fiedler, "serve", "--port", str(port), "--data-dir", str(data_dir)]
     with (
-        running(command, env=environment(**settings), stdout=subprocess.DEVNULL) as process,
+        running(
+            command, env=environment(**settings), stdout=subprocess.DEVNULL, stderr=log
+        ) as process,
         Client(f"http://127.0.0.1:{port}") as client,
     ):
         client.process, client.data_dir = process, Path(data_dir)

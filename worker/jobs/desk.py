@@ -1,51 +1,88 @@
 """The front desk: takes jobs in and erases them, keeping record, files and queue in step."""
 
-import logging
+import hashlib
+import os
 import secrets
-import shutil
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, BinaryIO
 
-from kombu.exceptions import OperationalError
-from redis import RedisError
+import msgspec
+from redis import ResponseError
 
+from worker import logs
 from worker.jobs.files import input_path, job_folder
 from worker.jobs.ledger import Ledger
 from worker.jobs.record import Job
-from worker.jobs.storage import Storage
+from worker.jobs.storage import Storage, StorageError, open_storage
+from worker.problems import Refusal
 from worker.queue.broker import Broker
-from worker.settings import MEGABYTE, Settings
-
-log = logging.getLogger(__name__)
+from worker.settings import Settings
 
 
 class Desk:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.ledger = Ledger(settings.redis_url)
-        self.storage = Storage(settings)
+        self.ledger = Ledger(settings)
         self.broker = Broker(settings.redis_url)
 
-    def submit(self, source: BinaryIO, **fields: Any) -> Job:
-        """Store the input, then a record with `fields`. The job will then reach a final state."""
-        job_id = secrets.token_hex(16)
+    @cached_property
+    def storage(self) -> Storage:
+        """Opened on first use, because a bucket's client does not survive a fork."""
+        return open_storage(self.settings)
+
+    def submit(self, source: BinaryIO, idempotency_key: str | None = None, /, **fields: Any) -> Job:
+        """Store the input, then a record with `fields`. The job will then reach a final state.
+
+        A key that the owner has used before gives the job that it made then.
+        """
+        if idempotency_key:
+            fields["fingerprint"] = _fingerprint(source, fields)
+            fields["idempotency"] = hashlib.sha256(idempotency_key.encode()).hexdigest()
+        is_small = source.seek(0, os.SEEK_END) <= self.settings.small_job_bytes
+        fields.setdefault("queue", "small" if is_small else "large")
+        request_id = logs.context.get({}).get("request_id")
+        new = Job(id=secrets.token_hex(16), request_id=request_id, **fields)
+
+        self.require_room()
+        self.ledger.reserve(new.id)
+        self.storage.put(input_path(new.id), source)
+        # If no answer comes, the job may exist and its input must stay. If it does not exist,
+        # its reservation leads the janitor to the input.
         try:
-            with self.storage.write(input_path(job_id)) as file:
-                shutil.copyfileobj(source, file, MEGABYTE)
-                size = file.tell()
-            fields.setdefault(
-                "queue", "small" if size <= self.settings.small_job_bytes else "large"
-            )
-            job = Job(id=job_id, **fields)
-            job = self.ledger.create(job, self.settings.job_lifetime_seconds)
-        except Exception:
-            self.storage.remove(job_folder(job_id))
+            job, is_first = self.ledger.create(new)
+        except (Refusal, ResponseError):
+            self._remove_files(new.id)
             raise
-        try:
-            self.broker.publish(job.id, job.queue)
-        except (OperationalError, RedisError):
-            log.warning("Could not publish job %s; a worker will find its record.", job.id)
+        if job.id == new.id:
+            # A caller with nothing else waiting goes ahead of those with a backlog.
+            self.broker.publish(job.id, job.queue, ahead=is_first)
+            return job
+        self._remove_files(new.id)
+        if job.fingerprint != new.fingerprint:
+            raise Refusal(
+                422,
+                "idempotency_key_reused",
+                "This Idempotency-Key came before with other data or options.",
+            )
         return job
+
+    def require_room(self, size: int = 0) -> None:
+        """Raise StorageError unless `size` more bytes leave room for the jobs in hand."""
+        self.storage.require_room(size + self.settings.min_free_disk_bytes)
 
     def erase(self, job_id: str) -> None:
         self.ledger.delete(job_id)
-        self.storage.remove(job_folder(job_id))
+        self._remove_files(job_id)
+
+    def _remove_files(self, job_id: str) -> None:
+        """The job is marked as litter by now, so the janitor removes whatever is left."""
+        with suppress(StorageError):
+            self.storage.remove(job_folder(job_id))
+
+
+def _fingerprint(source: Any, fields: dict[str, Any]) -> str:
+    source.seek(0)
+    digest = hashlib.file_digest(source, "sha256")
+    digest.update(msgspec.json.encode(fields, order="sorted"))
+    return digest.hexdigest()

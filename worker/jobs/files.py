@@ -16,6 +16,7 @@ from worker.jobs.storage import Storage
 from worker.methods.output import Output
 
 OUTPUT_FORMAT = 1
+INPUT = "input"
 RESULT = "result.json"
 ROWS = "rows.arrow"
 
@@ -25,7 +26,7 @@ def job_folder(job_id: str) -> str:
 
 
 def input_path(job_id: str) -> str:
-    return f"{job_folder(job_id)}/input"
+    return f"{job_folder(job_id)}/{INPUT}"
 
 
 def output_folder(job: Job) -> str:

@@ -1,6 +1,7 @@
 """The job records in Redis."""
 
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import orjson
@@ -11,27 +12,40 @@ from redis.retry import Retry
 from worker.jobs import transitions
 from worker.jobs.record import Job, as_hash
 from worker.jobs.transitions import PREFIX
-from worker.problems import problem
+from worker.problems import Refusal, problem
+from worker.settings import Settings, variable
 
-# Six missed renewals, so that a busy host is not taken for a dead one.
-LEASE_SECONDS = 12
 MOST_ATTEMPTS = 3
+WORKER_LOST = problem(
+    503,
+    "worker_lost",
+    f"The job's worker died in each of {MOST_ATTEMPTS} attempts, perhaps for want of memory.",
+)
 # A dead or frozen Redis must turn into a quick error, not a hung request.
 TIMEOUT_SECONDS = 2
+# Work that falls due is taken in batches, so that no reply from Redis is long.
+BATCH = 1000
 
 
 class Ledger:
-    def __init__(self, redis_url: str) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.redis: Any = Redis.from_url(
-            redis_url,
+            settings.redis_url,
             socket_timeout=TIMEOUT_SECONDS,
             socket_connect_timeout=TIMEOUT_SECONDS,
             retry=Retry(NoBackoff(), 0),
+            max_connections=2 * settings.api_threads,
         )
+        self._script = cache(self.redis.register_script)
 
     def get(self, job_id: str) -> Job | None:
-        stored = self.redis.hgetall(f"{PREFIX}job:{job_id}")
+        stored = self.redis.hgetall(_key(job_id))
         return Job.from_hash(stored) if stored else None
+
+    def is_settled(self, job_id: str) -> bool:
+        """Whether the job is final or gone. Much cheaper than reading its record."""
+        return self.redis.hget(_key(job_id), "finished_at") != b"null"
 
     def page(self, owner: str, before: int | None, limit: int) -> tuple[list[Job], int | None]:
         """An owner's jobs, newest first, and the `before` of the next page if there is one."""
@@ -42,17 +56,53 @@ class Ledger:
         return list(filter(None, jobs)), int(entries[-2][1]) if len(entries) > limit else None
 
     def waiting(self, queue: str) -> list[str]:
-        return [job_id.decode() for job_id in self.redis.zrange(f"{PREFIX}waiting:{queue}", 0, -1)]
+        return _names(self.redis.zrange(f"{PREFIX}waiting:{queue}", 0, -1))
 
-    def expired(self) -> list[str]:
-        return self._due("expiry")
+    def depth(self, queue: str) -> int:
+        return self.redis.zcard(f"{PREFIX}waiting:{queue}")
 
-    def create(self, job: Job, lifetime: int) -> Job:
-        return _job(self._run(transitions.CREATE, job.id, lifetime, *as_hash(**asdict(job))))
+    def running(self, host: str | None = None) -> int:
+        """How many jobs are running on a host, or anywhere."""
+        if host is None:
+            return self.redis.zcard(f"{PREFIX}leases")
+        return self.redis.scard(f"{PREFIX}running:{host}")
 
-    def claim(self, job_id: str, token: str) -> Job | None:
-        stored = self._run(transitions.CLAIM, job_id, token, LEASE_SECONDS)
-        return _job(stored) if stored else None
+    def workers(self, queue: str) -> list[str]:
+        return _names(self.redis.zrangebyscore(f"{PREFIX}workers:{queue}", self._now(), "inf"))
+
+    def counters(self) -> dict[str, float]:
+        stored = self.redis.hgetall(f"{PREFIX}metrics")
+        return {name.decode(): float(value) for name, value in stored.items()}
+
+    def due(self, schedule: str) -> list[str]:
+        """The ids whose time has come in `leases`, `expiry` or `litter`."""
+        return _names(self.redis.zrangebyscore(PREFIX + schedule, 0, self._now(), 0, BATCH))
+
+    def reserve(self, job_id: str) -> None:
+        self._run(transitions.RESERVE, job_id, self._settings.orphan_seconds)
+
+    def create(self, job: Job) -> tuple[Job, bool]:
+        """The reserved job's record, or the earlier one under its Idempotency-Key; and whether
+        it is the only job that its owner has waiting."""
+        most, lifetime = self._settings.max_queued_jobs, self._settings.job_lifetime_seconds
+        if not job.listed:
+            # Its request erases it, unless that dies first.
+            lifetime = self._settings.longest_wait_seconds + self._settings.orphan_seconds
+        terms = (job.owner, job.idempotency or "", most, lifetime)
+        outcome, stored = self._run(transitions.CREATE, job.id, *terms, *as_hash(**asdict(job)))
+        if outcome == b"full":
+            raise Refusal(
+                429,
+                "queue_full",
+                f"You have {most:,} jobs waiting, which is the limit "
+                f"({variable('max_queued_jobs')}). Wait for some, or cancel them.",
+            )
+        if (created := _job(stored)) is None:
+            raise Refusal(503, "unavailable", "Storing the input took too long. Try again.")
+        return created, outcome == b"first"
+
+    def claim(self, job_id: str, token: str, host: str) -> Job | None:
+        return _job(self._run(transitions.CLAIM, job_id, token, host))
 
     def report(self, job_id: str, token: str, stage: str, progress: float) -> bool:
         """Record progress. False tells the attempt that the job is no longer its own."""
@@ -61,7 +111,7 @@ class Ledger:
 
     def renew(self, job_id: str, token: str) -> float | None:
         """Extend the lease. Gives the attempt's age, or None if the job is no longer its own."""
-        age = self._run(transitions.RENEW, job_id, token, LEASE_SECONDS)
+        age = self._run(transitions.RENEW, job_id, token)
         return float(age) if age else None
 
     def succeed(self, job_id: str, token: str, files: list[str]) -> bool:
@@ -71,33 +121,48 @@ class Ledger:
     def fail(self, job_id: str, token: str, error: dict[str, Any]) -> bool:
         return bool(self._run(transitions.FINISH, job_id, token, "failed", *as_hash(error=error)))
 
-    def recover_abandoned(self) -> None:
-        """Requeue the jobs whose lease has run out, or fail those that keep killing workers."""
-        error = problem(503, "worker_lost", f"Its worker died in each of {MOST_ATTEMPTS} attempts.")
-        for job_id in self._due("leases"):
-            self._run(transitions.RECOVER, job_id, MOST_ATTEMPTS, orjson.dumps(error))
+    def recover(self, job_id: str, token: str = "") -> Job | None:
+        """Requeue a job whose attempt has died, or fail one that keeps killing its workers.
+
+        Without the attempt's token, this takes effect only if the lease has run out.
+        """
+        error = orjson.dumps(WORKER_LOST)
+        return _job(self._run(transitions.RECOVER, job_id, token, MOST_ATTEMPTS, error))
+
+    def hand_back(self, job_id: str, token: str, queue: str, reason: str) -> Job | None:
+        return _job(self._run(transitions.HAND_BACK, job_id, token, queue, reason))
 
     def cancel(self, job_id: str) -> Job | None:
-        stored = self._run(transitions.CANCEL, job_id)
-        return _job(stored) if stored else None
+        return _job(self._run(transitions.CANCEL, job_id))
 
     def delete(self, job_id: str) -> None:
         self._run(transitions.DELETE, job_id)
 
-    def announce_worker(self, queue: str) -> None:
-        self.redis.set(f"{PREFIX}worker:{queue}", 1, ex=LEASE_SECONDS)
+    def swept(self, job_id: str, is_clean: bool) -> None:
+        self._run(transitions.SWEPT, job_id, int(is_clean))
 
-    def has_worker(self, queue: str) -> bool:
-        return bool(self.redis.exists(f"{PREFIX}worker:{queue}"))
+    def announce(self, worker: str, queue: str, turn_seconds: float) -> bool:
+        """Count a worker as alive. True for one of a queue's workers in each `turn_seconds`."""
+        return bool(self._run(transitions.ANNOUNCE, worker, queue, int(turn_seconds * 1000)))
 
-    def _due(self, name: str) -> list[str]:
+    def withdraw(self, worker: str, queue: str) -> None:
+        self.redis.zrem(f"{PREFIX}workers:{queue}", worker)
+
+    def _now(self) -> float:
         seconds, microseconds = self.redis.time()
-        due = self.redis.zrangebyscore(PREFIX + name, 0, seconds + microseconds / 1e6)
-        return [job_id.decode() for job_id in due]
+        return seconds + microseconds / 1e6
 
-    def _run(self, script: str, *arguments: object) -> Any:
-        return self.redis.register_script(script)(args=arguments)
+    def _run(self, script: str, job_id: str, *arguments: Any) -> Any:
+        return self._script(script)(args=(job_id, self._settings.lease_seconds, *arguments))
 
 
-def _job(flat: list[bytes]) -> Job:
-    return Job.from_hash(dict(zip(flat[::2], flat[1::2], strict=True)))
+def _key(job_id: str) -> str:
+    return f"{PREFIX}job:{job_id}"
+
+
+def _names(members: list[bytes]) -> list[str]:
+    return [member.decode() for member in members]
+
+
+def _job(flat: list[bytes] | None) -> Job | None:
+    return Job.from_hash(dict(zip(flat[::2], flat[1::2], strict=True))) if flat else None

@@ -1,14 +1,15 @@
 """The job record, which is the truth about a job."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
-import orjson
+import msgspec
 
 RECORD_FORMAT = 1
 QUEUES = ("small", "large")
-STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
+FINAL_STATUSES = ("succeeded", "failed", "cancelled")
+STATUSES = ("queued", "running", *FINAL_STATUSES)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,11 @@ class Job:
     subject: str | None = None
     # False for a job that the API runs for itself within one request.
     listed: bool = True
+    # The request that made the job, for the log.
+    request_id: str | None = None
+    # Digests of the request's Idempotency-Key, and of what the request asked for.
+    idempotency: str | None = None
+    fingerprint: str | None = None
     format: int = RECORD_FORMAT
     status: str = "queued"
     stage: str = "queued"
@@ -32,6 +38,8 @@ class Job:
     attempt: int = 0
     # The current attempt's fencing token. It also names the folder of that attempt's output.
     token: str | None = None
+    # The host of the current attempt, whose running jobs share its cores.
+    host: str | None = None
     # The output files of a job that has succeeded.
     files: list[str] | None = None
     error: dict[str, Any] | None = None
@@ -43,13 +51,18 @@ class Job:
 
     @property
     def is_final(self) -> bool:
-        return self.status not in ("queued", "running")
+        return self.status in FINAL_STATUSES
 
     @classmethod
     def from_hash(cls, stored: Mapping[bytes, bytes]) -> Self:
-        return cls(**{name.decode(): orjson.loads(value) for name, value in stored.items()})
+        """Fields that a later version added are passed over, so hosts can upgrade in turn."""
+        known = _NAMES.keys() & stored.keys()
+        return cls(**{_NAMES[name]: msgspec.json.decode(stored[name]) for name in known})
+
+
+_NAMES = {field.name.encode(): field.name for field in fields(Job)}
 
 
 def as_hash(**values: Any) -> list[str | bytes]:
     """Fields as the arguments of HSET. Each value is JSON, so types survive the trip."""
-    return [part for name, value in values.items() for part in (name, orjson.dumps(value))]
+    return [part for name, value in values.items() for part in (name, msgspec.json.encode(value))]

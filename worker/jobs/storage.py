@@ -1,38 +1,178 @@
-"""Files behind fsspec: a folder by default, a bucket across hosts."""
+"""Files behind fsspec: a folder by default, a bucket across hosts.
 
+Paths are relative to the root, and no part of one comes from a caller unchecked. A file is first
+written to a local spool and then put in place whole, so a reader never sees part of one.
+"""
+
+import errno
 import os
+import secrets
+import shutil
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 import fsspec
 
-from worker.settings import Settings
+from worker.settings import MEGABYTE, Settings
+
+# A store that is down must give a quick error. botocore and s3fs would each retry for minutes.
+S3_PATIENCE = {"connect_timeout": 2, "read_timeout": 10, "retries": {"total_max_attempts": 1}}
+S3_TRIES = 2
+# The size of the pieces in which a file travels to or from a bucket.
+BLOCK_BYTES = 8 * MEGABYTE
+
+
+class StorageError(OSError):
+    """The store is full or away, whatever its client called that."""
+
+
+def load_driver(settings: Settings) -> None:
+    """Import the store's client without connecting. Raises ImportError or ValueError."""
+    fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.storage_url))
+
+
+def open_storage(settings: Settings) -> "Storage":
+    url = settings.storage_url or os.path.join(settings.data_dir, "files")
+    # Other hosts write too, so a remembered listing would be stale.
+    options: dict[str, Any] = {"use_listings_cache": False}
+    if url.startswith("s3://"):
+        options["config_kwargs"] = S3_PATIENCE
+    files, root = fsspec.url_to_fs(url, **options)
+    files.retries = S3_TRIES
+    return (Folder if getattr(files, "local_file", False) else Storage)(files, root)
 
 
 class Storage:
-    """Paths are relative to the root. No part of one ever comes from a caller unchecked."""
+    """Any store that fsspec can reach."""
 
-    def __init__(self, settings: Settings) -> None:
-        url = settings.storage_url or os.path.join(settings.data_dir, "files")
-        self._files, self._root = fsspec.url_to_fs(url)
-        self._is_local = getattr(self._files, "local_file", False)
+    def __init__(self, files: fsspec.AbstractFileSystem, root: str) -> None:
+        self._files, self._root = files, root
 
-    def read(self, path: str) -> BinaryIO:
-        return self._files.open(f"{self._root}/{path}", "rb")
+    def spool(self) -> BinaryIO:
+        """An empty local file that is removed when it is closed, and that `put` takes cheaply."""
+        return cast(BinaryIO, tempfile.TemporaryFile())
+
+    def put(self, path: str, source: BinaryIO) -> None:
+        """Store the whole of `source`, durably."""
+        source.seek(0)
+        with _reported():
+            self._put(f"{self._root}/{path}", source)
 
     @contextmanager
     def write(self, path: str) -> Iterator[BinaryIO]:
-        """A file that is on disk, not just in the page cache, once the block ends."""
-        path = f"{self._root}/{path}"
-        if self._is_local:
-            self._files.makedirs(os.path.dirname(path), exist_ok=True)
-        with self._files.open(path, "wb") as file:
+        """A file that is put at `path` if the block ends well."""
+        with _reported(OSError), self.spool() as file:
             yield file
-            if self._is_local:
-                file.flush()
-                os.fsync(file.fileno())
+            self.put(path, file)
 
-    def remove(self, folder: str) -> None:
-        with suppress(FileNotFoundError):
-            self._files.rm(f"{self._root}/{folder}", recursive=True)
+    def read(self, path: str) -> BinaryIO:
+        """A local, seekable file. Raises FileNotFoundError if there is none."""
+        with _reported():
+            return self._read(f"{self._root}/{path}")
+
+    def names(self, folder: str) -> list[str]:
+        with _reported(), suppress(FileNotFoundError):
+            paths = self._files.ls(f"{self._root}/{folder}", detail=False)
+            return [os.path.basename(path) for path in paths]
+        return []
+
+    def remove(self, path: str) -> None:
+        """Remove a file or a folder, if it is there."""
+        with _reported(), suppress(FileNotFoundError):
+            self._files.rm(f"{self._root}/{path}", recursive=True)
+
+    def require_room(self, free_bytes: int) -> None:
+        """Raise StorageError if less than this is free. A bucket has no end."""
+
+    def remove_spools(self, idle_seconds: float) -> None:
+        """Remove the spools of dead processes. The system does that for nameless ones."""
+
+    def _put(self, path: str, source: BinaryIO) -> None:
+        with self._files.open(path, "wb", block_size=BLOCK_BYTES) as file:
+            shutil.copyfileobj(source, file, BLOCK_BYTES)
+
+    def _read(self, path: str) -> BinaryIO:
+        with self._files.open(path, "rb", cache_type="none") as file:
+            copy = self.spool()
+            shutil.copyfileobj(file, copy, BLOCK_BYTES)
+        copy.seek(0)
+        return copy
+
+
+class Folder(Storage):
+    """A local folder, in which a spool or a stored file is put elsewhere by a link, not a copy."""
+
+    @property
+    def _spools(self) -> str:
+        return f"{self._root}/spools"
+
+    def spool(self) -> BinaryIO:
+        _make_folder(self._spools)
+        return cast(BinaryIO, tempfile.NamedTemporaryFile(dir=self._spools))
+
+    def require_room(self, free_bytes: int) -> None:
+        _make_folder(self._root)
+        if shutil.disk_usage(self._root).free < free_bytes:
+            raise StorageError(os.strerror(errno.ENOSPC))
+
+    def remove_spools(self, idle_seconds: float) -> None:
+        for name in self.names("spools"):
+            with suppress(FileNotFoundError):
+                if time.time() - os.stat(f"{self._spools}/{name}").st_ctime > idle_seconds:
+                    os.unlink(f"{self._spools}/{name}")
+
+    def _put(self, path: str, source: BinaryIO) -> None:
+        _make_folder(self._spools)
+        staged = f"{self._spools}/{secrets.token_hex(8)}"
+        try:
+            if not self._link(source, staged):
+                with open(os.open(staged, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
+                    shutil.copyfileobj(source, copy, MEGABYTE)
+            _sync(staged)
+            _make_folder(os.path.dirname(path))
+            os.replace(staged, path)
+            _sync(os.path.dirname(path))
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(staged)
+
+    def _link(self, source: BinaryIO, path: str) -> bool:
+        """False for a source from elsewhere, and on a file system without hard links."""
+        if str(getattr(source, "name", "")).startswith(self._root):
+            source.flush()
+            with suppress(OSError):
+                os.link(source.name, path)
+                return True
+        return False
+
+    def _read(self, path: str) -> BinaryIO:
+        return open(path, "rb")
+
+
+@contextmanager
+def _reported(failure: type[Exception] = Exception) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, MemoryError, StorageError):
+        raise
+    except failure as error:
+        raise StorageError(f"{type(error).__name__}: {error}") from error
+
+
+def _make_folder(path: str) -> None:
+    """Each new folder's name is synced too, or a power cut could lose all that is in it."""
+    if not os.path.isdir(path):
+        _make_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+        _sync(os.path.dirname(path))
+
+
+def _sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,34 +1,77 @@
 """Each change to a job record, as one Lua script that Redis runs atomically on its own clock.
 
-Keys: job:ID is the record; jobs:OWNER lists a caller's jobs; waiting:QUEUE, leases and expiry are
-sorted sets of ids. All scripts but CREATE run when Redis is full, so it still finishes old jobs.
+| Key, after the prefix | Holds |
+| job:ID                | the record, a hash of JSON values |
+| jobs:OWNER            | a caller's jobs, by serial number (count:OWNER) |
+| backlog:OWNER         | those of them that are queued |
+| once:OWNER:DIGEST     | the job that an Idempotency-Key made |
+| waiting:QUEUE         | the queued jobs, by age |
+| running:HOST          | the jobs that share a host's cores |
+| leases, expiry        | ids, by when their lease and their life end |
+| litter                | ids that may have stray files, by when to look |
+| workers:QUEUE         | workers, by when they count as gone |
+| metrics               | counters |
+
+Only the scripts that admit a job are refused when Redis is full, so it still finishes old ones.
+Every script takes a job's id and then the length of a lease.
 """
 
 PREFIX = "fiedler:"
+# The upper bounds, in seconds, of the histograms of waiting and running.
+BUCKETS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
 
 _SHARED = f"""
-local prefix = '{PREFIX}'
-local id = ARGV[1]
+local prefix, buckets = '{PREFIX}', {{{", ".join(map(str, BUCKETS))}}}
+local id, lease = ARGV[1], ARGV[2]
 local key = prefix .. 'job:' .. id
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
+local function call(command, name, ...) return redis.call(command, prefix .. name, ...) end
+local function record() return redis.call('HGETALL', key) end
 local function get(name)
   local value = redis.call('HGET', key, name)
-  return value and cjson.decode(value)
+  value = value and cjson.decode(value)
+  return value ~= cjson.null and value
 end
 local function set(name, value)
   local text = type(value) == 'number' and string.format('%.16g', value) or cjson.encode(value)
   redis.call('HSET', key, name, text)
 end
-local function waiting() return prefix .. 'waiting:' .. get('queue') end
-local function holds(token) return get('status') == 'running' and get('token') == token end
-local function unlist()
-  redis.call('ZREM', waiting(), id)
-  redis.call('ZREM', prefix .. 'leases', id)
+local function due(name)
+  local time = call('ZSCORE', name, id)
+  return time and tonumber(time) <= now
 end
+local function holds(token) return get('status') == 'running' and get('token') == token end
+local function count(name, label, amount)
+  call('HINCRBYFLOAT', 'metrics', name .. ':' .. get('queue') .. ':' .. label, amount or 1)
+end
+local function observe(name, since)
+  local seconds, bound = math.max(now - get(since), 0), '+Inf'
+  for at = #buckets, 1, -1 do if seconds <= buckets[at] then bound = buckets[at] end end
+  count(name, bound); count(name, 'sum', string.format('%.6f', seconds))
+end
+local function enqueue()
+  call('ZADD', 'waiting:' .. get('queue'), get('created_at'), id)
+  call('SADD', 'backlog:' .. get('owner'), id)
+end
+local function unlist()
+  call('ZREM', 'waiting:' .. get('queue'), id)
+  call('SREM', 'backlog:' .. get('owner'), id)
+  call('ZREM', 'leases', id)
+  if get('host') then call('SREM', 'running:' .. get('host'), id) end
+end
+-- An attempt that was cut short has a lease's time to stop writing.
+local function litter() call('ZADD', 'litter', now + lease, id) end
 local function close(status)
+  if get('status') == 'running' then observe('run', 'started_at') end
+  if status ~= 'succeeded' then litter() end
   set('status', status); set('stage', status); set('finished_at', now)
-  unlist()
+  unlist(); count('finished', status)
+end
+local function requeue(queue, reason)
+  unlist(); litter(); count('retries', reason)
+  set('status', 'queued'); set('stage', 'queued'); set('progress', 0); set('queue', queue)
+  enqueue()
 end
 """
 
@@ -37,82 +80,115 @@ def _script(body: str, flags: str = "allow-oom") -> str:
     return f"#!lua flags={flags}\n{_SHARED}{body}"
 
 
-# id, lifetime, fields...
+# seconds. Comes before a job's first file, so that no crash can leave a file unaccounted for.
+RESERVE = _script("return call('ZADD', 'litter', now + ARGV[3], id)", flags="")
+
+# owner, idempotency digest or '', most queued, lifetime, fields...
+# Answers the outcome, and the record of the new job or of the key's earlier one.
 CREATE = _script(
     """
-redis.call('HSET', key, unpack(ARGV, 3))
-set('created_at', now); set('expires_at', now + ARGV[2])
-redis.call('ZADD', waiting(), now, id)
-redis.call('ZADD', prefix .. 'expiry', now + ARGV[2], id)
-if get('listed') then
-  local owner = get('owner')
-  local place = redis.call('INCR', prefix .. 'count:' .. owner)
-  redis.call('ZADD', prefix .. 'jobs:' .. owner, place, id)
-end
-return redis.call('HGETALL', key)
+local owner, once = ARGV[3], ARGV[4] ~= '' and 'once:' .. ARGV[3] .. ':' .. ARGV[4]
+local earlier = once and call('GET', once)
+if earlier then return {'repeated', call('HGETALL', 'job:' .. earlier)} end
+local backlog = call('SCARD', 'backlog:' .. owner)
+if backlog >= tonumber(ARGV[5]) then return {'full', {}} end
+if due('litter') or call('ZREM', 'litter', id) == 0 then return {'late', {}} end
+redis.call('HSET', key, unpack(ARGV, 7))
+set('created_at', now); set('expires_at', now + ARGV[6])
+enqueue()
+call('ZADD', 'expiry', now + ARGV[6], id)
+if get('listed') then call('ZADD', 'jobs:' .. owner, call('INCR', 'count:' .. owner), id) end
+if once then call('SET', once, id, 'EX', ARGV[6]) end
+return {backlog == 0 and 'first' or 'behind', record()}
 """,
     flags="",
 )
 
-# id, token, lease. Only a queued job can be claimed, so a repeated message is harmless.
+# token, host. Only a queued job can be claimed, so a repeated message is harmless.
 CLAIM = _script("""
+if holds(ARGV[3]) then return record() end
 if get('status') ~= 'queued' then return false end
-set('status', 'running'); set('token', ARGV[2]); set('attempt', get('attempt') + 1)
-set('started_at', now)
-redis.call('ZREM', waiting(), id)
-redis.call('ZADD', prefix .. 'leases', now + ARGV[3], id)
-return redis.call('HGETALL', key)
+unlist()
+if not get('started_at') then observe('wait', 'created_at') end
+set('status', 'running'); set('stage', 'reading'); set('started_at', now)
+set('token', ARGV[3]); set('host', ARGV[4]); set('attempt', get('attempt') + 1)
+call('ZADD', 'leases', now + lease, id)
+call('SADD', 'running:' .. ARGV[4], id)
+return record()
 """)
 
-# id, token, fields...
+# token, fields...
 UPDATE = _script("""
-if not holds(ARGV[2]) then return false end
-redis.call('HSET', key, unpack(ARGV, 3))
+if not holds(ARGV[3]) then return false end
+redis.call('HSET', key, unpack(ARGV, 4))
 return true
 """)
 
-# id, token, lease. Answers how many seconds the attempt has run.
+# token. Answers how many seconds the attempt has run.
 RENEW = _script("""
-if not holds(ARGV[2]) then return false end
-redis.call('ZADD', prefix .. 'leases', now + ARGV[3], id)
+if not holds(ARGV[3]) then litter(); return false end
+call('ZADD', 'leases', now + lease, id)
 return tostring(now - get('started_at'))
 """)
 
-# id, token, status, fields... Repeating it after a lost reply gives the same answer.
+# token, status, fields... Repeating it after a lost reply gives the same answer.
 FINISH = _script("""
-if not holds(ARGV[2]) then return get('token') == ARGV[2] and get('status') == ARGV[3] end
-redis.call('HSET', key, unpack(ARGV, 4))
-close(ARGV[3])
-return true
-""")
-
-# id, most attempts, error. Takes a job back from a worker that has stopped renewing its lease.
-RECOVER = _script("""
-local lease = redis.call('ZSCORE', prefix .. 'leases', id)
-if not lease or tonumber(lease) > now then return false end
-if get('attempt') >= tonumber(ARGV[2]) then
-  redis.call('HSET', key, 'error', ARGV[3])
-  close('failed')
-else
-  set('status', 'queued'); set('stage', 'queued'); set('progress', 0)
-  unlist()
-  redis.call('ZADD', waiting(), get('created_at'), id)
+if holds(ARGV[3]) then
+  redis.call('HSET', key, unpack(ARGV, 5))
+  close(ARGV[4])
 end
-return true
+if get('token') == ARGV[3] and get('status') == ARGV[4] then return true end
+litter()
+return false
 """)
 
-# id
+# token, or '' for whichever attempt has let its lease run out; most attempts; error.
+RECOVER = _script("""
+if not (holds(ARGV[3]) or ARGV[3] == '' and due('leases')) then return false end
+if get('attempt') < tonumber(ARGV[4]) then
+  requeue(get('queue'), 'worker_lost')
+else
+  redis.call('HSET', key, 'error', ARGV[5])
+  close('failed')
+end
+return record()
+""")
+
+# token, queue, reason. The job is not at fault, so the attempt does not count.
+HAND_BACK = _script("""
+if not holds(ARGV[3]) then return false end
+set('attempt', get('attempt') - 1)
+requeue(ARGV[4], ARGV[5])
+return record()
+""")
+
 CANCEL = _script("""
 local status = get('status')
 if status == 'queued' or status == 'running' then close('cancelled') end
-return redis.call('HGETALL', key)
+return record()
 """)
 
-# id
 DELETE = _script("""
+call('ZREM', 'expiry', id)
 if not get('status') then return false end
-unlist()
-redis.call('ZREM', prefix .. 'expiry', id)
-redis.call('ZREM', prefix .. 'jobs:' .. get('owner'), id)
+if not get('finished_at') then close('cancelled') end
+litter()
+call('ZREM', 'jobs:' .. get('owner'), id)
+local once = get('idempotency') and 'once:' .. get('owner') .. ':' .. get('idempotency')
+if once and call('GET', once) == id then call('DEL', once) end
 return redis.call('DEL', key)
+""")
+
+# 1 if the stray files are gone, or 0 to look again later. A mark made meanwhile stands.
+SWEPT = _script("""
+if not due('litter') then return false end
+if ARGV[3] == '1' then call('ZREM', 'litter', id) else litter() end
+""")
+
+# A worker's name stands for the id; then its queue, and the milliseconds between repairs.
+# Answers whether it is this worker's turn to repair the queue.
+ANNOUNCE = _script("""
+call('ZREMRANGEBYSCORE', 'workers:' .. ARGV[3], 0, now)
+call('ZADD', 'workers:' .. ARGV[3], now + lease, id)
+return call('SET', 'turn:' .. ARGV[3], id, 'NX', 'PX', ARGV[4])
 """)

@@ -1,34 +1,78 @@
-"""One Celery worker for one queue: `python -m worker.queue small`."""
+"""A host's workers and janitor, each forked from this warm process, and again whenever it ends.
 
+Forking is safe because the core leaves no threads behind and uses neither OpenMP nor numba's
+pools, and because this process opens no connection.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import socket
 import sys
-from threading import Thread
+import time
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 
-from celery import Task, signals
+import celery.bin.celery  # noqa: F401  (slow to import, so each fork should find it loaded)
 
 from worker.jobs.desk import Desk
-from worker.queue.attempt import attempt
-from worker.queue.broker import TASK
-from worker.queue.keeper import Keeper
+from worker.jobs.janitor import keep_tidy
+from worker.jobs.storage import load_driver
+from worker.logs import start_logging
+from worker.queue.consumer import consume
 from worker.settings import Settings
 from worker.warmup import warm_up
 
+# A process that ends at once is not forked again in a tight loop.
+REFORK_SECONDS = 0.1
 
-def main(queue: str) -> None:
-    desk = Desk(Settings.from_environment())
+Duty = Callable[[Desk], None]
 
-    @desk.broker.celery.task(name=TASK, bind=True)
-    def run_job(task: Task, job_id: str) -> None:
-        attempt(desk, job_id, task.request.id)
 
-    @signals.worker_ready.connect
-    def start_keeper(**_: object) -> None:
-        Thread(target=Keeper(desk, queue).run, daemon=True).start()
-
-    # Pool children, replacements included, are forked with everything loaded. That is safe
-    # because the core leaves no threads behind and uses neither OpenMP nor numba's pools.
+def main() -> None:
+    settings = Settings.from_environment()
+    start_logging(settings)
+    load_driver(settings)
     warm_up()
-    desk.broker.consume(queue, slots=1)
+    # The collector would otherwise copy every shared page into every fork.
+    gc.freeze()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    processes = {duty: _fork(duty, settings) for duty in _duties(settings)}
+    try:
+        while True:
+            wait([process.sentinel for process in processes.values()], timeout=1)
+            time.sleep(REFORK_SECONDS)
+            for duty, process in processes.items():
+                if not process.is_alive():
+                    processes[duty] = _fork(duty, settings)
+    finally:
+        for process in processes.values():
+            process.terminate()
+        for process in processes.values():
+            process.join()
+
+
+def _duties(settings: Settings) -> list[Duty]:
+    queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
+    host = f"{socket.gethostname()}:{os.getpid()}"
+    workers = [
+        partial(consume, queue=queue, name=f"{host}:{at}") for at, queue in enumerate(queues)
+    ]
+    return [*workers, keep_tidy]
+
+
+def _fork(duty: Duty, settings: Settings) -> BaseProcess:
+    def start() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        duty(Desk(settings))
+
+    process = multiprocessing.get_context("fork").Process(target=start)
+    process.start()
+    return process
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,80 +1,90 @@
 """One attempt at a job, in a pool child: claim, run, store, finish."""
 
 import logging
+import math
+import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
+from typing import TypeVar
 
+import pyarrow as pa
 from redis import RedisError
 
 from clustering.errors import InputError
+from clustering.parallel import use_threads
+from worker import logs
 from worker.execution import execute
 from worker.jobs.desk import Desk
-from worker.jobs.files import input_path, job_folder, output_folder, write_output
-from worker.jobs.ledger import Ledger
+from worker.jobs.files import input_path, write_output
 from worker.jobs.record import Job
+from worker.jobs.storage import StorageError
 from worker.methods.catalogue import load_request
-from worker.problems import problem_for
+from worker.methods.output import Output
+from worker.problems import Refusal, problem_for
+from worker.queue.reporter import Reporter, Superseded
 
 log = logging.getLogger(__name__)
 
-# Each report is a write to Redis's log on disk, so quick jobs make few.
-REPORT_SECONDS = 0.05
+Outcome = TypeVar("Outcome")
 
-
-class Superseded(Exception):
-    """The job was cancelled, deleted or given to another attempt."""
-
-
-class Reporter:
-    """The progress callback that writes to the job's record."""
-
-    def __init__(self, ledger: Ledger, job_id: str, token: str) -> None:
-        self._ledger, self._job_id, self._token = ledger, job_id, token
-        self._stage, self._done, self._due = "", 0.0, 0.0
-
-    def __call__(self, stage: str, done: float) -> None:
-        if stage == self._stage and time.monotonic() < self._due:
-            return
-        self._stage, self._done = stage, max(self._done, round(done, 3))
-        self._due = time.monotonic() + REPORT_SECONDS
-        with suppress(RedisError):
-            if not self._ledger.report(self._job_id, self._token, stage, self._done):
-                raise Superseded
+RETRY_SECONDS = 0.5
+# A full or absent store is waited for this long. One job too large for it must not block the rest.
+STORAGE_SECONDS = 60
+UNSTORED = Refusal(503, "storage_unavailable", "The job's files could not be read or written.")
 
 
 def attempt(desk: Desk, job_id: str, token: str) -> None:
+    """Nothing is removed here: the ledger marks an attempt that does not count for the janitor."""
     ledger = desk.ledger
-    job = ledger.claim(job_id, token)
+    job = _persist(lambda: ledger.claim(job_id, token, socket.gethostname()))
     if job is None:
         return
+    logs.context.set({"job_id": job_id, "request_id": job.request_id, "attempt": job.attempt})
+    log.info("Job started", extra={"facts": {"method": job.method, "queue": job.queue}})
+    start = time.monotonic()
     try:
-        files = _run(desk, job, Reporter(ledger, job_id, token))
+        with Reporter(desk, job) as reporter:
+            output = _persist(lambda: _run(desk, job, reporter), StorageError, STORAGE_SECONDS)
+            reporter("storing", 0.95)
+            store = desk.storage
+            files = _persist(
+                lambda: write_output(store, job, output), StorageError, STORAGE_SECONDS
+            )
     except Exception as error:  # MemoryError too, which would stop the whole worker
-        body = problem_for(error)
-        if _persist(lambda: ledger.fail(job_id, token, body)) and not isinstance(error, InputError):
-            log.exception("Job %s failed.", job_id)
+        body = problem_for(UNSTORED if isinstance(error, StorageError) else error)
+        counted, outcome = _persist(lambda: ledger.fail(job_id, token, body)), body["code"]
+        if counted and not isinstance(error, InputError | Refusal | Superseded):
+            log.exception("Job failed")
     else:
-        if _persist(lambda: ledger.succeed(job_id, token, files)):
-            return
-    desk.storage.remove(output_folder(job) if ledger.get(job_id) else job_folder(job_id))
+        counted, outcome = _persist(lambda: ledger.succeed(job_id, token, files)), "succeeded"
+    seconds = round(time.monotonic() - start, 4)
+    facts = {"outcome": outcome if counted else "superseded", "seconds": seconds}
+    log.info("Job ended", extra={"facts": facts})
 
 
-def _run(desk: Desk, job: Job, progress: Reporter) -> list[str]:
+def _run(desk: Desk, job: Job, reporter: Reporter) -> Output:
+    pa.set_cpu_count(reporter.threads())
     with desk.storage.read(input_path(job.id)) as source:
-        if job.errand:
-            output = import_module(f"worker.errands.{job.errand}").run(desk, job, source, progress)
-        else:
+        if not job.errand:
             request = load_request(job.method, job.kind, job.options)
-            output = execute(request, source, progress, desk.settings)
-    progress("storing", 0.95)
-    return write_output(desk.storage, job, output)
+            return execute(request, source, reporter, desk.settings, reporter.threads)
+        with use_threads(reporter.threads):
+            return import_module(f"worker.errands.{job.errand}").run(desk, job, source, reporter)
 
 
-def _persist(transition: Callable[[], bool]) -> bool:
-    """Wait out a Redis outage rather than lose finished work."""
+def _persist(
+    step: Callable[[], Outcome], outage: type[Exception] = RedisError, seconds: float = math.inf
+) -> Outcome:
+    """Wait out an outage rather than lose an accepted job or finished work."""
+    deadline = None
     while True:
-        with suppress(RedisError):
-            return transition()
-        time.sleep(0.5)
+        try:
+            return step()
+        except outage as error:
+            if deadline is None:
+                log.warning("The job is waiting for Redis or storage: %s", error)
+                deadline = time.monotonic() + seconds
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(RETRY_SECONDS)

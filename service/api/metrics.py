@@ -1,0 +1,52 @@
+"""Prometheus metrics. They are counted in Redis, so every API process gives the same answer."""
+
+from collections.abc import Iterator
+from itertools import accumulate, product
+
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from worker.jobs.ledger import Ledger
+from worker.jobs.record import FINAL_STATUSES, QUEUES
+from worker.jobs.transitions import BUCKETS
+
+RETRY_REASONS = ("worker_lost", "shutdown", "not_small", "superseded")
+BOUNDS = (*map(str, BUCKETS), "+Inf")
+
+
+class JobMetrics(Collector):
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def collect(self) -> Iterator[Metric]:
+        ledger, counts = self._ledger, self._ledger.counters()
+        depth = GaugeMetricFamily("fiedler_queue_depth", "Jobs waiting.", labels=["queue"])
+        workers = GaugeMetricFamily("fiedler_workers", "Workers alive.", labels=["queue"])
+        for queue in QUEUES:
+            depth.add_metric([queue], ledger.depth(queue))
+            workers.add_metric([queue], len(ledger.workers(queue)))
+        yield from (depth, workers)
+        yield GaugeMetricFamily("fiedler_jobs_running", "Jobs running.", ledger.running())
+        yield _counter(counts, "finished", "Jobs ended.", "status", FINAL_STATUSES)
+        yield _counter(counts, "retries", "Jobs put back in a queue.", "reason", RETRY_REASONS)
+        yield _histogram(counts, "wait", "From submission to the first start.")
+        yield _histogram(counts, "run", "From the last start to the end.")
+
+
+def _counter(
+    counts: dict[str, float], name: str, about: str, label: str, values: tuple[str, ...]
+) -> Metric:
+    family = CounterMetricFamily(f"fiedler_jobs_{name}", about, labels=["queue", label])
+    for queue, value in product(QUEUES, values):
+        family.add_metric([queue, value], counts.get(f"{name}:{queue}:{value}", 0))
+    return family
+
+
+def _histogram(counts: dict[str, float], name: str, about: str) -> Metric:
+    family = HistogramMetricFamily(f"fiedler_job_{name}_seconds", about, labels=["queue"])
+    for queue in QUEUES:
+        totals = accumulate(counts.get(f"{name}:{queue}:{bound}", 0) for bound in BOUNDS)
+        buckets = list(zip(BOUNDS, totals, strict=True))
+        family.add_metric([queue], buckets, counts.get(f"{name}:{queue}:sum", 0))
+    return family

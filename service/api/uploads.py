@@ -1,0 +1,68 @@
+"""Receives a request's body without holding it in memory, or holding a thread for ever."""
+
+import io
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any, BinaryIO
+
+from flask import Request, request
+
+from service.api.context import desk
+from service.api.seats import seats
+from worker.problems import Refusal
+from worker.settings import MEGABYTE
+
+# A body up to this size stays in memory. A larger one goes straight to storage's spool.
+HELD_BYTES = MEGABYTE
+# A client that neither sends nor reads for this long is dropped.
+STALL_SECONDS = 60
+
+
+class SpoolingRequest(Request):
+    @cached_property
+    def _spools(self) -> ExitStack:
+        return ExitStack()
+
+    @property
+    def is_large(self) -> bool:
+        return self.content_length is None or self.content_length > HELD_BYTES
+
+    def spool(self) -> BinaryIO:
+        """An empty file for some of this request's body, closed when the request ends."""
+        return self._spools.enter_context(desk().storage.spool()) if self.is_large else io.BytesIO()
+
+    def close(self) -> None:
+        self._spools.close()
+
+    def _get_file_stream(self, *_: Any, **__: Any) -> BinaryIO:
+        return self.spool()
+
+
+upload: SpoolingRequest = request  # type: ignore[assignment]
+
+
+def limit_stalls() -> None:
+    if connection := request.environ.get("gunicorn.socket"):
+        connection.settimeout(STALL_SECONDS)
+
+
+@contextmanager
+def receiving() -> Iterator[None]:
+    """The block in which the body is read. Only so many large ones are taken at once."""
+    if not upload.is_large:
+        yield
+        return
+    desk().require_room(min(upload.content_length or 0, upload.max_content_length or 0))
+    with seats().uploading.take() as seated:
+        if not seated:
+            raise Refusal(429, "too_many_uploads", "Too many uploads are under way. Try again.")
+        yield
+
+
+def spooled_body() -> BinaryIO:
+    spool = upload.spool()
+    shutil.copyfileobj(upload.stream, spool, MEGABYTE)
+    spool.flush()
+    return spool

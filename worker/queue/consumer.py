@@ -1,0 +1,32 @@
+"""One Celery worker: a main process that takes messages from one queue, and a pool child."""
+
+import logging
+from threading import Thread
+from typing import Any
+
+from celery import Task, signals
+
+from worker.jobs.desk import Desk
+from worker.queue.attempt import attempt
+from worker.queue.broker import TASK
+from worker.queue.keeper import Keeper
+
+log = logging.getLogger(__name__)
+
+
+def consume(desk: Desk, queue: str, name: str) -> None:
+    @desk.broker.celery.task(name=TASK, bind=True)
+    def run_job(task: Task, job_id: str) -> None:
+        attempt(desk, job_id, task.request.id)
+
+    @signals.setup_logging.connect
+    def keep_our_logging(**_: object) -> None:
+        """Celery leaves logging alone if anything listens for this signal."""
+
+    @signals.worker_ready.connect
+    def start_keeper(sender: Any, **_: object) -> None:
+        (child,) = sender.pool.info["processes"]
+        Thread(target=Keeper(desk, queue, name, child).run, daemon=True).start()
+        log.info("Worker ready", extra={"facts": {"queue": queue, "child": child}})
+
+    desk.broker.consume(queue)

@@ -1,0 +1,56 @@
+"""A running attempt's line to Redis: its progress goes out, and its share of the cores comes in."""
+
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Self
+
+from redis import RedisError
+
+from clustering.parallel import available_cores
+from worker.jobs.desk import Desk
+from worker.jobs.record import Job
+
+REPORT_SECONDS = 0.05
+
+
+class Superseded(Exception):
+    """The job was cancelled, deleted or given to another attempt."""
+
+
+class Reporter:
+    """The progress callback. A thread does the talking, so the work never waits for Redis."""
+
+    def __init__(self, desk: Desk, job: Job) -> None:
+        self._ledger, self._job = desk.ledger, job
+        self._cores = desk.settings.cores or available_cores()
+        self._latest = self._reported = (job.stage, 0.0)
+        self._sharers, self._is_wanted, self._ended = 1, True, Event()
+
+    def __enter__(self) -> Self:
+        self._exchange()
+        Thread(target=self._keep_reporting, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+
+    def __call__(self, stage: str, done: float) -> None:
+        if not self._is_wanted:
+            raise Superseded
+        self._latest = stage, max(self._latest[1], round(float(done), 3))
+
+    def threads(self) -> int:
+        """An equal share of the host's cores, among the jobs that are running there now."""
+        return max(1, self._cores // self._sharers)
+
+    def _keep_reporting(self) -> None:
+        while not self._ended.wait(REPORT_SECONDS):
+            self._exchange()
+
+    def _exchange(self) -> None:
+        job, latest = self._job, self._latest
+        with suppress(RedisError):
+            self._sharers = max(1, self._ledger.running(job.host))
+            if latest != self._reported:
+                self._is_wanted = self._ledger.report(job.id, str(job.token), *latest)
+                self._reported = latest
