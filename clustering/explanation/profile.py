@@ -67,7 +67,9 @@ def profile_clusters(table: Table, labels: Integers, rng: np.random.Generator) -
         labels, count = np.minimum(labels, MOST_CLUSTERS), MOST_CLUSTERS + 1
     numeric, categorical, width = table.numeric, table.categorical, len(table.columns)
     most = min(max(SAMPLED_ROWS, ROWS_PER_CLUSTER * count), SAMPLED_CELLS // width)
-    sample = sample_clusters(labels, most, FEWEST_PER_CLUSTER, rng)
+    quota = most if table.n_rows <= most else max(most / count, FEWEST_PER_CLUSTER)
+    labels = labels.astype(np.intp, copy=False)
+    sample = sample_clusters(labels, np.bincount(labels), quota, rng)
     numbers = np.array([column.values[sample.rows] for column in numeric])
     numbers = numbers.reshape(len(numeric), len(sample.rows))
     order = np.argsort(numbers)

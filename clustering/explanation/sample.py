@@ -27,15 +27,11 @@ class Sample:
         return list(map(slice, [0, *ends], ends))
 
 
-def sample_clusters(labels: Integers, most: int, fewest: int, rng: np.random.Generator) -> Sample:
-    """Every row if there are at most `most`; else an equal part of that, or `fewest`, for each."""
-    labels = labels.astype(np.intp, copy=False)
-    sizes = np.bincount(labels)
-    if len(labels) <= most:
-        rows = np.arange(len(labels))
-    else:
-        rates = max(fewest, most / len(sizes)) / np.maximum(sizes, 1)
-        draws = rng.random(len(labels), np.float32)
-        rows = np.flatnonzero(draws < rates.astype(np.float32).take(labels))
+def sample_clusters(
+    labels: Integers, sizes: Integers, quotas: Floats | float, rng: np.random.Generator
+) -> Sample:
+    """About `quotas` rows of each cluster, and all the rows of one that has no more."""
+    rates = (quotas / np.maximum(sizes, 1)).astype(np.float32)
+    rows = np.flatnonzero(rng.random(len(labels), np.float32) < rates.take(labels))
     rows = rows[np.argsort(labels[rows], kind="stable")]
     return Sample(rows, labels[rows], sizes, np.bincount(labels[rows], minlength=len(sizes)))

@@ -61,18 +61,18 @@ def phrase(reason: dict[str, Any], spread: float) -> str:
     """A reason in a few words. `spread` is the range of the column's usual values."""
     name, trait, own = shortened(reason["column"]), reason["trait"], reason["cluster"]
     if trait == "missing":
-        return f"{name} {_how_often(own['missing'])} missing ({percent(own['missing'])})"
+        return f"{name} {_how_often(own['missing'], 'missing')}"
     if trait == "present":
-        return f"{name} filled in ({percent(1 - own['missing'])})"
+        return f"{name} {_how_often(1 - own['missing'], 'filled in')}"
     if trait == "levels":
         share, levels = sum(own["levels"].values()), [shortened(level) for level in own["levels"]]
-        return f"{name} {_how_often(share)} {joined(levels, 'or')} ({percent(share)})"
+        return f"{name} {_how_often(share, joined(levels, 'or'))}"
     if trait == "rare_levels":
         return f"{name} spread over rare values"
     if trait == "extremes":
         return f"{name} at either extreme"
     if reason["type"] == "datetime":
-        return f"{name} {DATE_TRAITS[trait]} (around {_spoken_date(own['median'], spread)})"
+        return f"{name} {DATE_TRAITS[trait]} (around {spoken_date(own['median'], spread)})"
     if "mean" in own and trait != "middle" and own["median"] == reason["overall"]["median"]:
         # Mostly one value, such as zero, in and out of the cluster: the median says nothing.
         return f"{TRAITS[trait]} {name} (mean {spoken(own['mean'], spread)})"
@@ -93,11 +93,18 @@ def joined(parts: Sequence[str], word: str) -> str:
     return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else parts[0]
 
 
-def _how_often(share: float) -> str:
-    return "always" if share == 1 else "mostly" if share > MOSTLY else "often"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _spoken_date(iso: str, spread: float) -> str:
+def _how_often(share: float, what: str) -> str:
+    # Shares are rounded to six places, so those of all a cluster's levels may not sum to 1.
+    if share > 1 - 1e-5:
+        return f"always {what}"
+    return f"{'mostly' if share > MOSTLY else 'often'} {what} ({percent(share)})"
+
+
+def spoken_date(iso: str, spread: float) -> str:
     moment = datetime.fromisoformat(iso)
     if spread > 365 * DAY:
         return f"{moment:%b %Y}"

@@ -1,5 +1,72 @@
 """Routes for people: the upload page and a job's report."""
 
+import io
+from contextlib import suppress
+
+from flask import Response
 from flask_smorest import Blueprint
 
-routes = Blueprint("pages", __name__, description="Pages for people.")
+from service.api.context import desk, no_such_job, succeeded_job
+from service.api.errands import errand
+from worker.jobs.files import job_folder, open_output, output_folder
+from worker.jobs.record import Job
+from worker.report import POLICY, REPORT
+
+routes = Blueprint(
+    "pages",
+    __name__,
+    static_folder="page",
+    static_url_path="/page",
+    description="Pages for people.",
+)
+
+HTML = {200: {"description": "A page.", "content": {"text/html": {"schema": {"type": "string"}}}}}
+# The framed report inherits this policy, and needs its inline styles and pictures.
+PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+@routes.get("/")
+@routes.doc(responses=HTML, security=[])
+def get_page() -> Response:
+    """The upload page"""
+    return routes.send_static_file("index.html")
+
+
+@routes.get("/v1/jobs/<job_id>/report")
+@routes.doc(responses=HTML)
+def get_report(job_id: str) -> Response:
+    """One self-contained page about a job, drawn when it is first asked for"""
+    headers = {
+        "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
+        "Cache-Control": "private, no-store",
+    }
+    return Response(_report(succeeded_job(job_id)), mimetype="text/html", headers=headers)
+
+
+@routes.after_request
+def _confine(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", PAGE_POLICY)
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+def _report(job: Job) -> bytes:
+    storage = desk().storage
+    with suppress(FileNotFoundError), open_output(storage, job, REPORT) as file:
+        return file.read()
+    work = {"method": job.method, "kind": job.kind, "options": {}}
+    with (
+        errand("report", io.BytesIO(), subject=job.id, queue="small", **work) as drawn,
+        open_output(storage, drawn, REPORT) as file,
+    ):
+        page = file.read()
+    with storage.write(f"{output_folder(job)}/{REPORT}") as file:
+        file.write(page)
+    if desk().ledger.get(job.id) is None:
+        # Deleted while it was being drawn: the page must not outlive it.
+        storage.remove(job_folder(job.id))
+        raise no_such_job()
+    return page

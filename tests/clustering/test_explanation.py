@@ -77,7 +77,7 @@ def test_descriptions_speak_in_the_users_terms():
         "High income (around 91,250), joined early (around Mar 2019) "
         "and high tier (typically gold)."
     )
-    assert rich["reasons"][3]["text"] == "plan always Pro (100%)"
+    assert rich["reasons"][3]["text"] == "plan always Pro"
     assert rich["reasons"][3]["overall"]["levels"] == {"Pro": 0.4}
     values = {"income": 91_250, "joined": "2019-03-05", "tier": "gold", "plan": "Pro"}
     assert rich["typical_rows"][0] == {"index": 60, "values": values}
@@ -87,8 +87,8 @@ def test_gaps_are_a_reason():
     labels = np.repeat([0, 1], 100)
     values = np.where(labels, np.nan, np.random.default_rng(0).random(200))
     filled, gapped = first_reasons(explained(pd.DataFrame({"score": values}), labels))
-    assert filled["text"] == "score filled in (100%)"
-    assert gapped["text"] == "score always missing (100%)"
+    assert filled["text"] == "score always filled in"
+    assert gapped["text"] == "score always missing"
     assert gapped["cluster"]["median"] is None
     assert gapped["overall"]["missing"] == 0.5
 
@@ -135,7 +135,7 @@ def test_many_clusters_and_levels_stay_bounded():
     field = Field("shop", "categorical", tuple(f"s{code}" for code in range(5000)))
     explanation = explain(Table((Column(field, codes),), 10_000), labels, None, rng)
     assert len(explanation.clusters) == MOST_CLUSTERS
-    assert explanation.clusters[7]["description"] == "shop always s4007 (100%)."
+    assert explanation.clusters[7]["description"] == "shop always s4007."
 
 
 @given(st.integers(1, 40), st.integers(1, 6), st.sampled_from([1e-300, 1, 1e149]), st.randoms())

@@ -1,0 +1,172 @@
+"""The report's pictures. Each is called without its first argument, and gives an image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
+
+from clustering.arrays import Floats, Integers
+from worker.report.blocks import FAINT, INK, NEUTRAL, PALETTE, colour, ink_on
+from worker.report.canvas import chart, label, resize
+
+ACCENT, ALARM = PALETTE[0], PALETTE[2]
+# More than this many of each would hide the picture.
+NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 30, 40, 30, 10
+
+Ticks = tuple[Sequence[float], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Links:
+    """Pairs of points to join, each (m, 2): those that the clusters respect, and the rest."""
+
+    kept: Integers
+    broken: Integers
+
+
+@chart
+def scatter(
+    axes: Axes,
+    places: Floats,
+    labels: Integers | None,
+    names: Sequence[object],
+    titles: Sequence[str] = (),
+    links: Links | None = None,
+) -> None:
+    """Without `titles` the axes mean nothing, and are hidden."""
+    resize(axes, 4.4)
+    if links:
+        for pairs, ink in ((links.kept, FAINT), (links.broken, ALARM)):
+            # One path, with a gap after each segment.
+            path = np.pad(places[pairs], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+            axes.plot(*path.reshape(-1, 2).T, color=ink, linewidth=0.5, alpha=0.7)
+    dots = {"markersize": np.clip(90 / len(places) ** 0.5, 3.5, 9), "markeredgewidth": 0}
+    shades = np.zeros(len(places), int) if labels is None else labels % len(PALETTE)
+    for shade in np.unique(shades):
+        axes.plot(*places[shades == shade].T, "o", color=PALETTE[shade], alpha=0.8, **dots)
+    if len(places) <= NAMED_POINTS:
+        for name, place in zip(names, places, strict=True):
+            text = {"textcoords": "offset points", "ha": "center", "size": 7.5}
+            axes.annotate(label(name, 12), place, (0, 7), **text)
+    if labels is not None:
+        for cluster in np.unique(labels)[:NUMBERED_CLUSTERS].tolist():
+            _number(axes, places[labels == cluster], cluster, len(places) <= NAMED_POINTS)
+    axes.margins(0.07)
+    if titles:
+        axes.set(xlabel=label(titles[0], 40), ylabel=label(titles[1], 40))
+    else:
+        axes.set_axis_off()
+
+
+def _number(axes: Axes, places: Floats, cluster: int, below: bool) -> None:
+    """A cluster's number, on its most central point, since a ring's centre is not in the ring."""
+    centre = places[np.abs(places - np.median(places, 0)).sum(1).argmin()]
+    box = {"boxstyle": "circle,pad=0.25", "facecolor": colour(cluster), "edgecolor": "white"}
+    text = {"ha": "center", "va": "center", "weight": "bold", "color": ink_on(cluster)}
+    shift = (0, -15 * below)
+    axes.annotate(str(cluster), centre, shift, textcoords="offset points", bbox=box, **text)
+
+
+@chart
+def ranges(axes: Axes, quantiles: Floats, ticks: Ticks) -> None:
+    """A line for each cluster's five quantiles, against a band for the last, which is all rows."""
+    count = len(quantiles)
+    resize(axes, 0.45 + 0.24 * count)
+    colours, lines = [*map(colour, range(count - 1)), NEUTRAL], np.arange(count)
+    lowest, lower, median, upper, highest = quantiles.T
+    axes.axvspan(lower[-1], upper[-1], color=FAINT, alpha=0.5, linewidth=0)
+    axes.hlines(lines, lowest, highest, colours, linewidth=1.3)
+    axes.hlines(lines, lower, upper, colours, linewidth=9)
+    axes.plot(median, lines, "o", markersize=5, markerfacecolor="white", markeredgecolor=INK)
+    axes.use_sticky_edges = False
+    axes.set_xticks(ticks[0], [label(text, 20 if len(ticks[1]) < 4 else 12) for text in ticks[1]])
+    axes.set_yticks(lines, [*map(str, range(count - 1)), "All"])
+    axes.set_ylim(count - 0.4, -0.6)
+    axes.spines.left.set_visible(False)
+
+
+@chart
+def series(
+    axes: Axes, x: Sequence[int], y: Sequence[float], marked: Sequence[int], across: str, up: str
+) -> None:
+    """A line through whole-numbered x, with large dots at those in `marked`."""
+    axes.plot(x, y, "o-", color=NEUTRAL, markersize=4, linewidth=1.2)
+    chosen = np.isin(x, marked)
+    axes.plot(np.array(x)[chosen], np.array(y)[chosen], "o", color=ACCENT, markersize=9)
+    axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+    axes.set(xlabel=across, ylabel=up)
+
+
+@chart
+def histogram(axes: Axes, values: Floats, span: tuple[float, float], across: str, up: str) -> None:
+    counts, edges = np.histogram(values, 25, span)
+    axes.stairs(counts, edges, fill=True, color=ACCENT)
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.set(xlabel=across, ylabel=up)
+
+
+@chart
+def heatmap(
+    axes: Axes,
+    values: Floats,
+    names: Sequence[object] = (),
+    labels: Integers | None = None,
+    apart: bool = False,
+) -> None:
+    """A square matrix, dark where items are alike. `apart` says that large values mean unlike.
+
+    `labels`, in sorted order, are marked along its edges.
+    """
+    count, known = len(values), np.append(values[np.isfinite(values)], 0)
+    resize(axes, min(1.6 + 0.4 * count, 4.4))
+    # A few huge values would leave all the others one shade.
+    top = float(np.quantile(np.abs(known), 0.99 if count > NAMED_LINES else 1))
+    top = top or float(np.abs(known).max()) or 1
+    signed = known.min() < 0
+    shades = "RdBu" if signed else "Blues_r" if apart else "Blues"
+    image = axes.imshow(values, shades, vmin=-top * signed, vmax=top, interpolation="none")
+    named = [label(name) for name in names] if count <= NAMED_LINES else []
+    slanted = {"rotation": 40, "ha": "right"} if max(map(len, named), default=0) > 3 else {}
+    size = 9.5 if count <= WRITTEN_LINES else 7.5
+    axes.set_xticks(range(len(named)), named, size=size, **slanted)
+    axes.set_yticks(range(len(named)), named, size=size)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    if count <= WRITTEN_LINES:
+        for (row, column), value in np.ndenumerate(values):
+            ink = "white" if sum(image.to_rgba(value)[:3]) < 1.7 and value == value else INK
+            text = f"{value:.2g}" if abs(value) < 10 else f"{value:.3g}"
+            axes.text(column, row, text, color=ink, size=7.5, ha="center", va="center")
+    else:
+        axes.figure.colorbar(image, shrink=0.6).outline.set_visible(False)
+    if labels is not None:
+        _strip(axes, labels, count)
+
+
+@chart
+def votes(axes: Axes, matched: Floats, labels: Integers, names: Sequence[str]) -> None:
+    """A line per clustering and a column per item, coloured as the cluster that the vote is for."""
+    resize(axes, min(0.9 + 0.22 * len(matched), 6), 10)
+    shades = {"cmap": ListedColormap(PALETTE), "vmin": -0.5, "vmax": len(PALETTE) - 0.5}
+    axes.imshow(matched % len(PALETTE), aspect="auto", interpolation="none", **shades)
+    axes.set_yticks(range(len(names)), map(label, names))
+    axes.set_xticks([])
+    axes.spines[:].set_visible(False)
+    _strip(axes, labels, len(labels))
+
+
+def _strip(axes: Axes, labels: Integers, count: int) -> None:
+    """A band above the axes that shows which cluster each column is in."""
+    band = axes.inset_axes((0, 1.02, 1, 0.05 * 4.4 / axes.figure.bbox_inches.height))  # type: ignore[union-attr]
+    clusters, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    band.broken_barh(np.column_stack([starts, sizes]), (0, 1), color=list(map(colour, clusters)))
+    for cluster, start, size in zip(clusters.tolist(), starts, sizes, strict=True):
+        if size > count / NUMBERED_CLUSTERS:
+            text = {"ha": "center", "va": "center_baseline", "size": 8, "color": ink_on(cluster)}
+            band.text(start + size / 2, 0.5, str(cluster), **text)
+    band.set(xlim=(0, count), ylim=(0, 1))
+    band.set_axis_off()

@@ -1,0 +1,54 @@
+"""From a job's output to its report."""
+
+from functools import cache
+from typing import BinaryIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from clustering.explanation.wording import percent
+from clustering.parallel import use_threads
+from worker.methods.output import Output
+from worker.report import POLICY
+from worker.report.blocks import colour, ink_on
+from worker.report.sections import evidence, levels, maps, opening, pairs, profiles, reading
+from worker.report.subject import Subject
+from worker.settings import Settings
+
+# In the order of the page. Each gives no panels for a job that it does not suit.
+SECTIONS = (
+    maps.overview,
+    profiles.profiles,
+    profiles.typical_rows,
+    pairs.between_clusters,
+    pairs.votes,
+    evidence.number_of_clusters,
+    evidence.trust,
+    levels.alike_levels,
+)
+
+
+def draw_report(output: Output, source: BinaryIO, limits: Settings) -> bytes:
+    """The HTML page for what `execute` made of the input `source`."""
+    subject = Subject(output, source, limits)
+    with use_threads():
+        sections = [section(subject) for section in SECTIONS]
+    page = template().render(
+        opening=opening.opening(subject),
+        sections=sections,
+        warnings=subject.result["warnings"],
+        appendix=reading.how_it_ran(subject),
+    )
+    return page.encode()
+
+
+@cache
+def template() -> Template:
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(policy=POLICY, colour=colour, ink_on=ink_on, percent=percent)
+    return pages.get_template("report.html")

@@ -1,0 +1,57 @@
+"""Why this many clusters, and how far they can be trusted."""
+
+import numpy as np
+
+from clustering.explanation.wording import joined, percent
+from worker.report import charts
+from worker.report.blocks import Badge, Bar, Grid, Panel, Section
+from worker.report.subject import Subject
+
+LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 40
+DOUBTFUL = 0.5
+MEANINGS = {
+    "confidence": "Near 0, a {noun} lies on the border between two clusters.",
+    "agreement": "Near 1, the clusterings agree on which {noun}s it belongs with.",
+}
+
+
+def number_of_clusters(subject: Subject) -> Section:
+    result, count, panels = subject.result, len(subject.clusters), []
+    if evidence := sorted(result.get("k_evidence", []), key=lambda tried: tried["n_clusters"]):
+        counts, scores = ([tried[key] for tried in evidence] for key in ("n_clusters", "score"))
+        caption = f"Higher is better. The blue dot is {count}."
+        if runners_up := result.get("runners_up"):
+            caption += f" Also worth a look: {joined([str(k) for k in runners_up], 'and')}."
+        picture = charts.series(counts, scores, [count], "Number of clusters", "Score")
+        panels.append(Panel("The evidence for each number", picture, caption))
+    if values := list(result.get("eigenvalues", []))[: max(SHOWN_EIGENVALUES, count + 5)]:
+        ranks = range(1, len(values) + 1)
+        picture = charts.series(ranks, values, ranks[:count], "Rank", "Eigenvalue")
+        caption = f"A jump after the blue dots speaks for {count}." if count > 1 else ""
+        panels.append(Panel("Eigenvalues", picture, caption))
+    return Section("How many clusters" if count else "The spectrum", panels)
+
+
+def trust(subject: Subject) -> Section:
+    panels = []
+    rows: list[list[str | Badge | Bar]] = [
+        [
+            Badge(c["label"]),
+            f"{c['size']:,}",
+            Bar(c["stability"], f"{c['stability']:.2f}", c["label"]),
+        ]
+        for c in subject.clusters[:LISTED_CLUSTERS]
+        if c.get("stability") is not None
+    ]
+    if rows:
+        caption = "Near 1, a cluster comes back when the clustering is disturbed."
+        grid = Grid(["Cluster", f"{subject.noun}s".title(), "Stability"], rows)
+        panels.append(Panel("Stability of each cluster", grid, caption))
+    for name, meaning in MEANINGS.items():
+        if (values := subject.per_row(name)) is not None:
+            values = values[np.isfinite(values)].clip(0, 1)
+            doubtful = percent((values < DOUBTFUL).sum() / subject.count)
+            caption = f"{meaning.format(noun=subject.noun)} {doubtful} are below {DOUBTFUL}."
+            picture = charts.histogram(values, (0, 1), name.title(), f"{subject.noun}s".title())
+            panels.append(Panel(f"{name.title()} of each {subject.noun}", picture, caption))
+    return Section("How far to trust them", panels)

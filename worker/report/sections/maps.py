@@ -1,0 +1,128 @@
+"""The map of the rows, and beside it the other picture that best shows the whole."""
+
+import numpy as np
+from scipy.sparse.csgraph import shortest_path
+
+from clustering.arrays import Floats, Integers
+from clustering.explanation.layout import lay_out, squared_distances
+from clustering.explanation.profile import MEDIAN, Profile
+from worker.report import charts
+from worker.report.blocks import Panel, Section
+from worker.report.sections import pairs, profiles
+from worker.report.subject import Subject
+
+MAPPED, MAPPED_COLUMNS, DRAWN_LINKS = 800, 30, 2_000
+# On the map a column that sets no cluster apart counts this much, against 1 for a perfect one.
+LEAST_WEIGHT = 0.1
+# The embedding keeps clusters of any shape apart, and the input spreads each one out.
+EMBEDDING_WEIGHT = 0.3
+NEARNESS = "Alike {noun}s lie close together; the axes and the widths of gaps mean nothing."
+
+
+def overview(subject: Subject) -> Section:
+    rows = subject.sample(MAPPED)
+    panels = [_map(subject, rows), *_coordinates(subject, rows)]
+    panels += profiles.importance(subject) + pairs.matrices(subject)
+    return Section(f"A map of the {subject.noun}s", panels)
+
+
+def _map(subject: Subject, rows: Integers) -> Panel:
+    labels = None if subject.labels is None else subject.labels[rows]
+    names, sampled = subject.ids(rows), subject.of_sample(rows)
+    if subject.profile and [f.type for f in subject.table.fields] == ["numeric", "numeric"]:
+        places, titles = subject.table.take(rows).numbers(), [f.name for f in subject.table.fields]
+        if np.isfinite(places).all():
+            return Panel("", charts.scatter(places, labels, names, titles), sampled)
+    views = []
+    if "embedding" in subject.arrays:
+        views.append(
+            EMBEDDING_WEIGHT * _scaled(squared_distances(subject.arrays["embedding"][rows]))
+        )
+    links, caption = None, NEARNESS.format(noun=subject.noun)
+    if subject.kind == "edges":
+        weights = subject.pairwise(rows)
+        # A sample of a large graph keeps few of its edges, and the embedding knows them all.
+        if len(rows) == subject.count or not views:
+            views.append(_scaled(_hops(weights, labels) ** 2))
+            links, key = _links(subject, weights, labels)
+            caption += key
+    else:
+        views.append(_scaled(squared_distances(_features(subject, rows))))
+    places = lay_out(np.sum(views, 0), subject.rng())
+    return Panel("", charts.scatter(places, labels, names, links=links), caption + sampled)
+
+
+def _scaled(squared: Floats) -> Floats:
+    return squared / (squared.mean() or 1)
+
+
+def _features(subject: Subject, rows: Integers) -> Floats:
+    """Coordinates, in any number of dimensions, in which alike items are close."""
+    if subject.kind == "labelings":
+        return np.hstack([_indicators(line) for line in subject.votes(rows)[1]])
+    if subject.kind != "table":
+        return subject.pairwise(rows)
+    return _cells(subject, subject.profile, rows) if subject.profile else np.zeros((len(rows), 1))
+
+
+def _cells(subject: Subject, profile: Profile, rows: Integers) -> Floats:
+    values = {column.field.name: column.values for column in subject.table.take(rows).columns}
+    blocks, importance = [], profile.importance
+    for at in np.argsort(-importance, kind="stable")[:MAPPED_COLUMNS]:
+        field = profile.fields[at]
+        if field.is_categorical:
+            # Half as far as a column's whole range, or each mix of levels would be an island.
+            block = _indicators(values[field.name]) / 2
+        else:
+            usual = profile.quantiles[at, -1]
+            centred = np.nan_to_num(values[field.name] - usual[MEDIAN])
+            scale = usual[-1] - usual[0] or np.abs(centred).max() or 1
+            block = 2 * np.arcsinh(2 * centred[:, None] / scale)
+        blocks.append(block * (importance[at] + LEAST_WEIGHT))
+    return np.hstack(blocks)
+
+
+def _indicators(codes: Integers) -> Floats:
+    return (codes[:, None] == np.unique(codes)).astype(np.float32)
+
+
+def _hops(weights: Floats, labels: Integers | None) -> Floats:
+    """Steps along attracting edges, and two more between clusters so that they keep apart."""
+    hops = shortest_path(weights > 0, directed=False, unweighted=True)
+    hops = np.minimum(hops, hops[np.isfinite(hops)].max() + 1)
+    return hops if labels is None else hops + 2 * (labels[:, None] != labels)
+
+
+def _links(subject: Subject, weights: Floats, labels: Integers | None) -> tuple[charts.Links, str]:
+    ends = np.argwhere(np.triu(weights, 1))
+    attracts = weights[*ends.T] > 0
+    broken = np.zeros(len(ends), bool)
+    key = " Grey lines are edges."
+    if subject.method == "correlation" and labels is not None:
+        broken = attracts != (labels[ends[:, 0]] == labels[ends[:, 1]])
+        key = " Grey lines attract; red ones are evidence that the clusters go against."
+    drawn = subject.rng().permutation(np.flatnonzero(attracts | broken))[:DRAWN_LINKS]
+    if len(drawn) == DRAWN_LINKS:
+        key += f" Only {DRAWN_LINKS:,} lines are drawn."
+    return charts.Links(ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]), key
+
+
+def _coordinates(subject: Subject, rows: Integers) -> list[Panel]:
+    """An embedding job's own answer."""
+    if subject.method != "embedding":
+        return []
+    places, names = subject.arrays["embedding"][rows], subject.ids(rows)
+    if places.shape[1] == 1:
+        span = places.min(), places.max()
+        picture = charts.histogram(places, span, "Coordinate 1", f"{subject.noun}s".title())
+        return [Panel("The coordinate", picture, subject.of_sample(rows))]
+    return [
+        Panel(
+            f"Coordinates {x + 1} and {x + 2}",
+            charts.scatter(
+                places[:, x : x + 2], None, names, [f"Coordinate {x + 1}", f"Coordinate {x + 2}"]
+            ),
+            "The embedding itself. A tight group may shrink to one point.",
+        )
+        for x in range(min(places.shape[1] - 1, 2))
+    ]

@@ -1,0 +1,85 @@
+"""Pictures of pairwise evidence: matrices, edges between clusters, and clusterings' votes."""
+
+import numpy as np
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from clustering.arrays import Floats, Integers
+from clustering.explanation.layout import squared_distances
+from worker.report import charts
+from worker.report.blocks import Panel, Section
+from worker.report.subject import Subject
+
+# A heat map has about a cell for each pixel at this many items.
+SHOWN_ITEMS, COMPARED_CLUSTERS = 250, 10
+
+
+def matrices(subject: Subject) -> list[Panel]:
+    """The matrix that the job made, or else the one that it was given."""
+    rows = subject.sample(SHOWN_ITEMS)
+    if "matrix" in subject.arrays:
+        values = subject.arrays["matrix"][np.ix_(rows, rows)]
+        apart = not values.diagonal().any()
+    elif subject.kind in ("table", "labelings"):
+        return []
+    elif subject.kind == "edges" and len(rows) < subject.count:
+        # A sample of the nodes keeps too few of the edges to show anything.
+        return []
+    else:
+        values, apart = subject.pairwise(rows), subject.kind == "distances"
+    labels = None if subject.labels is None else subject.labels[rows]
+    order = _alike_together(values) if labels is None else np.arange(len(rows))
+    picture = charts.heatmap(values[np.ix_(order, order)], subject.ids(rows[order]), labels, apart)
+    caption = (
+        f"Alike {subject.noun}s are put side by side, so groups show as blue squares."
+        if labels is None
+        else "Sorted by cluster, so clear clusters show as blue squares on the diagonal."
+    )
+    caption += " Red is negative." * bool((values < 0).any()) + subject.of_sample(rows)
+    panels = [Panel("Every pair", picture, caption)]
+    pairs = values[np.triu_indices(len(rows), 1)]
+    if "matrix" in subject.arrays and (pairs := pairs[np.isfinite(pairs)]).size:
+        name = "Distance" if apart else "Kernel value"
+        picture = charts.histogram(pairs, (pairs.min(), pairs.max()), name, "Pairs")
+        panels.append(Panel(f"{name}s", picture, "Separate humps are a sign of groups."))
+    return panels
+
+
+def _alike_together(values: Floats) -> Integers:
+    if len(values) < 3:
+        return np.arange(len(values))
+    between = np.sqrt(squared_distances(values))[np.triu_indices(len(values), 1)]
+    return leaves_list(linkage(between, "average"))
+
+
+def between_clusters(subject: Subject) -> Section:
+    title, count = "Within and between clusters", min(len(subject.clusters), COMPARED_CLUSTERS)
+    if subject.kind != "edges" or subject.labels is None or count < 2:
+        return Section(title, [])
+    sums = subject.summed_edges(np.where(subject.labels < count, subject.labels, -1), count)
+    caption = "The diagonal holds the weight inside each cluster."
+    if count < len(subject.clusters):
+        caption += f" The {count} largest clusters are shown."
+    return Section(title, [Panel("Total weight", charts.heatmap(sums, range(count)), caption)])
+
+
+def votes(subject: Subject) -> Section:
+    title = "How each clustering voted"
+    if subject.kind != "labelings" or subject.labels is None:
+        return Section(title, [])
+    rows = subject.sample(SHOWN_ITEMS)
+    if subject.sureness is not None:
+        rows = rows[np.lexsort((-subject.sureness[rows], subject.labels[rows]))]
+    labels, (names, codes) = subject.labels[rows], subject.votes(rows)
+    matched = np.array([_matched(line, labels) for line in codes])
+    caption = (
+        "A column is an item, under its consensus cluster. A vote has the colour of the cluster "
+        "that most items with that vote are in, and white is no vote."
+    )
+    picture = charts.votes(matched, labels, names)
+    return Section(title, [Panel("", picture, caption + subject.of_sample(rows), wide=True)])
+
+
+def _matched(codes: Integers, labels: Integers) -> Floats:
+    counts = np.zeros((codes.max() + 2, labels.max() + 1))
+    np.add.at(counts, (codes + 1, labels), 1)
+    return np.where(codes < 0, np.nan, counts.argmax(1)[codes + 1])

@@ -1,0 +1,124 @@
+"""A finished job as the report sees it: its output, and its input read again."""
+
+from functools import cached_property
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.arrays import Floats, Integers
+from clustering.explanation.profile import Profile, profile_clusters
+from clustering.explanation.sample import sample_clusters
+from clustering.pairwise.edges import Edges, read_edges
+from clustering.table.cells import read_column
+from clustering.table.columns import Table
+from clustering.table.features import read_features
+from worker.methods.catalogue import load_request
+from worker.methods.matrices import read_matrix
+from worker.methods.output import Output
+from worker.reading.read import read_sheet
+from worker.reading.sheet import Sheet
+from worker.settings import Settings
+
+NOUNS = {"table": "row", "edges": "node"}
+# A sample shows the largest clusters in proportion, but none by too few items to be seen.
+SAMPLED_CLUSTERS, FEWEST_SHOWN = 60, 0.012
+SHOWN_CLUSTERINGS = 30
+
+
+class Subject:
+    """Reading the input again costs the job nothing, where keeping a sample would cost each job."""
+
+    def __init__(self, output: Output, source: BinaryIO, limits: Settings) -> None:
+        self.result, self.rows, self.arrays = output.summary, output.rows, output.arrays
+        self.method, self.kind = self.result["method"], self.result["kind"]
+        self.noun, self.count = NOUNS.get(self.kind, "item"), self.rows.num_rows
+        self.clusters: list[dict[str, Any]] = self.result.get("clusters", [])
+        self.labels = self.per_row("label")
+        self._source, self._limits = source, limits
+
+    def per_row(self, name: str) -> Floats | None:
+        return self.rows[name].to_numpy() if name in self.rows.column_names else None
+
+    def ids(self, rows: Integers) -> list[Any]:
+        return self.rows["id"].take(pa.array(rows, pa.int64())).to_pylist()
+
+    def rng(self) -> np.random.Generator:
+        """A new generator for each use, so that no picture depends on those before it."""
+        return np.random.default_rng(0)
+
+    def sample(self, most: int) -> Integers:
+        """About `most` rows, grouped by cluster."""
+        labels = np.zeros(self.count, int) if self.labels is None else self.labels
+        sizes = np.bincount(labels)
+        quotas = sizes.astype(float)
+        if self.count > most:
+            quotas[SAMPLED_CLUSTERS:] = 0
+            quotas = most * np.maximum(quotas / quotas.sum(), FEWEST_SHOWN * (quotas > 0))
+        return sample_clusters(labels, sizes, quotas, self.rng()).rows
+
+    def of_sample(self, rows: Integers) -> str:
+        """A sentence for a caption, if `rows` are not all the rows."""
+        if len(rows) == self.count:
+            return ""
+        largest = len(self.clusters) > SAMPLED_CLUSTERS
+        source = f", from the {SAMPLED_CLUSTERS} largest clusters" if largest else ""
+        return f" It shows {len(rows):,} of the {self.count:,} {self.noun}s{source}."
+
+    @cached_property
+    def options(self) -> Any:
+        return load_request(self.method, self.kind, self.result["options"]).options
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        return read_sheet(self._source, self.options, self._limits)
+
+    @cached_property
+    def table(self) -> Table:
+        return read_features(self.sheet.cells, self.options).table
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        if self.kind != "table" or not self.table.columns:
+            return None
+        labels = np.zeros(self.count, int) if self.labels is None else self.labels
+        return profile_clusters(self.table, labels, self.rng())
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return read_matrix(self.sheet, self.options)[1]
+
+    @cached_property
+    def edges(self) -> Edges:
+        return read_edges(self.sheet.cells, self.sheet.has_header)
+
+    @cached_property
+    def sureness(self) -> Floats | None:
+        confidence = self.per_row("confidence")
+        return self.per_row("agreement") if confidence is None else confidence
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.edges.weights()
+
+    def pairwise(self, rows: Integers) -> Floats:
+        """The input's values among `rows`, for edges or a matrix."""
+        if self.kind != "edges":
+            return self.matrix[np.ix_(rows, rows)]
+        places = np.full(self.count, -1)
+        places[rows] = np.arange(len(rows))
+        return self.summed_edges(places, len(rows))
+
+    def summed_edges(self, groups: Integers, count: int) -> Floats:
+        """The total weight within and between `count` groups of nodes. Group -1 is left out."""
+        first, second = groups[self.edges.sources] + 1, groups[self.edges.targets] + 1
+        sums = np.bincount(first * (count + 1) + second, self.weights, (count + 1) ** 2)
+        sums = sums.reshape(count + 1, -1)[1:, 1:]
+        return sums + sums.T - np.diag(sums.diagonal())
+
+    def votes(self, rows: Integers) -> tuple[list[str], Integers]:
+        """The first clusterings' names, and a line of codes for each; -1 is no vote."""
+        cells = self.sheet.cells
+        names = [name for name in cells.column_names if name != self.options.id_column]
+        names, cells = names[:SHOWN_CLUSTERINGS], cells.take(rows)
+        return names, np.array([read_column(n, "categorical", cells[n]).values for n in names])
