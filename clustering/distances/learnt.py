@@ -20,9 +20,9 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
     if name not in ("tvd", "gifi_chi2") or len(columns) < 2:
         return [frequency_delta(name, each, len(columns)) for each in counts]
     n_rows = len(columns[0])
-    # The levels of all the columns, numbered in one run.
+    # Where each column's levels start in a profile.
     firsts = np.cumsum([0, *map(len, counts)])
-    levels = np.ascontiguousarray((np.array(columns, np.int32) + firsts[:-1, None]).T, np.uint32)
+    by_row = np.ascontiguousarray(np.array(columns, np.uint16).T)
     margins = np.concatenate(counts) / n_rows / (len(columns) - 1)
     most_rows = MOST_STEPS // len(columns) ** 2
     order = rng.permutation(n_rows) if n_rows > most_rows else None
@@ -34,7 +34,7 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
             quotas = np.full(size, max(most_rows // size, LEAST_ROWS))
             rows = np.sort(stratified(columns[at], order, quotas))
         joint = np.zeros((size, firsts[-1]))
-        _tally(joint, columns[at][rows].astype(np.intp), rows, levels)
+        _tally(joint, by_row, rows, at, firsts.astype(np.uint32))
         joint = np.delete(joint, own, axis=1)
         profiles = joint / joint.sum(axis=1, keepdims=True)
         if name == "tvd":
@@ -45,8 +45,8 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
 
 
 @kernel
-def _tally(joint: Floats, groups: Integers, rows: Integers, levels: Integers) -> None:
-    for at, row in enumerate(rows):
-        line = joint[groups[at]]
-        for level in levels[row]:
-            line[level] += 1
+def _tally(joint: Floats, by_row: Integers, rows: Integers, own: int, firsts: Integers) -> None:
+    for row in rows:
+        line = joint[by_row[row, own]]
+        for column in range(by_row.shape[1]):
+            line[firsts[column] + by_row[row, column]] += 1

@@ -60,22 +60,27 @@ def _add_deltas(
     sizes: Integers,
 ) -> None:
     # A level's distances to the tile are gathered when a row first needs them, and then reused.
-    lines = np.empty((sizes.sum(), TILE))
+    lines = np.empty((sizes.sum() + 1, TILE))
     gathered_for = np.full(len(lines), -1)
+    # Lines are added four at a time, to save stores. A last line of zeros fills the gaps.
+    lines[-1] = 0
+    wanted = np.full((len(sizes) + 3) // 4 * 4, len(lines) - 1)
     for start in range(0, totals.shape[1], TILE):
         for row in range(len(rows)):
             sums = totals[row, start : start + TILE]
             first_line = first_cell = 0
             for column, size in enumerate(sizes):
                 level = rows[row, column]
-                line = lines[first_line + level]
-                if gathered_for[first_line + level] != start:
-                    gathered_for[first_line + level] = start
+                line = wanted[column] = first_line + level
+                if gathered_for[line] != start:
+                    gathered_for[line] = start
                     delta = cells[first_cell + level * size :]
                     theirs = others[column, start:]
                     for at in range(len(sums)):
-                        line[at] = weights[column] * delta[theirs[at]]
-                for at in range(len(sums)):
-                    sums[at] += line[at]
+                        lines[line, at] = weights[column] * delta[theirs[at]]
                 first_line += size
                 first_cell += size * size
+            for column in range(0, len(wanted), 4):
+                a, b, c, d = wanted[column : column + 4]
+                for at in range(len(sums)):
+                    sums[at] += lines[a, at] + lines[b, at] + lines[c, at] + lines[d, at]

@@ -23,7 +23,8 @@ class Fitted:
         self.points = self.metric.encode(self.table)
 
     def matrix(self):
-        return np.sqrt(self.metric.pairwise(self.points))
+        squares = self.metric.pairwise(self.points)
+        return np.sqrt(squares, out=squares)
 
     def encode(self, frame):
         cells = pa.Table.from_pandas(frame, preserve_index=False)
