@@ -22,7 +22,7 @@ export async function request(path, { headers = {}, ...rest } = {}) {
     throw new Error(key ? "The service does not accept this API key." : "This service needs an API key.");
   }
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The service answered with status ${response.status}.`);
+  throw new Error(problem.detail ?? `The service answered with status ${response.status}.`, { cause: problem.code });
 }
 
 export const json = async (path, settings) => (await request(path, settings)).json();

@@ -13,7 +13,7 @@ export async function showHistory(cursor) {
   const items = page.jobs.map(item);
   $("jobs")[cursor ? "append" : "replaceChildren"](...items);
   if (cursor) items[0]?.firstChild.focus();
-  $("history").hidden = !$("jobs").children.length;
+  $("history").hidden = $("show-history").hidden = !$("jobs").children.length;
   $("older").hidden = !page.next_cursor;
   $("older").onclick = attempt(() => showHistory(page.next_cursor));
 }

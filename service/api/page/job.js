@@ -18,6 +18,7 @@ const nextSignal = latest();
 export function closeJob() {
   nextSignal();
   $("job").hidden = true;
+  history.replaceState(null, "", location.pathname);
 }
 
 /** Upload, then point the address at the job, so that a reload or a bookmark finds it. */

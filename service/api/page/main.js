@@ -27,6 +27,8 @@ async function preview() {
     return read;
   } catch (error) {
     if (!signal.aborted) $("drop-hint").textContent = "Not read with these options.";
+    // An ambiguous date or number is settled by one of the further options.
+    if (error.cause?.startsWith("ambiguous")) $("more").open = true;
     throw error;
   }
 }
@@ -34,7 +36,7 @@ async function preview() {
 async function useFile(chosen) {
   await methodsLoaded;
   file = chosen;
-  location.hash = "";
+  closeJob();
   forgetColumns();
   $("drop").classList.add("compact");
   $("drop-title").textContent = file.name;
@@ -94,6 +96,7 @@ $("setup").onsubmit = attempt(async (event) => {
   $("reading").open = $("more").open = false;
 });
 
+$("show-history").onclick = () => $("history-title").focus();
 $("show-key").onclick = askForKey;
 $("key-form").onsubmit = attempt(async (event) => {
   event.preventDefault();
@@ -104,5 +107,5 @@ $("key-form").onsubmit = attempt(async (event) => {
   if (file && !location.hash) await useFile(file);
 });
 
-window.onhashchange = () => (location.hash ? attempt(showAddressed)() : closeJob());
+window.onhashchange = attempt(showAddressed);
 attempt(start)();
