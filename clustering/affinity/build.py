@@ -7,55 +7,97 @@ import numpy as np
 from clustering.affinity.gaussian import dense_graph, neighbour_graph
 from clustering.affinity.graph import Graph
 from clustering.affinity.landmarks import landmark_graph
-from clustering.affinity.links import Links
-from clustering.arrays import Floats
+from clustering.affinity.links import Links, gains_of
+from clustering.arrays import Floats, Points
 from clustering.distances.metric import Metric
+from clustering.errors import LimitError
 from clustering.options.spectral import GraphOptions
 from clustering.parallel import blocks, spread
-from clustering.table.distinct import DistinctRows
+from clustering.table.columns import Table
+from clustering.table.distinct import DistinctRows, weighted_sample
 
+# Up to this many distinct rows, every row is a node.
 EXACT_ROWS = 2000
-SAMPLED_ROWS = 20_000
+# Landmarks are fitted on this many rows for each of them.
+ROWS_PER_LANDMARK = 20
+# The matrix of a dense graph this large takes 800 MB.
+MOST_DENSE_ROWS = 10_000
+# Rows are encoded a block at a time, so the coordinates of a large table never exist at once.
+ENCODED_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The distinct rows that a graph is built from: all of them, or a draw that stands for all."""
+
+    table: Table
+    points: Points
+    masses: Floats
+
+    def fewer(self, most: int, rng: np.random.Generator) -> "Sample":
+        if len(self.masses) <= most:
+            return self
+        chosen, masses = weighted_sample(self.masses, most, rng)
+        return Sample(self.table.take(chosen), self.points[chosen], masses)
 
 
 @dataclass(frozen=True)
 class RowGraph:
     rows: DistinctRows
     metric: Metric
+    sample: Sample
     graph: Graph
     links: Links
-    # Whether the nodes are the distinct rows themselves, rather than landmarks.
-    exact: bool
 
-    def on_rows(self, vectors: Floats, eigenvalues: Floats) -> Floats:
+    def on_rows(self, vectors: Floats) -> Floats:
         """Eigenvectors on the nodes, carried over to every input row."""
-        if not self.exact:
-            table = self.rows.table
-            vectors = np.concatenate(
-                spread(
-                    lambda rows: self.links.average(
-                        self.metric, self.metric.encode(table.take(rows)), vectors
-                    ),
-                    blocks(table.n_rows, 8192),
-                )
-            )
+        table, gains = self.rows.table, gains_of(self.graph, vectors)
+
+        def extend(rows: slice) -> Floats:
+            points = self.metric.encode(table.take(rows))
+            return self.links.extend(self.metric, points, vectors, gains)[0]
+
+        if len(vectors) < table.n_rows:
+            vectors = np.concatenate(spread(extend, blocks(table.n_rows, ENCODED_ROWS)))
         return vectors[self.rows.index]
 
 
 def row_graph(
     rows: DistinctRows, metric: Metric, options: GraphOptions, rng: np.random.Generator
 ) -> RowGraph:
-    size = rows.table.n_rows
-    exact = options.graph in ("dense", "neighbours") or (
-        options.graph == "auto" and size <= EXACT_ROWS
-    )
-    bandwidth = "self_tuning" if options.bandwidth == "auto" else options.bandwidth
-    chosen = np.arange(size) if exact else np.sort(rng.permutation(size)[:SAMPLED_ROWS])
-    points, masses = metric.encode(rows.table.take(chosen)), rows.masses[chosen]
-    if not exact:
-        graph, links = landmark_graph(metric, points, masses, options.n_landmarks, rng)
-    elif options.graph == "neighbours":
-        graph, links = neighbour_graph(metric, points, masses, bandwidth, options.n_neighbours)
+    """One graph, as the options name it. Where they leave the width open, it adapts to the data."""
+    size, adaptive = rows.table.n_rows, options.bandwidth == "auto"
+    bandwidth = "self_tuning" if adaptive else options.bandwidth
+    if options.graph == "dense" and size > MOST_DENSE_ROWS:
+        raise LimitError(
+            "too_large",
+            f"graph: 'dense' takes at most {MOST_DENSE_ROWS:,} distinct rows, not {size:,}.",
+        )
+    if options.graph in ("dense", "neighbours") or is_exact(rows, options):
+        sample = draw(rows, metric, size, rng)
     else:
+        sample = draw(
+            rows, metric, options.n_landmarks * (ROWS_PER_LANDMARK if adaptive else 1), rng
+        )
+    points, masses = sample.points, sample.masses
+    if options.graph == "neighbours":
+        graph, links = neighbour_graph(metric, points, masses, bandwidth, options.n_neighbours)
+    elif options.graph == "dense" or is_exact(rows, options):
         graph, links = dense_graph(metric, points, masses, bandwidth)
-    return RowGraph(rows, metric, graph, links, exact)
+    elif adaptive:
+        graph, links, _ = landmark_graph(metric, points, masses, options.n_landmarks, rng)
+    else:
+        # A named width is a rule about rows, so the landmarks are rows, and all are linked.
+        graph, links = dense_graph(metric, points, masses, bandwidth)
+        graph.about.update(graph="landmarks", n_landmarks=len(points))
+    return RowGraph(rows, metric, sample, graph, links)
+
+
+def is_exact(rows: DistinctRows, options: GraphOptions) -> bool:
+    return options.graph == "auto" and rows.table.n_rows <= EXACT_ROWS
+
+
+def draw(rows: DistinctRows, metric: Metric, most: int, rng: np.random.Generator) -> Sample:
+    chosen, masses = weighted_sample(rows.masses, most, rng)
+    table = rows.table.take(chosen)
+    return Sample(table, metric.encode(table), masses)

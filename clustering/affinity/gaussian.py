@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from clustering.affinity.graph import Graph
-from clustering.affinity.links import Links
-from clustering.arrays import Floats, Points
-from clustering.distances.metric import Metric
+from clustering.affinity.links import Links, by_rows
+from clustering.arrays import Floats, Integers, Points, Weights
+from clustering.distances.metric import Metric, smallest
+from clustering.parallel import cached_blocks, spread
 
 # Zelnik-Manor and Perona (2004) take each point's width from its 7th neighbour.
 SELF_TUNING_NEIGHBOUR = 7
@@ -16,6 +17,8 @@ SELF_TUNING_NEIGHBOUR = 7
 SIGMA_NEIGHBOUR = 20
 # The median of all pairs is taken among this many points.
 POINTS_FOR_MEDIAN = 2000
+# No affinity is smaller than exp(-this), so that none underflows and every node has a degree.
+LARGEST_EXPONENT = 80
 
 
 def dense_graph(
@@ -24,29 +27,75 @@ def dense_graph(
     """Link every pair. Quadratic in time and memory."""
     squares = metric.pairwise(points)
     ranks = min(SIGMA_NEIGHBOUR + 1, len(points))
-    nearest = np.sort(np.partition(squares, ranks - 1, axis=1)[:, :ranks], axis=1)
+    pieces = cached_blocks(len(points), len(points))
+    nearest = np.concatenate(spread(lambda rows: smallest(squares[rows].copy(), ranks)[1], pieces))
     widths, about = _widths(bandwidth, nearest[:, 1:], metric, points)
-    weights = np.exp(-squares / np.outer(widths, widths)) * np.outer(masses, masses)
-    # A row has no affinity to itself, but it has to its copies.
-    np.fill_diagonal(weights, masses * (masses - 1))
-    return Graph(weights, masses, {"graph": "dense"} | about), Links(points, masses, widths, None)
+    graph = Graph(_all_pairs(squares, widths, masses), masses, {"graph": "dense"} | about)
+    return graph, Links(points, masses, widths, None)
+
+
+def wide_graph(metric: Metric, points: Points, masses: Floats) -> tuple[Graph, Links]:
+    """Link every pair under a kernel as wide as the data, which finds compact clusters."""
+    squares = metric.squared(points, points).astype(np.float32, copy=False)
+    some = slice(None, None, -(-len(points) // 100))
+    sigma = float(
+        np.sqrt(masses[some] @ squares[some] @ masses / masses[some].sum() / masses.sum())
+    )
+    widths = np.full(len(points), np.sqrt(2) * sigma or 1, np.float32)
+    weights = _all_pairs(squares, widths, masses)
+    # With a zero diagonal, the weak eigenvalues of few points would turn negative.
+    np.fill_diagonal(weights, masses**2)
+    about = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
+    return Graph(weights, masses, about, damped=True), Links(points, masses, widths, None)
 
 
 def neighbour_graph(
     metric: Metric, points: Points, masses: Floats, bandwidth: str | float, count: int
 ) -> tuple[Graph, Links]:
-    """Link each point to its `count` nearest. Quadratic in time, linear in memory."""
-    size = len(points)
-    count = min(count, size - 1)
-    near, squares = metric.nearest(points, points, min(max(count, SIGMA_NEIGHBOUR) + 1, size))
-    widths, about = _widths(bandwidth, squares[:, 1:], metric, points)
-    near, squares = near[:, 1 : count + 1], squares[:, 1 : count + 1]
-    values = np.exp(-squares / (widths[:, None] * widths[near])) * masses[:, None] * masses[near]
-    starts = np.arange(0, near.size + 1, count)
-    weights = sparse.csr_array((values.ravel(), near.ravel(), starts), (size, size))
-    weights = (weights.maximum(weights.T) + sparse.diags_array(masses * (masses - 1))).tocsr()
+    """Link each point to its `count` nearest. Linear in memory."""
+    count = min(count, len(points) - 1)
+    near, squares = neighbours(metric, points, max(count, SIGMA_NEIGHBOUR))
+    widths, about = _widths(bandwidth, squares, metric, points)
+    near, squares = near[:, :count], squares[:, :count]
+    weights = symmetric(near, gaussian(squares, widths[:, None], widths[near]), masses)
     about = {"graph": "neighbours", "n_neighbours": count} | about
     return Graph(weights, masses, about), Links(points, masses, widths, count)
+
+
+def neighbours(metric: Metric, points: Points, count: int) -> tuple[Integers, Floats]:
+    """Each point's nearest other points, up to `count`, and their ascending squared distances."""
+    points = points.astype(float, copy=False)
+    near, squares = metric.nearest(points, points, min(count + 1, len(points)))
+    # Among points at distance zero, another may have come before the point itself.
+    near = np.where(near == np.arange(len(points))[:, None], near[:, :1], near)
+    return near[:, 1:], squares[:, 1:]
+
+
+def gaussian(squares: Floats, widths: Floats, other_widths: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        exponents = squares / -widths / other_widths
+    return np.exp(np.maximum(exponents, -LARGEST_EXPONENT, out=exponents), out=exponents)
+
+
+def symmetric(near: Integers, affinities: Floats, masses: Floats) -> Weights:
+    """Link two points if either chose the other, and each row to its own copies."""
+    chosen = by_rows(near, affinities * masses[:, None] * masses[near], len(near))
+    return (chosen.maximum(chosen.T) + sparse.diags_array(masses * (masses - 1))).tocsr()
+
+
+def _all_pairs(squares: Floats, widths: Floats, masses: Floats) -> Floats:
+    """The affinities, written over `squares`."""
+    scale = masses.astype(squares.dtype) if (masses != 1).any() else None
+
+    def fill(rows: slice) -> None:
+        squares[rows] = gaussian(squares[rows], widths[rows, None], widths)
+        if scale is not None:
+            squares[rows] *= scale[rows, None] * scale
+
+    spread(fill, cached_blocks(len(squares), len(squares)))
+    # A row has no affinity to itself, but it has to its copies.
+    np.fill_diagonal(squares, masses * (masses - 1))
+    return squares
 
 
 def _widths(

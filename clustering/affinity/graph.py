@@ -14,3 +14,8 @@ class Graph:
     masses: Floats
     # How it was built, for the result.
     about: dict[str, Any] = field(default_factory=dict)
+    # Whether each eigenvector counts by how much of the affinity it explains, as in a diffusion
+    # map. Under a wide kernel the later ones are mostly noise.
+    damped: bool = False
+    # Weight per unit of mass that each node also spreads evenly over all rows (Amini et al. 2013).
+    teleport: float = 0.0

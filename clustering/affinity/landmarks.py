@@ -1,32 +1,52 @@
 """A small graph of landmarks that stands for many rows (Huang, Wang, Wu, Lai and Kwoh 2020)."""
 
 import numpy as np
-from scipy import sparse
 
 from clustering.affinity.graph import Graph
 from clustering.affinity.links import Links
-from clustering.arrays import Floats, Points
+from clustering.arrays import Floats, Integers, Points
 from clustering.distances.metric import Metric
 
 LINKS_PER_ROW = 5
+# Enough for a landmark to be drawn out to a small, far cluster that none started in.
 LLOYD_STEPS = 2
+# Landmarks are linked only through rows, so each needs a few.
+ROWS_PER_LANDMARK = 5
+# A landmark with less than this share of the usual rows stands on outliers, and is dropped.
+LEAST_SHARE = 0.2
+# The kernel's squared width, in mean squared distances from a landmark to its rows.
+SQUARED_WIDTH = 2.0
 
 
 def landmark_graph(
     metric: Metric, points: Points, masses: Floats, count: int, rng: np.random.Generator
-) -> tuple[Graph, Links]:
-    """Two landmarks are linked by the rows that lie near both."""
-    landmarks = points[rng.permutation(len(points))[:count]]
-    for _ in range(LLOYD_STEPS):
-        groups = np.unique(metric.nearest(points, landmarks, 1)[0], return_inverse=True)[1].ravel()
-        means = metric.average(points, masses, groups)
-        if means is None:
+) -> tuple[Graph, Links, Integers]:
+    """Two landmarks are linked by the rows near both. Also gives each point's nearest landmark."""
+    count = min(count, max(len(points) // ROWS_PER_LANDMARK, min(len(points), 50)))
+    landmarks = _landmarks(metric, points, masses, count, rng)
+    near, squares = metric.nearest(points, landmarks, min(LINKS_PER_ROW, len(landmarks)))
+    # A landmark with few rows has an unsteady radius, so each also counts its rows' next landmark.
+    reach = squares[:, :2].mean(axis=1)
+    typical = np.median(reach) or 1.0
+    sums, sizes = (np.bincount(near[:, 0], w, len(landmarks)) for w in (squares[:, 0], None))
+    widths = np.sqrt(SQUARED_WIDTH * (sums + typical) / (sizes + 1))
+    links = Links(landmarks, np.ones(len(landmarks)), widths, near.shape[1])
+    shares = links.shares(near, squares)
+    weights = (shares.T @ (shares * masses[:, None]).tocsr()).tocsr()
+    about = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "adaptive"}
+    return Graph(weights, np.maximum(shares.T @ masses, 1e-9), about), links, near[:, 0]
+
+
+def _landmarks(
+    metric: Metric, points: Points, masses: Floats, count: int, rng: np.random.Generator
+) -> Points:
+    landmarks = points[rng.choice(len(points), count, replace=False)]
+    for step in range(LLOYD_STEPS):
+        nearest = metric.nearest(points, landmarks, 1)[0][:, 0]
+        sizes = np.bincount(nearest, masses, len(landmarks))
+        used = sizes > 0
+        means = metric.average(points, masses, (np.cumsum(used) - 1)[nearest])
+        landmarks = landmarks[used] if means is None else means
+        if means is None or step == LLOYD_STEPS - 1:
             break
-        landmarks = means
-    per_row = min(LINKS_PER_ROW, len(landmarks))
-    width = np.sqrt(metric.nearest(points[:2000], landmarks, per_row)[1].mean()) or 1.0
-    links = Links(landmarks, np.ones(len(landmarks)), np.full(len(landmarks), width), per_row)
-    shares = links.shares(metric, points)
-    weights = (shares.T @ sparse.diags_array(masses) @ shares).tocsr()
-    about = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "auto"}
-    return Graph(weights, shares.T @ masses, about), links
+    return landmarks[sizes[used] > LEAST_SHARE * np.median(masses) * len(points) / count]

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Points, Weights
+from clustering.affinity.graph import Graph
+from clustering.arrays import Floats, Integers, Points, Weights
 from clustering.distances.metric import Metric
 from clustering.parallel import cached_blocks
+
+# A row this close to a node, in squared widths, is that node.
+SAME = 1e-9
+# An eigenvector that a step all but erases cannot be restored from its average.
+LEAST_SHRINKAGE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -23,29 +29,66 @@ class Links:
     # Only this many nearest nodes are linked; None links all.
     count: int | None
 
-    def shares(self, metric: Metric, rows: Points) -> Weights:
-        """Each row's affinities to the nodes, scaled to sum to 1."""
-        if self.count is None:
-            squares = metric.squared(rows, self.nodes)
-            own = self.widths[squares.argmin(axis=1)]
-            return _normalised(squares / self.widths, own, self.masses)
-        near, squares = metric.nearest(rows, self.nodes, self.count)
-        values = _normalised(
-            squares / self.widths[near], self.widths[near[:, 0]], self.masses[near]
-        )
-        starts = np.arange(0, near.size + 1, self.count)
-        return sparse.csr_array(
-            (values.ravel(), near.ravel(), starts), (len(rows), len(self.nodes))
-        )
+    def shares(self, near: Integers, squares: Floats) -> Weights:
+        """Rows' affinities to their nearest nodes, scaled to sum to 1, as a sparse matrix."""
+        # With a line for each rank rather than each row, the sums below run along memory.
+        ranked = np.ascontiguousarray(near.T)
+        widths = self.widths[ranked]
+        shares = _normalised(squares.T / widths / widths[0], self.masses[ranked])
+        return by_rows(near, shares.T, len(self.nodes))
 
-    def average(self, metric: Metric, rows: Points, values: Floats) -> Floats:
-        """Carry values on the nodes over to rows (the Nystrom extension)."""
-        pieces = cached_blocks(len(rows), self.count or len(self.nodes))
-        return np.concatenate([self.shares(metric, rows[piece]) @ values for piece in pieces])
+    def extend(
+        self, metric: Metric, rows: Points, vectors: Floats, gains: Floats
+    ) -> tuple[Floats, Floats]:
+        """Eigenvectors at rows (Nystrom), and each row's squared distance to its nearest node.
+
+        Averaging over a row's links shrinks each eigenvector, which `gains` undoes.
+        """
+        rows = rows.astype(self.nodes.dtype, copy=False)
+        if self.count:
+            near, squares = metric.nearest(rows, self.nodes, self.count)
+            averages, nearest, least = (
+                self.shares(near, squares) @ vectors,
+                near[:, 0],
+                squares[:, 0],
+            )
+        else:
+            pieces = cached_blocks(len(rows), len(self.nodes))
+            parts = [self._average_all(metric, rows[piece], vectors) for piece in pieces]
+            averages, nearest, least = map(np.concatenate, zip(*parts, strict=True))
+        averages *= gains
+        same = np.flatnonzero(least <= SAME * self.widths[nearest] ** 2)
+        averages[same] = vectors[nearest[same]]
+        return averages, least
+
+    def _average_all(self, metric: Metric, rows: Points, vectors: Floats) -> tuple[Floats, ...]:
+        squares = metric.squared(rows, self.nodes)
+        nearest = squares.argmin(axis=1)
+        least = squares[np.arange(len(rows)), nearest]
+        squares /= self.widths.astype(squares.dtype)
+        squares /= self.widths[nearest, None].astype(squares.dtype)
+        return _normalised(squares.T, self.masses[:, None]).T @ vectors, nearest, least
 
 
-def _normalised(exponents: Floats, own_widths: Floats, masses: Floats) -> Floats:
+def gains_of(graph: Graph, vectors: Floats) -> Floats:
+    """For each eigenvector, 1 over the factor by which one step of a random walk shrinks it."""
+    weights = graph.weights
+    stepped = np.einsum("ij,ij->j", vectors, weights @ vectors.astype(weights.dtype))
+    shrinkage = stepped / np.maximum(weights.sum(axis=1) @ vectors**2, 1e-300)
+    return 1 / np.maximum(shrinkage, LEAST_SHRINKAGE)
+
+
+def by_rows(near: Integers, values: Floats, width: int) -> Weights:
+    """The sparse matrix with `values` in the columns `near` of each row."""
+    starts = np.arange(0, near.size + 1, near.shape[1])
+    return sparse.csr_array((values.ravel(), near.ravel(), starts), (len(near), width))
+
+
+def _normalised(exponents: Floats, masses: Floats) -> Floats:
+    """masses exp(-exponents) in place, with each column scaled to sum to 1."""
     # Measuring from the nearest node keeps a far row's affinities from all underflowing.
-    shifted = exponents.min(axis=1, keepdims=True) - exponents
-    affinities = np.exp(shifted / own_widths[:, None]) * masses
-    return affinities / affinities.sum(axis=1, keepdims=True)
+    np.subtract(exponents.min(axis=0), exponents, out=exponents)
+    affinities = np.exp(np.maximum(exponents, -60, out=exponents), out=exponents)
+    affinities *= masses.astype(affinities.dtype)
+    affinities /= affinities.sum(axis=0)
+    return affinities

@@ -1,16 +1,18 @@
 """The interface on which dense matrices, neighbour graphs, landmarks and prediction are built."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.compiled import kernel
 from clustering.distances.levels import Levels
 from clustering.parallel import cached_blocks, spread
 from clustering.table.columns import Table
+
+# Up to this many, a vectorised pass for each smallest value beats one partial sort.
+FEW = 24
 
 
 class Metric(ABC):
@@ -49,10 +51,15 @@ class Metric(ABC):
         squares = np.empty((len(rows), count))
 
         def fill(block: slice) -> None:
-            _keep_smallest(self.squared(rows[block], others), indices[block], squares[block])
+            indices[block], squares[block] = smallest(measure(rows[block]), count)
 
+        measure = self.towards(others)
         spread(fill, cached_blocks(len(rows), len(others)))
         return indices, np.maximum(squares, 0, out=squares)
+
+    def towards(self, others: Points) -> Callable[[Points], Floats]:
+        """`squared` with its second argument fixed, for a metric that can prepare it once."""
+        return lambda rows: self.squared(rows, others)
 
     def level_distances(self) -> Sequence[tuple[Levels, Floats]]:
         """For each categorical column in order, its groups and the Delta learnt between them."""
@@ -67,21 +74,18 @@ class Metric(ABC):
         return None
 
 
-@kernel
-def _keep_smallest(values: Floats, indices: Integers, smallest: Floats) -> None:
-    """Insertion keeps each row's smallest values in order; of equal ones, the earlier wins."""
-    count = indices.shape[1]
-    for row in range(values.shape[0]):
-        smallest[row] = np.inf
-        worst = np.inf
-        for column in range(values.shape[1]):
-            value = values[row, column]
-            if value < worst:
-                at = count - 1
-                while at and smallest[row, at - 1] > value:
-                    smallest[row, at] = smallest[row, at - 1]
-                    indices[row, at] = indices[row, at - 1]
-                    at -= 1
-                smallest[row, at] = value
-                indices[row, at] = column
-                worst = smallest[row, count - 1]
+def smallest(values: Floats, count: int) -> tuple[Integers, Floats]:
+    """Where each row's `count` smallest values are, and those values, ascending. Spoils `values`."""
+    if count > FEW:
+        near = np.argpartition(values, count - 1, axis=1)[:, :count]
+        least = np.take_along_axis(values, near, axis=1)
+        order = least.argsort(axis=1)
+        return np.take_along_axis(near, order, axis=1), np.take_along_axis(least, order, axis=1)
+    near, least = np.empty((count, len(values)), np.intp), np.empty((count, len(values)))
+    flat, starts = values.reshape(-1), np.arange(0, values.size, values.shape[1])
+    values = flat.reshape(values.shape)
+    for rank in range(count):
+        places = values.argmin(axis=1, out=near[rank]) + starts
+        least[rank] = flat[places]
+        flat[places] = np.inf
+    return near.T, least.T

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from clustering.distances.findings import describe_levels
+from clustering.distances.fit import fit_metric
 from clustering.explanation.reasons import explain
-from clustering.labels import cluster_sizes
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress, silent
 from clustering.spectral.result import SpectralResult
@@ -23,10 +24,17 @@ def cluster_cells(
 ) -> SpectralResult:
     """The result's `about` gains how each column was read, and what sets each cluster apart."""
     features = read_features(cells, options)
-    result = cluster_table(features.table, options, rng, progress)
+    table = features.table
+    progress("distances", 0.2)
+    metric = fit_metric(table, options, rng) if table.columns else None
+    result = cluster_table(table, options, rng, progress, metric)
     progress("explaining", 0.9)
-    reasons = explain(features.table, result.labels, result.confidence, rng)
-    about = cluster_sizes(result.labels) | result.about | {"columns": features.columns}
+    reasons = explain(table, result.labels, result.confidence, rng)
+    learnt = describe_levels(metric, table.fields) if metric else {}
+    about = result.about | {
+        "columns": [column | learnt.get(column["name"], {}) for column in features.columns],
+        "distance": {"name": options.distance} | (metric.settled() if metric else {}),
+    }
     return replace(
         result, about=reasons.added_to(about, ids), warnings=features.warnings + result.warnings
     )

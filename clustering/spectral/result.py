@@ -3,9 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from clustering.arrays import Floats, Integers
+from clustering.labels import cluster_sizes
 from clustering.reporting import Notice
 from clustering.spectral.model import SpectralModel
+from clustering.trust.evidence import DECISIVE_GAP, Evidence
+from clustering.trust.stability import stability
+
+# Below this mean stability, and with no decisive eigengap, the data might as well be evenly spread.
+LEAST_STABILITY = 0.4
+NO_STRUCTURE = Notice(
+    "no_structure",
+    "The data shows no sign of clusters. The labels divide it, but other divisions would do as well.",
+)
 
 
 @dataclass(frozen=True)
@@ -15,8 +27,32 @@ class SpectralResult:
     embedding: Floats
     # From 0, on the border between two clusters, to 1.
     confidence: Floats
-    # What ran and what it found, as plain values: the graph, the eigenvalues and so on.
+    # What ran and what it found, as plain values: the clusters, the eigenvalues and so on.
     about: dict[str, Any]
     warnings: tuple[Notice, ...] = ()
     # Only a table leaves a model, since only its columns say where a new row lies.
     model: SpectralModel | None = None
+
+
+def assess(
+    labels: Integers,
+    embedding: Floats,
+    evidence: Evidence,
+    rng: np.random.Generator,
+    structured: bool | None = None,
+) -> tuple[dict[str, Any], tuple[Notice, ...]]:
+    """The clusters with their stability, the evidence for their number, and any warning.
+
+    `labels` are numbered largest first. `structured` overrides the judgement where more is known.
+    """
+    stabilities = stability(embedding, labels, rng)
+    if structured is None:
+        gap = evidence.measure == "eigengap" and evidence.scores[evidence.best] > DECISIVE_GAP
+        structured = gap or stabilities @ np.bincount(labels) >= LEAST_STABILITY * len(labels)
+    elif not structured:
+        # Independent categories have gaps between their levels, which mean nothing.
+        stabilities[:] = 0
+    about = cluster_sizes(labels)
+    for cluster, value in zip(about["clusters"], stabilities.tolist(), strict=True):
+        cluster["stability"] = round(value, 3)
+    return about | evidence.about(about["n_clusters"]), () if structured else (NO_STRUCTURE,)

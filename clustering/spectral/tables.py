@@ -1,21 +1,22 @@
 """Spectral clustering of the rows of a table."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from clustering.affinity.build import row_graph
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
-from clustering.errors import InputError, OptionError
+from clustering.eigensolve.cut import normalised_cut
+from clustering.errors import OptionError
 from clustering.labels import size_ranks
 from clustering.options.spectral import SpectralOptions
-from clustering.reporting import Progress, silent
-from clustering.spectral.model import Placement, SpectralModel
+from clustering.reporting import Notice, Progress, silent
+from clustering.spectral.default import choose
+from clustering.spectral.model import SpectralModel
 from clustering.spectral.partition import partition
-from clustering.spectral.result import SpectralResult
+from clustering.spectral.placers import Choice, Everyone, graph_choice, place_rows
+from clustering.spectral.result import SpectralResult, assess
 from clustering.table.columns import Table
-from clustering.table.distinct import distinct_rows
+from clustering.table.distinct import DistinctRows, distinct_rows
 
 
 def cluster_table(
@@ -25,38 +26,67 @@ def cluster_table(
     progress: Progress = silent,
     metric: Metric | None = None,
 ) -> SpectralResult:
+    """Fit on a sample at most, then pass once over the rows. Linear in time and memory.
+
+    Without a `metric`, the one that the options name is fitted.
+    """
     progress("distances", 0.2)
-    distinct = distinct_rows(table)
-    size = distinct.table.n_rows
-    if isinstance(options.n_clusters, int) and options.n_clusters > size:
+    rows = distinct_rows(table)
+    size, wanted = rows.table.n_rows, options.n_clusters
+    if isinstance(wanted, int) and wanted > size:
         raise OptionError(
             "too_many_clusters",
-            f"n_clusters is {options.n_clusters}, but the table has only {size} distinct rows.",
+            f"n_clusters is {wanted}, but the input has only {size} distinct rows.",
         )
-    if size == 1:
-        raise InputError("too_few_rows", "The table has only 1 distinct row.")
+    if size == 1 or wanted == 1:
+        return one_cluster(table, size)
     metric = metric or fit_metric(table, options, rng)
     progress("affinity", 0.3)
-    built = row_graph(distinct, metric, options, rng)
-    graph, links, exact = built.graph, built.links, built.exact
-    cut = partition(graph, options, rng, progress)
-    count = cut.embedding.shape[1]
-    vectors = cut.spectrum.vectors[:, :count]
-    model = SpectralModel(table.fields, metric, links, vectors, options.laplacian, cut.assignment)
-    placed = (
-        Placement(cut.labels, cut.embedding, cut.confidence, np.zeros(size, bool))
-        if exact
-        else model.place(distinct.table, progress)
-    )
-    labels = placed.labels[distinct.index]
-    ranks = size_ranks(labels, count)
-    model = replace(model, assignment=replace(cut.assignment, labels=ranks[cut.assignment.labels]))
-    about = {"affinity": graph.about, "eigenvalues": cut.spectrum.eigenvalues.tolist()}
-    return SpectralResult(
-        ranks[labels],
-        placed.embedding[distinct.index],
-        placed.confidence[distinct.index],
-        about,
-        (),
-        model,
-    )
+    choice = _fit(rows, metric, options, rng, progress)
+
+    # Training rows are labelled as new rows will be, so a model gives each its own label back.
+    labels, embedding, confidence, _ = place_rows(choice.placer, rows.table, progress)
+    if size < table.n_rows:
+        labels, embedding, confidence = (
+            part[rows.index] for part in (labels, embedding, confidence)
+        )
+    graph, spectrum = choice.partition.graph, choice.partition.spectrum
+    numbering = size_ranks(labels, embedding.shape[1])
+    labels = numbering[labels]
+    about, warnings = assess(labels, embedding, choice.evidence, rng, choice.structured)
+    if about["n_clusters"] < embedding.shape[1]:
+        message = f"The distance tells only {about['n_clusters']} groups of rows apart."
+        warnings += (Notice("fewer_clusters", message),)
+    about |= spectrum.about | {
+        "normalised_cut": normalised_cut(graph, choice.partition.labels),
+        "affinity": graph.about,
+    }
+    if choice.about:
+        about["choice"] = choice.about
+    model = SpectralModel(table.fields, choice.placer, numbering, choice.reach)
+    return SpectralResult(labels, embedding, confidence, about, warnings + spectrum.warnings, model)
+
+
+def _fit(
+    rows: DistinctRows,
+    metric: Metric,
+    options: SpectralOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Choice:
+    if options.bandwidth == "auto" and options.graph in ("auto", "landmarks"):
+        return choose(rows, metric, options, rng, progress)
+    built = row_graph(rows, metric, options, rng)
+    if isinstance(options.n_clusters, int) and options.n_clusters > len(built.graph.masses):
+        raise OptionError("too_many_clusters", "n_clusters is more than n_landmarks.")
+    parts, evidence = partition(built.graph, options, rng, progress)
+    return graph_choice(metric, built.links, parts, evidence, options.laplacian)
+
+
+def one_cluster(table: Table, n_distinct: int) -> SpectralResult:
+    """There is nothing to divide, or the caller asked for no division."""
+    model = SpectralModel(table.fields, Everyone(), np.zeros(1, np.int32), 0.0)
+    labels, embedding, confidence, _ = Everyone().place(table)
+    about = {"n_clusters": 1, "clusters": [{"label": 0, "size": table.n_rows, "stability": 1.0}]}
+    warnings = (Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else ()
+    return SpectralResult(labels, embedding, confidence, about, warnings, model)

@@ -23,6 +23,19 @@ class DistinctRows:
     index: Integers
 
 
+def weighted_sample(masses: Floats, most: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """At most `most` rows, and masses for them that stand for all (Duffield, Lund, Thorup 2007).
+
+    A row is drawn in proportion to its mass, and the masses are scaled so that the least is 1.
+    """
+    if len(masses) <= most:
+        return np.arange(len(masses)), masses
+    keys = rng.random(len(masses)) / masses
+    threshold = np.partition(keys, most)[most]
+    chosen = np.flatnonzero(keys < threshold)
+    return chosen, np.maximum(masses[chosen] * threshold, 1)
+
+
 def distinct_rows(table: Table) -> DistinctRows:
     """Group rows by a 64-bit hash, in order of first appearance.
 

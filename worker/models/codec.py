@@ -38,7 +38,7 @@ class SavedModel:
 
     @property
     def n_clusters(self) -> int:
-        return int(self.model.assignment.labels.max()) + 1
+        return self.model.n_clusters
 
 
 def encode_model(model: SpectralModel, id_column: str | None, names: Sequence[str]) -> bytes:

@@ -1,0 +1,102 @@
+"""Puts numeric columns on one footing, so that neither units, skew nor outliers decide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+
+# The 5% and 95% points lie this many standard deviations from a normal median; the quartiles, this.
+OUTER_SIGMAS, INNER_SIGMAS = 1.645, 0.674
+# A column is taken as log-normal when both pairs of quantiles imply a log-sigma above this.
+LEAST_SKEW = 0.5
+# Outliers begin this share of the central 90% range beyond it: 3.3 sigma for a normal column.
+FENCE = 0.5
+# Past a fence, distance counts logarithmically on this scale: about one sigma.
+TAIL_SCALE = 0.15
+# Leaves room in float32 for any finite input.
+FARTHEST = 1e30
+
+
+@dataclass(frozen=True)
+class Taming:
+    """Maps each column to about a unit range around zero, keeping the order of its values."""
+
+    medians: Floats
+    spreads: Floats
+    # The skewed columns. Each becomes asinh((x - origin) / bend), a logarithm that is always finite.
+    skewed: Integers
+    origins: Floats
+    bends: Floats
+    centres: Floats
+    ranges: Floats
+    lows: Floats
+    highs: Floats
+
+    def apply(self, columns: Floats) -> Floats:
+        """(p, n) numbers to (p, n) float32. Missing cells stay NaN."""
+        scaled = _unskewed(
+            columns, self.medians, self.spreads, self.skewed, self.origins, self.bends
+        )
+        scaled -= self.centres
+        scaled /= self.ranges
+        inside = np.clip(scaled, self.lows, self.highs)
+        excess = np.subtract(scaled, inside, out=scaled).reshape(-1)
+        beyond = np.flatnonzero(np.abs(excess) > 0)
+        tails = np.log1p(np.abs(excess[beyond]) / TAIL_SCALE) * TAIL_SCALE
+        inside.reshape(-1)[beyond] += np.copysign(tails, excess[beyond])
+        return inside
+
+
+def fit_taming(columns: Floats) -> Taming:
+    """Fit on (p, n) numbers."""
+    least, low, lower, median, upper, high, most = quantiles(
+        columns, [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
+    )
+    spreads = np.where(high > low, high - low, np.where(most > least, most - least, 1))
+
+    # Many cells at one end, such as zeros, are no skew: a logarithm would cut them off as a cluster.
+    smooth = (np.diff([low, lower, median, upper, high], axis=0) > 0).all(axis=0).ravel()
+    at = np.flatnonzero(smooth)
+    outer = np.log((high - median)[at] / (median - low)[at]) / OUTER_SIGMAS
+    inner = np.log((upper - median)[at] / (median - lower)[at]) / INNER_SIGMAS
+    skew = np.where(outer * inner > 0, np.minimum(np.abs(outer), np.abs(inner)), 0)
+    is_skewed = skew.ravel() > LEAST_SKEW
+    skewed = at[is_skewed]
+    short_end = ((np.where(outer > 0, low[at], high[at]) - median[at]) / spreads[at])[is_skewed]
+    origins = short_end / -np.expm1(-OUTER_SIGMAS * skew[is_skewed])
+    bends = np.abs(origins - short_end) / 2 + np.abs(origins) * 1e-4
+
+    marks = _unskewed(
+        np.hstack([least, low, median, high, most]), median, spreads, skewed, origins, bends
+    )
+    least, low, centres, high, most = np.hsplit(marks, 5)
+    reach = FENCE * np.where(high > low, high - low, np.inf)
+    low, high = np.maximum(least, low - reach), np.minimum(most, high + reach)
+    ranges = np.where(high > low, high - low, 1)
+    lows, highs = (low - centres) / ranges, (high - centres) / ranges
+    return Taming(median, spreads, skewed, origins, bends, centres, ranges, lows, highs)
+
+
+def quantiles(columns: Floats, shares: list[float] | Floats) -> Floats:
+    """For each share, a (p, 1) array of the quantiles of the cells present, or 0 if none is."""
+    ordered = np.sort(columns, axis=1)
+    last = np.maximum(np.count_nonzero(ordered == ordered, axis=1, keepdims=True) - 1, 0)
+    places = np.rint(last * np.asarray(shares)).astype(np.intp)
+    return np.nan_to_num(np.take_along_axis(ordered, places, axis=1).T[:, :, None])
+
+
+def _unskewed(
+    columns: Floats,
+    medians: Floats,
+    spreads: Floats,
+    skewed: Integers,
+    origins: Floats,
+    bends: Floats,
+) -> Floats:
+    scaled = np.subtract(columns, medians, order="C")
+    with np.errstate(over="ignore"):
+        scaled /= spreads
+    scaled = np.clip(scaled, -FARTHEST, FARTHEST, out=scaled).astype(np.float32)
+    scaled[skewed] = np.arcsinh((scaled[skewed] - origins) / bends)
+    return scaled

@@ -1,0 +1,148 @@
+"""Fits the mixture by expectation and maximisation, from given labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import eigh
+
+from clustering.arrays import Floats, Integers
+from clustering.refinement.cells import CellReader
+from clustering.refinement.mixture import Components, Mixture, first_largest, posteriors
+from clustering.table.columns import Table
+
+STEPS = 15
+# Stop when a step moves less than this share of the rows' membership.
+TOLERANCE = 1e-3
+# Correlations are shrunk by this share, and by more when there are few rows for each column.
+SHRINKAGE = 0.05
+# A column's variance is raised by this share of its whole variance, times the chance that two of
+# its cells are equal. A cluster could otherwise win by fixing one few-valued column.
+TIE_VARIANCE = 0.1
+LEAST_VARIANCE = 1e-5
+# Each cluster's level shares are drawn towards the table's by this many rows.
+PRIOR_ROWS = 4
+# Priors are raised to this power: with full weight, a large cluster swallows its neighbours
+# wherever the model fits badly.
+PRIOR_POWER = 0.5
+# What a parameter gains by chance, in nats over all rows. Akaike's 1 is too little for a mixture.
+CHANCE_GAIN = 1.5
+# A row is far when it is this many times as surprising as all but a few fitted rows.
+FAR = 2.5
+
+
+@dataclass(frozen=True)
+class Fit:
+    components: Components
+    labels: Integers
+    # Per row, in nats.
+    log_likelihood: float
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every cluster still has rows."""
+        return bool(np.bincount(self.labels, minlength=len(self.components.means)).all())
+
+
+class Refiner:
+    """Fits mixtures to one set of rows."""
+
+    def __init__(self, reader: CellReader, table: Table, masses: Floats) -> None:
+        self.reader, self.cells, self.masses = reader, reader.read(table), masses.astype(np.float32)
+        self.total = float(masses.sum())
+        numbers, gapped = self.cells.numbers, self.cells.gapped
+        self._numbers = numbers.astype(float)
+        self._whole = self.masses.copy()
+        self._whole[gapped] = 0
+        self._products = (self._numbers * self._whole) @ self._numbers.T
+        self._squares = self._numbers**2 @ masses
+        ordered = np.sort(numbers[:, :: -(-len(masses) // 500)], axis=1)
+        lag = max(1, ordered.shape[1] // 10)
+        ties = (ordered[:, lag:] == ordered[:, :-lag]).mean(axis=1) / 2
+        self._floors = (TIE_VARIANCE * ties + LEAST_VARIANCE) * self._squares / self.total + 1e-12
+        if self.cells.levels is not None:
+            self._by_level = self.cells.levels.T
+            self._level_shares = self._by_level @ self.masses / self.total
+
+    def gain(self, fit: Fit) -> float:
+        """The log-likelihood per row beyond one cluster's, less what chance would gain."""
+        each = 1 + len(self._numbers) + sum(size - 2 for size in self.reader.level_counts)
+        chance = CHANCE_GAIN * each * (len(fit.components.means) - 1) / self.total
+        return fit.log_likelihood - self._one_cluster - chance
+
+    @cached_property
+    def _one_cluster(self) -> float:
+        return self.refine(np.zeros(len(self.masses), int), 1, 1).log_likelihood
+
+    def refine(self, start: Integers | Components, count: int, steps: int = STEPS) -> Fit:
+        if isinstance(start, Components):
+            chances = posteriors(start.scores(self.cells)[0])[0]
+        else:
+            chances = (np.arange(count)[:, None] == start).astype(np.float32)
+        for _ in range(steps):
+            components = self._maximise(chances)
+            scores, common = components.scores(self.cells)
+            before, (chances, totals) = chances, posteriors(scores)
+            if np.abs(chances - before).sum(axis=0) @ self.masses < 2 * TOLERANCE * self.total:
+                break
+        likelihood = float((totals + common) @ self.masses / self.total)
+        return Fit(components, first_largest(chances), likelihood)
+
+    def mixture(self, fit: Fit) -> tuple[Mixture, float]:
+        """The placer, and the surprise beyond which a row is far.
+
+        Its embedding is Fisher's discriminant axes, after a constant one as in an eigenmap.
+        """
+        scores, common = fit.components.scores(self.cells)
+        count, shares = len(scores), self.masses / self.total
+        centring = np.eye(count) - 1 / count
+        odds = centring @ scores
+        member = (np.arange(count)[:, None] == fit.labels) * shares
+        centres = odds @ member.T / np.maximum(member.sum(axis=1), 1e-30)
+        residuals, mean = odds - centres[:, fit.labels], odds @ shares
+        between = ((centres - mean[:, None]) * member.sum(axis=1)) @ (centres - mean[:, None]).T
+        within = (residuals * shares) @ residuals.T
+        ridge = 1e-3 * np.trace(within) / count + 1e-6 * np.trace(between) + 1e-30
+        axes = centring @ eigh(between, within + ridge * np.eye(count))[1][:, ::-1]
+        axes = np.roll(axes, 1, axis=1) * (np.arange(count) > 0)
+        discriminants = np.vstack([axes, np.eye(count)[0] - mean @ axes]).astype(np.float32)
+        surprises = -2 * (posteriors(scores)[1] + common)
+        floor = float(surprises.min())
+        reach = FAR * (float(np.quantile(surprises, 0.99)) - floor + 1)
+        return Mixture(self.reader, fit.components, discriminants, floor), reach
+
+    def _maximise(self, chances: Floats) -> Components:
+        weights = chances * self.masses
+        sizes = weights.sum(axis=1, dtype=float) + 1e-9
+        priors = sizes**PRIOR_POWER
+        means, covariance = self._gaussians(weights, sizes)
+        whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+        log_shares = np.empty((0, len(sizes)))
+        if self.cells.levels is not None:
+            counts = self._by_level @ weights.T + PRIOR_ROWS * self._level_shares[:, None]
+            # A level that no row has, such as an unseen one, favours no cluster.
+            shares = np.where(counts > 0, counts / (sizes + PRIOR_ROWS), 1)
+            log_shares = np.log(shares)
+        parts = (np.log(priors / priors.sum()), means, whitener, covariance.diagonal(), log_shares)
+        return Components(*(part.astype(np.float32, order="C") for part in parts))
+
+    def _gaussians(self, weights: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+        """Means and variances come from every cell present, and correlations from whole rows."""
+        gapped, sums = self.cells.gapped, weights @ self._numbers.T
+        in_gapped = weights[:, gapped].astype(float)
+        whole_sizes = np.maximum(sizes - in_gapped.sum(axis=1), 1e-9)
+        whole_sums = sums - in_gapped @ self._numbers[:, gapped].T
+        present = whole_sizes[:, None] + in_gapped @ self.cells.present.T
+        means = sums / np.maximum(present, 1e-3)
+        variances = np.maximum(self._squares - (sums * means).sum(axis=0), 0) / present.sum(axis=0)
+        scatter = self._products - whole_sums.T @ (
+            whole_sums / np.maximum(whole_sizes, 1e-3)[:, None]
+        )
+        scale = np.sqrt(
+            variances / np.maximum(scatter.diagonal(), 1e-6 * self._products.diagonal() + 1e-30)
+        )
+        n_whole, width = self.total - self.masses[gapped].sum(), len(variances)
+        kept = (1 - SHRINKAGE) * n_whole / (n_whole + 2 * width + 1)
+        covariance = kept * scatter * np.outer(scale, scale)
+        np.fill_diagonal(covariance, variances + self._floors)
+        return means, covariance

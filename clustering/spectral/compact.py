@@ -1,0 +1,52 @@
+"""Compact clusters: wide kernels find where they are, and a mixture sharpens their borders."""
+
+import numpy as np
+
+from clustering.affinity.build import Sample
+from clustering.arrays import Integers
+from clustering.distances.auto import AutoMetric
+from clustering.refinement.cells import fit_reader
+from clustering.refinement.count import compact_evidence
+from clustering.refinement.em import Fit, Refiner
+from clustering.spectral.candidates import Candidate
+from clustering.spectral.partition import cut
+from clustering.trust.evidence import Evidence
+
+# While k is sought, each is given fewer steps of the mixture.
+SEARCH_STEPS = 8
+# A mixture that gains this many nats for each nat of its labels has found more than the shape of
+# one cloud: the whole gain from cutting up a uniform column is 0.18.
+CLEAR_GAIN = 0.3
+
+
+class Sharpener:
+    """Refines labels on `sample`, of which the wide kernels saw only the `few` rows."""
+
+    def __init__(
+        self, metric: AutoMetric, sample: Sample, few: Sample, rng: np.random.Generator
+    ) -> None:
+        self._metric, self._few, self._rng = metric, few, rng
+        reader = fit_reader(metric, sample.table, rng)
+        self.refiner = Refiner(reader, sample.table, sample.masses)
+        self._on_few = self.refiner if few is sample else Refiner(reader, few.table, few.masses)
+
+    def from_wide(self, labels: Integers, count: int) -> Fit:
+        fit = self._on_few.refine(labels, count)
+        return fit if self._on_few is self.refiner else self.refiner.refine(fit.components, count)
+
+    def evidence(self, wide: list[Candidate], least: int, most: int) -> Evidence:
+        def fit_of(count: int) -> Fit | None:
+            starts = [cut(found.graph, found.spectrum, count, self._rng).labels for found in wide]
+            fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
+            whole = [fit for fit in fits if fit.is_whole]
+            return max(whole, key=lambda fit: fit.log_likelihood, default=None)
+
+        most = min(most, self._few.table.n_rows)
+        return compact_evidence(self._on_few, self._few.points, fit_of, least, most)
+
+    def has_structure(self, fit: Fit, categorical: bool) -> bool | None:
+        """None where the likelihood leaves it open."""
+        gain = self.refiner.gain(fit)
+        if gain <= 0 or (categorical and self._metric.evidence.max() < 1):
+            return False
+        return True if gain > CLEAR_GAIN * np.log(len(fit.components.means)) else None

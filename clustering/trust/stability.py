@@ -1,0 +1,34 @@
+"""Whether each cluster would keep its rows if its borders moved.
+
+A real cluster ends where the data thins out, so moving a border costs it few rows. A border drawn
+through evenly spread data costs it many, even if every rerun draws it in the same place.
+"""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.distances.euclidean import group_means
+
+# Each border moves this share of the way to the cluster's centre.
+SHIFT = 0.25
+# That takes this share of an evenly spread cluster, which is twice as long as its centre is deep.
+EVEN_LOSS = SHIFT / 2
+ROWS_PER_CLUSTER = (50, 1000)
+MOST_ROWS = 20_000
+
+
+def stability(embedding: Floats, labels: Integers, rng: np.random.Generator) -> Floats:
+    """For each cluster, 1 if it loses no rows, and 0 if it loses what even data would."""
+    sizes = np.bincount(labels)
+    most = np.clip(MOST_ROWS // len(sizes), *ROWS_PER_CLUSTER)
+    rows = np.flatnonzero(rng.random(len(labels), np.float32) < (most / sizes)[labels])
+    points, labels = embedding[rows].astype(float), labels[rows]
+    centres = group_means(points, np.ones(len(rows)), labels)
+    # How much nearer each point is to its own centre than to each other, and the same for centres.
+    closeness = points @ centres.T - np.einsum("ij,ij->i", centres, centres) / 2
+    leads = closeness[np.arange(len(rows)), labels, None] - closeness
+    at_centres = group_means(leads, np.ones(len(rows)), labels)
+    lost = (leads < SHIFT * at_centres[labels]).any(axis=1)
+    kept = np.maximum(1 - np.bincount(labels, lost) / np.bincount(labels) / EVEN_LOSS, 0)
+    # A cluster of very few rows is often absent from another draw of the data.
+    return kept * -np.expm1(-sizes)
