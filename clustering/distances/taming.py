@@ -55,7 +55,7 @@ def fit_taming(columns: Floats) -> Taming:
     )
     spreads = np.where(high > low, high - low, np.where(most > least, most - least, 1))
 
-    # Many cells at one end, such as zeros, are no skew: a logarithm would cut them off as a cluster.
+    # Many zeros at one end are no skew: a logarithm would cut them off as a cluster.
     smooth = (np.diff([low, lower, median, upper, high], axis=0) > 0).all(axis=0).ravel()
     at = np.flatnonzero(smooth)
     outer = np.log((high - median)[at] / (median - low)[at]) / OUTER_SIGMAS

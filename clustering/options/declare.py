@@ -62,7 +62,7 @@ def faults(messages: Any, path: str = "") -> Iterator[str]:
     """marshmallow's nested messages as sentences that start with the name at fault."""
     if isinstance(messages, Mapping):
         for name, nested in messages.items():
-            plain = name in ("key", "value", "_schema") and isinstance(nested, list)
+            plain = name == "_schema" or (name in ("key", "value") and bool(path))
             yield from faults(nested, path if plain else f"{path}.{name}".lstrip("."))
     else:
         for message in messages:

@@ -6,59 +6,56 @@ from typing import Any
 from clustering.errors import OptionError
 from clustering.options.correlation import ConsensusOptions, CorrelationOptions
 from clustering.options.geometry import DistancesOptions, EmbeddingOptions
+from clustering.options.kinds import KINDS, checked_kind
 from clustering.options.spectral import SpectralOptions
 from clustering.options.table import CommonOptions
-from clustering.reporting import listing, suggestion
+from clustering.reporting import suggestion
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
     summary: str
-    # The first is the default.
-    kinds: tuple[str, ...]
     options: type[CommonOptions]
     # Named rather than imported, so that validating a request loads no mathematics. It has
     # `run(sheet, options, rng, progress) -> Output` and `rehearsals()`, the jobs that warm it up.
     module: str
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return KINDS[self.name]
 
-SPECTRAL_KINDS = ("table", "distances", "similarities", "kernel", "edges")
+
 METHODS = {
     method.name: method
     for method in (
         Method(
             "spectral",
             "Labels and an embedding, from the eigenvectors of a graph Laplacian.",
-            SPECTRAL_KINDS,
             SpectralOptions,
             "worker.methods.spectral",
         ),
         Method(
             "correlation",
             "The labels that least contradict pairwise evidence, and their cost.",
-            ("edges", "similarities", "table", "distances"),
             CorrelationOptions,
             "worker.methods.correlation",
         ),
         Method(
             "consensus",
             "The labels that agree most with several clusterings, and each item's agreement.",
-            ("labelings", "table"),
             ConsensusOptions,
             "worker.methods.consensus",
         ),
         Method(
             "embedding",
             "Coordinates only: an eigenmap, commute times, or a kernel's Euclidean embedding.",
-            SPECTRAL_KINDS,
             EmbeddingOptions,
             "worker.methods.embedding",
         ),
         Method(
             "distances",
             "The pairwise matrix, as distances or a kernel, and whether it is of negative type.",
-            ("table", "distances", "kernel", "edges"),
             DistancesOptions,
             "worker.methods.distances",
         ),
@@ -80,10 +77,4 @@ def load_request(method: str | None, kind: str | None, options: dict[str, Any] |
     if name not in METHODS:
         raise OptionError("unknown_method", f"Unknown method {name!r}. {suggestion(name, METHODS)}")
     declared = METHODS[name]
-    kind = declared.kinds[0] if kind is None else kind
-    if kind not in declared.kinds:
-        raise OptionError(
-            "unknown_kind",
-            f"The method {name!r} does not take the kind {kind!r}, only {listing(declared.kinds)}.",
-        )
-    return Request(declared, declared.options.load(options or {}, kind))
+    return Request(declared, declared.options.load(options or {}, checked_kind(name, kind)))
