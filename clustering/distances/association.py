@@ -95,11 +95,11 @@ def fit_association(
 
     numeric_mean = categorical_mean = 1.0
     if options.scale_blocks:
-        numeric_mean = _mean_distance(numeric, coordinates, rng) or 1
+        numeric_mean = _mean_distance(numeric, coordinates, rng)
         categorical_mean = sum(float(p @ d @ p) for p, d in zip(shares, deltas, strict=True)) or 1
     # Column weights come last, or dividing by the means would undo them.
     numeric = numeric.scaled(
-        rest / numeric_mean, [options.weight_of(column.field.name) for column in table.numeric]
+        rest, numeric_mean, [options.weight_of(column.field.name) for column in table.numeric]
     )
     factors = np.array([options.weight_of(column.field.name) for column in table.categorical])
     cells = [with_unseen(delta, p).ravel() for delta, p in zip(deltas, shares, strict=True)]

@@ -63,7 +63,7 @@ def fit_hamming_euclidean(
 
     def at_weight(weight: float) -> HammingEuclideanMetric:
         rest, weight = block_shares(weight, diameter > 0, bool(table.categorical))
-        scaled = numeric.scaled(rest / (diameter or 1), numeric_weights)
+        scaled = numeric.scaled(rest, diameter, numeric_weights)
         return HammingEuclideanMetric(scaled, weight * mismatches, weight, False)
 
     if options.categorical_weight is not None:

@@ -50,9 +50,10 @@ class NumericDistance:
         _finish(distances, ROUNDING * np.vecdot(rows, rows), self.factor, self.name != "cosine")
         return distances
 
-    def scaled(self, factor: float, weights: list[float]) -> Self:
-        """This distance times `factor`, with each column's differences times its weight."""
-        return replace(self, factor=float(self.factor * factor), weights=np.array(weights, float))
+    def scaled(self, share: float, unit: float, weights: list[float]) -> Self:
+        """`share` of this distance over `unit`, with each column's differences times its weight."""
+        factor = float(self.factor / (unit or 1) * share)
+        return replace(self, factor=factor, weights=np.array(weights, float))
 
 
 def fit_numeric(
@@ -79,7 +80,7 @@ def fit_numeric(
     elif name != "range_scaled":
         ranged = (numbers - centre) / spreads
         deviations = ranged.std(axis=0, ddof=1)
-        spreads = spreads * deviations
+        spreads = np.maximum(spreads * deviations, np.finfo(float).smallest_subnormal)
         if name == "mahalanobis":
             whitening = _whitening(ranged / deviations)
     distance = NumericDistance(name, filler, centre, spreads, whitening, np.ones(width), factor)

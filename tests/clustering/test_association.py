@@ -76,6 +76,11 @@ class TestNumbers:
         frame = pd.DataFrame({"x": [*range(20), None]})
         assert distances(frame, numeric_distance="raw", **PLAIN)[0, -1] == pytest.approx(9.5)
 
+    @pytest.mark.parametrize("distance", ["association", "hamming_euclidean"])
+    def test_the_smallest_numbers_stay_finite(self, distance):
+        frame = pd.DataFrame({"x": [0, 0, 0, 0, 5e-324], "p": list("aabbc")})
+        assert np.isfinite(distances(frame, distance=distance, n_clusters=2)).all()
+
     def test_equal_rows_are_exactly_zero_apart(self):
         assert not distances(pd.concat([FRAME, FRAME]), **PLAIN).diagonal(len(FRAME)).any()
 

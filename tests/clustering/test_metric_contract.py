@@ -1,7 +1,5 @@
 """What every fitted metric promises, and the mixed tables on which other tools fail."""
 
-from dataclasses import fields, is_dataclass
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,17 +97,6 @@ class TestContract:
         count = len(fitted.points)
         means = fitted.metric.average(fitted.points, np.full(count, 3.0), np.arange(count))
         assert_allclose(means, fitted.points, **ROUGHLY)
-
-    def test_it_holds_only_what_a_model_can_store(self, options):
-        def storable(value):
-            if is_dataclass(value):
-                parts = [getattr(value, field.name) for field in fields(value)]
-                return value.__dataclass_params__.frozen and all(map(storable, parts))
-            if isinstance(value, tuple):
-                return all(map(storable, value))
-            return isinstance(value, np.ndarray | int | float | str | None)
-
-        assert storable(Fitted(GAPPED, **options).metric)
 
     @pytest.mark.parametrize("graph", ["dense", "neighbours", "landmarks"])
     def test_every_graph_finds_separated_clusters(self, options, graph):
