@@ -7,6 +7,7 @@ from marshmallow import Schema, fields
 
 from service.api.context import desk
 from service.api.errands import errand
+from service.api.schemas import ColumnSchema, WarningSchema
 from worker.jobs.files import RESULT, open_output
 
 
@@ -14,6 +15,20 @@ class PreviewQuerySchema(Schema):
     validate_only = fields.Boolean(
         load_default=False, metadata={"description": "Answer with how the input would be read."}
     )
+
+
+class PreviewColumnSchema(ColumnSchema):
+    sample = fields.List(fields.String(), required=True)
+
+
+class PreviewSchema(Schema):
+    method = fields.String(required=True)
+    kind = fields.String(required=True)
+    n_rows = fields.Integer(required=True)
+    n_columns = fields.Integer(required=True)
+    format = fields.Integer()
+    columns = fields.List(fields.Nested(PreviewColumnSchema), required=True)
+    warnings = fields.List(fields.Nested(WarningSchema), required=True)
 
 
 def preview(source: BinaryIO, work: dict[str, Any]) -> Response:

@@ -1,67 +1,150 @@
 """`fiedler cluster`: one job, here or on a service."""
 
-import sys
-from pathlib import Path
-from typing import Any, BinaryIO
+import json
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from clustering.errors import InputError
-from service.cli.flags import option_flags
-from worker.methods.catalogue import METHODS, load_request
+from service.cli.failure import BAD_USAGE, EXIT_CODES, Failure, plain_failures
+from service.cli.flags import Sectioned, given_options, option_flags
+from service.cli.session import (
+    keep_pandas_out,
+    path_flag,
+    progress_bar,
+    rereadable,
+    shared_flags,
+    show,
+)
+from service.cli.summary import describe_preview, describe_result
+from service.cli.targets import check_targets, write
+from worker.methods.catalogue import DEFAULT_METHOD, METHODS, Request, load_request
 from worker.settings import Settings
 
-BAR_STEPS = 100
+if TYPE_CHECKING:
+    from service.cli.local import LocalJob
+    from service.cli.remote import RemoteJob
 
+# The methods that give no labels, and what -o writes for them.
+ARRAYS = {"embedding": "embedding", "distances": "matrix"}
+HELP = """Cluster FILE and print a summary.
 
-@click.command(params=list(option_flags()))
-@click.argument("file", type=click.File("rb"))
-@click.option("--method", type=click.Choice(list(METHODS)), help="[default: spectral]")
-@click.option("--kind", help="What the table means.  [default: the method's first kind]")
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write id,label here."
+FILE is CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx or npy, gzipped or not; - is standard
+input. Outputs take their format from their suffix: .csv, .tsv, .parquet, .json, .jsonl or .npy.
+
+\b
+Examples:
+  fiedler cluster customers.csv --dry-run
+  fiedler cluster customers.csv -k 4 --id-column customer -o labels.csv --report report.html
+  fiedler cluster customers.xlsx --column-types zip=categorical,notes=ignore --write-back out.csv
+  fiedler cluster pairs.csv --method correlation -o groups.csv
+
+\b
+Methods, and the kinds of input that they take (the first is the default):
+""" + "\n".join(
+    f"  {method.name:<12} {method.summary}\n  {'':<12} --kind {', '.join(method.kinds)}"
+    for method in METHODS.values()
 )
-@click.option("--url", help="Run on the service at this URL instead of in this process.")
+
+
+@click.command(
+    cls=Sectioned,
+    params=option_flags(),
+    help=HELP,
+    short_help="Cluster a file and print a summary.",
+    epilog=EXIT_CODES,
+)
+@click.argument("file", type=click.File("rb"))
+@click.option("--method", metavar="NAME", help=f"One of the above.  [default: {DEFAULT_METHOD}]")
+@click.option("--kind", metavar="NAME", help="What the table means.")
+@click.option("--dry-run", is_flag=True, help="Show how FILE would be read, and stop.")
+@path_flag("-o", "--output", help="Write the labels, or the embedding or matrix of those methods.")
+@path_flag("--embedding", help="Write the spectral coordinates as well.")
+@path_flag("--report", help="Write a self-contained HTML report.")
+@path_flag("--save-model", help="Write the model of a table, for `fiedler predict`.")
+@shared_flags
+@plain_failures()
 def cluster(
     file: BinaryIO,
     method: str | None,
     kind: str | None,
-    output: Path | None,
+    dry_run: bool,
+    as_json: bool,
     url: str | None,
+    api_key: str | None,
+    retries: int,
     **flags: Any,
 ) -> None:
-    """Cluster FILE and print a summary."""
-    options = {name: value for name, value in flags.items() if value is not None}
-    try:
-        request = load_request(method, kind, options)
-        bar: Any
-        with click.progressbar(
-            length=BAR_STEPS,
-            file=sys.stderr,
-            hidden=not sys.stderr.isatty(),
-            item_show_func=lambda stage: stage,
-        ) as bar:
+    names = ("output", "embedding", "report", "save_model", "write_back")
+    paths = given_options({f"--{name.replace('_', '-')}": flags.pop(name) for name in names})
+    options = given_options(flags)
+    request = load_request(method, kind, options)
+    _refuse_unmade(request, paths)
+    check_targets(paths, [file])
+    if not url or paths:
+        keep_pandas_out()
+    with rereadable(file) as source:
+        if url:
+            from service.cli.remote import Service
 
-            def progress(stage: str, done: float) -> None:
-                bar.update(max(0, round(done * BAR_STEPS) - bar.pos), stage)
-
+            service = Service(url, api_key, retries)
+            form = {"method": request.method.name, "kind": request.options.kind}
+            form["options"] = json.dumps(options)
+        if dry_run:
             if url:
-                from service.cli.remote import run_remotely
-
-                result, labels = run_remotely(url, request, options, file, progress)
+                document = service.upload("/v1/jobs?validate_only=true", source, **form)
             else:
-                from worker.execution import execute
-                from worker.export import as_csv
+                from worker.errands.preview import preview
 
-                made = execute(request, file, progress, Settings.from_environment())
-                result, labels = made.summary, as_csv(made.rows.select(["id", "label"]))
-            progress("done", 1)
-    except InputError as error:
-        raise click.ClickException(str(error)) from None
-    if output:
-        output.write_bytes(labels)
-    click.echo(f"{result['n_rows']:,} rows in {result['n_clusters']} clusters")
-    for found in result["clusters"]:
-        click.echo(f"  {found['label']:>3}: {found['size']:,} rows")
-    for warning in result["warnings"]:
-        click.echo(f"Warning: {warning['message']}")
+                document = preview(request, source, Settings.from_environment())
+            show(document, describe_preview, as_json)
+            return
+        job: LocalJob | RemoteJob
+        with progress_bar() as progress:
+            if url:
+                progress("uploading", 0)
+                job = service.follow(service.upload("/v1/jobs", source, **form), progress)
+            else:
+                from service.cli import local
+
+                job = local.LocalJob.run(request, source, progress)
+            if paths:
+                progress("writing", 0.95)
+                _write_outputs(job, request, source, paths)
+    show(job.result(), describe_result, as_json, aside="-" in paths.values())
+
+
+def _refuse_unmade(request: Request, paths: dict[str, str]) -> None:
+    method = request.method.name
+    needs = {
+        "--embedding": (method in ("spectral", "embedding"), "--method spectral or embedding"),
+        "--write-back": (method not in ARRAYS, "a method that gives labels"),
+        "--save-model": (
+            (method, request.options.kind) == ("spectral", "table"),
+            "spectral on a table",
+        ),
+    }
+    for flag, (met, need) in needs.items():
+        if flag in paths and not met:
+            raise Failure(f"{flag} needs {need}.", BAD_USAGE)
+
+
+def _write_outputs(
+    job: "LocalJob | RemoteJob", request: Request, source: BinaryIO, paths: dict[str, str]
+) -> None:
+    from service.cli.tables import write_array, write_copy, write_labels
+    from worker.reading.read import read_copy
+
+    for flag, path in paths.items():
+        name = "embedding" if flag == "--embedding" else ARRAYS.get(request.method.name)
+        if flag == "--report":
+            write(path, job.report())
+        elif flag == "--save-model":
+            write(path, job.model())
+        elif flag == "--write-back":
+            source.seek(0)
+            sheet = read_copy(source, request.options, Settings.from_environment())
+            write_copy(path, sheet, request.options.kind, job.rows())
+        elif name:
+            write_array(path, name, *job.array(name))
+        else:
+            write_labels(path, job.rows().select(["id", "label"]))

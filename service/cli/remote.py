@@ -1,40 +1,158 @@
 """Runs a job on a service, through the public API."""
 
+import io
 import json
-from typing import Any, BinaryIO
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-import click
 import urllib3
 
 from clustering.reporting import Progress
-from worker.methods.catalogue import Request
+from service.cli.failure import BAD_USAGE, NO_SERVICE, Failure, refusal
+from worker.settings import MEGABYTE
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from clustering.arrays import Floats
+
+BUSY = (429, 502, 503, 504)
+TIMEOUT = urllib3.Timeout(connect=10, read=300)
+# Short enough for the bar to move.
+WAIT = {"Prefer": "wait=1"}
 
 
-def run_remotely(
-    url: str, request: Request, options: dict[str, Any], file: BinaryIO, progress: Progress
-) -> tuple[dict[str, Any], bytes]:
-    """The result document, and the labels as CSV."""
+class Upload:
+    """A multipart body that streams its file, from the start again on each try."""
 
-    def call(verb: str, path: str, **arguments: Any) -> Any:
+    def __init__(self, file: BinaryIO, parts: dict[str, str]) -> None:
+        boundary, self._file = secrets.token_hex(16), file
+        opening = f"--{boundary}\r\nContent-Disposition: form-data; name="
+        texts = "".join(f'{opening}"{name}"\r\n\r\n{text}\r\n' for name, text in parts.items())
+        self._head = f'{texts}{opening}"file"; filename="input"\r\n\r\n'.encode()
+        self._tail = f"\r\n--{boundary}--\r\n".encode()
+        self.headers = {
+            "Content-Type": f"multipart/form-data; boundary={boundary}",
+            "Content-Length": str(len(self._head) + file.seek(0, io.SEEK_END) + len(self._tail)),
+            # A retry after a lost answer finds the same job.
+            "Idempotency-Key": boundary,
+        }
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        yield self._head
+        yield from iter(lambda: self._file.read(MEGABYTE), b"")
+        yield self._tail
+
+
+class Service:
+    def __init__(self, url: str, api_key: str | None, retries: int) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise Failure(f"--url must start with http:// or https://, unlike {url!r}.", BAD_USAGE)
+        if api_key and not (api_key.isascii() and api_key.isprintable()):
+            raise Failure("The API key has a character that a key cannot have.", BAD_USAGE)
+        self.url = url.rstrip("/")
+        self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        again = urllib3.Retry(
+            retries,
+            status_forcelist=BUSY,
+            allowed_methods=None,
+            backoff_factor=0.25,
+            raise_on_status=False,
+        )
+        self._pool = urllib3.PoolManager(retries=again, timeout=TIMEOUT)
+
+    def call(
+        self, verb: str, path: str, headers: dict[str, str] | None = None, **more: Any
+    ) -> bytes:
         try:
-            answer = urllib3.request(
-                verb, url.rstrip("/") + path, headers={"Prefer": "wait=1"}, timeout=300, **arguments
+            # A redirect could carry the data and the key elsewhere.
+            answer = self._pool.request(
+                verb,
+                self.url + path,
+                headers=self._headers | (headers or {}),
+                redirect=False,
+                **more,
             )
-        except urllib3.exceptions.HTTPError:
-            raise click.ClickException(f"No answer from {url}.") from None
-        if answer.status >= 400:
-            raise click.ClickException(answer.json()["detail"])
-        return answer
+        except urllib3.exceptions.HTTPError as error:
+            cause = getattr(error, "reason", None) or error
+            raise Failure(f"No answer from {self.url}: {cause}", NO_SERVICE) from None
+        if answer.status < 300:
+            return answer.data
+        if "problem+json" in answer.headers.get("Content-Type", ""):
+            raise refusal(answer.json())
+        raise Failure(f"{self.url} answered {answer.status}. Is it a Fiedler service?", NO_SERVICE)
 
-    form = {
-        "method": request.method.name,
-        "kind": request.options.kind,
-        "options": json.dumps(options),
-        "file": ("input", file.read()),
-    }
-    job = call("POST", "/v1/jobs", fields=form).json()
-    while job["status"] in ("queued", "running"):
-        progress(job["stage"], job["progress"])
-        job = call("GET", job["links"]["self"]).json()
-    own = job["links"]["self"]
-    return call("GET", f"{own}/result").json(), call("GET", f"{own}/labels?format=csv").data
+    def document(self, verb: str, path: str, **more: Any) -> dict[str, Any]:
+        content = self.call(verb, path, **more)
+        try:
+            return json.loads(content)
+        except ValueError:
+            raise Failure(f"{self.url} is not a Fiedler service.", NO_SERVICE) from None
+
+    def upload(self, path: str, file: BinaryIO, **parts: str) -> dict[str, Any]:
+        body = Upload(file, parts)
+        return self.document("POST", path, headers=body.headers | WAIT, body=body)
+
+    def follow(self, job: dict[str, Any], progress: Progress) -> "RemoteJob":
+        """Wait for a job to succeed. Ctrl-C cancels it."""
+        path = f"/v1/jobs/{job['id']}"
+        try:
+            while job["status"] in ("queued", "running"):
+                progress(job["stage"], job["progress"])
+                job = self.document("GET", path, headers=WAIT)
+        except KeyboardInterrupt:
+            with suppress(Failure):
+                self.call("POST", f"{path}/cancel", retries=False)
+            raise
+        if job["status"] == "cancelled":
+            raise Failure("The job was cancelled on the service.", NO_SERVICE)
+        if job["status"] == "failed":
+            raise refusal(job["error"])
+        return RemoteJob(self, job["id"])
+
+
+@dataclass(frozen=True)
+class RemoteJob:
+    """A finished job. `local.LocalJob` has the same members."""
+
+    service: Service
+    id: str
+
+    def result(self) -> dict[str, Any]:
+        return self._document("result") | {"job": self.id}
+
+    def rows(self) -> "pa.Table":
+        return rows_of(self._document("labels"))
+
+    def array(self, name: str) -> "tuple[pa.ChunkedArray, Floats]":
+        import numpy as np
+        import pyarrow as pa
+
+        document = self._document(name)
+        return pa.chunked_array([document["ids"]]), np.array(document[name], float)
+
+    def report(self) -> bytes:
+        return self.service.call("GET", f"/v1/jobs/{self.id}/report")
+
+    def model(self) -> bytes:
+        """The service keeps no model afterwards."""
+        kept = self.service.document("POST", "/v1/models", json={"job": self.id})
+        try:
+            return self.service.call("GET", f"/v1/models/{kept['id']}/file")
+        finally:
+            self.service.call("DELETE", f"/v1/models/{kept['id']}")
+
+    def _document(self, name: str) -> dict[str, Any]:
+        return self.service.document("GET", f"/v1/jobs/{self.id}/{name}")
+
+
+def rows_of(document: dict[str, Any]) -> "pa.Table":
+    """A labels document as the table that it was made from."""
+    import pyarrow as pa
+
+    singular = {"ids": "id", "labels": "label"}
+    return pa.table({singular.get(name, name): cells for name, cells in document.items()})

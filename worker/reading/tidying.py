@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from clustering.arrays import Integers
 from clustering.table.numbers import is_number
-from clustering.table.words import is_text
+from clustering.table.words import is_missing_value, is_text
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
 from worker.reading.values import as_text
@@ -61,17 +61,16 @@ def without_empty_text(cells: pa.Table) -> pa.Table:
 
 def _header_rows(cells: pa.Table) -> Integers | None:
     """Which rows repeat the header, as in files that were joined end to end."""
-    if not all(map(is_text, cells.schema.types)):
+    named = [n for n in cells.column_names if not n.startswith("Unnamed: ")]
+    words = [name for name in named if not is_number(name)]
+    if not words or not all(is_text(cells[name].type) for name in words):
         return None
-    same = None
-    for name, column in zip(cells.column_names, cells.columns, strict=True):
-        if not name.startswith("Unnamed: ") and not is_number(name):
-            matches = pc.is_in(
-                column, pa.array([name, f"\ufeff{name}", name.title(), name.upper()])
-            )
-            same = matches.to_numpy() if same is None else same & matches.to_numpy()
-            if not same.any():
-                return None
+    same = np.ones(cells.num_rows, bool)
+    for name in named:
+        column = cells[name] if is_text(cells[name].type) else cells[name].cast(pa.string())
+        same &= pc.is_in(column, pa.array([name, f"\ufeff{name}"])).to_numpy()
+        if not same.any():
+            return None
     return same
 
 
@@ -88,7 +87,7 @@ def _ends_in_total(cells: pa.Table) -> bool:
     """Whether the last row is numbers and the word "Total", which no other row has."""
     texts = [column for column in cells.columns if is_text(column.type)]
     words = [(column, word) for column in texts if (word := column[-1].as_py())]
-    words = [(column, word) for column, word in words if not is_number(word)]
+    words = [(column, w) for column, w in words if not (is_number(w) or is_missing_value(w))]
     if len(words) != 1 or cells.num_columns == 1 or not TOTAL.fullmatch(words[0][1].strip()):
         return False
     column, word = words[0]

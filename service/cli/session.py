@@ -1,0 +1,116 @@
+"""What `cluster` and `predict` share: their common flags, the input, the bar and the printing."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import click
+
+from clustering.reporting import Progress
+from service.cli.flags import Flag
+
+BAR_STEPS = 100
+OUTPUT, SERVICE = "Output", "On a service"
+
+
+def path_flag(*names: str, help: str) -> Callable[[Any], Any]:
+    type = click.Path(dir_okay=False, allow_dash=True, readable=False)
+    return click.option(*names, cls=Flag, section=OUTPUT, type=type, metavar="PATH", help=help)
+
+
+def shared_flags(command: Any) -> Any:
+    def flag(*names: str, section: str, **about: Any) -> Callable[[Any], Any]:
+        return click.option(*names, cls=Flag, section=section, **about)
+
+    flags = [
+        path_flag("--write-back", help="Write a copy of the input with a cluster column."),
+        flag("--json", "as_json", section=OUTPUT, is_flag=True, help="Print JSON, not a summary."),
+        flag("--url", section=SERVICE, metavar="URL", help="Use this service, not this process."),
+        flag(
+            "--api-key",
+            section=SERVICE,
+            metavar="KEY",
+            envvar="FIEDLER_API_KEY",
+            help="Better given as FIEDLER_API_KEY, which other users cannot see.",
+        ),
+        flag(
+            "--retries",
+            section=SERVICE,
+            type=click.IntRange(0),
+            metavar="N",
+            default=6,
+            show_default=True,
+            help="Further tries of each request while the service is away or busy.",
+        ),
+    ]
+    for add in reversed(flags):
+        command = add(command)
+    return command
+
+
+@contextmanager
+def rereadable(file: BinaryIO) -> Iterator[BinaryIO]:
+    """A pipe is copied to a temporary file, since a retry or a report reads the input again."""
+    if file.seekable() and not file.tell():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    bar: Any
+    with click.progressbar(
+        length=BAR_STEPS,
+        file=sys.stderr,
+        hidden=not sys.stderr.isatty(),
+        show_eta=False,
+        item_show_func=lambda stage: stage,
+        update_min_steps=0,
+    ) as bar:
+
+        def progress(stage: str, done: float) -> None:
+            bar.update(max(0, round(done * BAR_STEPS) - bar.pos), stage)
+
+        yield progress
+        progress("done", 1)
+
+
+def keep_pandas_out() -> None:
+    """Where pandas is installed, Arrow imports it to look at the first list or array that it is
+    given, which takes longer than a small job. Arrow remembers that it was not found.
+    """
+    import pyarrow as pa
+
+    class NoPandas:
+        def find_spec(self, name: str, *where: Any) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, finder := NoPandas())
+    try:
+        pa.array([])
+    finally:
+        sys.meta_path.remove(finder)
+
+
+def show(
+    document: dict[str, Any],
+    describe: Callable[[dict[str, Any]], str],
+    as_json: bool,
+    aside: bool = False,
+) -> None:
+    """`aside` is for when standard output carries a file."""
+    text = json.dumps(document, indent=2, default=_listed) if as_json else describe(document)
+    click.echo(text, err=aside)
+
+
+def _listed(array: Any) -> Any:
+    return array.tolist()

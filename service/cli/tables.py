@@ -1,0 +1,80 @@
+"""A job's output as the table that a path's suffix asks for."""
+
+import io
+from itertools import count
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering.arrays import Floats
+from clustering.errors import InputError
+from clustering.table.cells import is_opaque
+from service.cli.targets import suffix_of, write
+from worker.export import as_csv, as_parquet
+from worker.reading.sheet import Sheet
+
+
+def write_labels(path: str, rows: pa.Table) -> None:
+    if suffix_of(path) == ".npy":
+        _write_npy(path, rows["label"].to_numpy())
+    else:
+        _write_table(path, rows)
+
+
+def write_array(path: str, name: str, ids: pa.ChunkedArray, array: Floats) -> None:
+    """An embedding has columns x1, x2 and so on, and a matrix has one for each id."""
+    if suffix_of(path) == ".npy":
+        _write_npy(path, array)
+        return
+    names = [f"x{at + 1}" for at in range(array.shape[1])]
+    if name == "matrix":
+        names = list(map(str, ids.to_pylist()))
+    columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(array.T)]
+    _write_table(path, pa.table([ids, *columns], ["id", *names]))
+
+
+def write_copy(path: str, sheet: Sheet, kind: str, rows: pa.Table) -> None:
+    """The input with a `cluster` column; for edges, with one for each end."""
+    cells, added = sheet.cells, {"cluster": rows["label"]}
+    if kind == "edges":
+        nodes = rows["id"].cast(pa.string()).combine_chunks()
+        ends = ("source", "target") if sheet.has_header else ("0", "1")
+        added = {
+            f"{end}_cluster": rows["label"].take(pc.index_in(cells[name].cast(pa.string()), nodes))
+            for end, name in zip(("source", "target"), ends, strict=True)
+        }
+    elif sheet.row_names is not None:
+        cells = cells.add_column(0, _fresh("id", cells), sheet.row_names)
+    for name, labels in added.items():
+        cells = cells.append_column(_fresh(name, cells), labels)
+    _write_table(path, cells.replace_schema_metadata(), sheet.delimiter)
+
+
+def _fresh(name: str, cells: pa.Table) -> str:
+    """A name that no column has, so that an earlier clustering is kept."""
+    names = (name if at == 1 else f"{name}_{at}" for at in count(1))
+    return next(name for name in names if name not in cells.column_names)
+
+
+def _write_table(path: str, table: pa.Table, delimiter: str = ",") -> None:
+    suffix = suffix_of(path)
+    if suffix == ".parquet":
+        content = as_parquet(table)
+    elif suffix == ".json":
+        content = orjson.dumps(table.to_pylist(), default=str)
+    elif suffix == ".jsonl":
+        content = b"".join(orjson.dumps(row, default=str) + b"\n" for row in table.to_pylist())
+    elif nested := [field.name for field in table.schema if is_opaque(field.type)]:
+        raise InputError("invalid_cell", f"CSV cannot hold the lists or bytes of {nested[0]!r}.")
+    else:
+        usual = delimiter if suffix != ".csv" or delimiter == ";" else ","
+        content = as_csv(table, "\t" if suffix == ".tsv" else usual)
+    write(path, content)
+
+
+def _write_npy(path: str, array: Floats) -> None:
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    write(path, content.getvalue())
