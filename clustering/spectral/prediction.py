@@ -1,6 +1,7 @@
 """Labels new rows with a fitted model, and flags those that it has reason to doubt."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +9,7 @@ import pyarrow as pa
 from clustering.arrays import Integers
 from clustering.reporting import Notice, Progress, listing, silent
 from clustering.spectral.model import Placement, SpectralModel
-from clustering.table.columns import UNSEEN, Column
-from clustering.table.features import match_features
+from clustering.table.features import match_rows
 
 # Each flag's warning: its code, and what it says of the rows.
 WARNINGS = {
@@ -35,30 +35,23 @@ class Prediction:
 
 def predict_rows(model: SpectralModel, cells: pa.Table, progress: Progress = silent) -> Prediction:
     """Columns are matched by name, and those that the model does not use are passed over."""
-    table = match_features(cells, model.fields)
-    placement = model.place(table, progress)
-    flags = {name: np.zeros(table.n_rows, bool) for name in WARNINGS} | {"far": placement.far}
-    culprits: dict[str, list[str]] = {name: [] for name in WARNINGS}
-    for column in table.columns:
-        unseen = _unseen(column, cells[column.field.name])
-        for name, rows in (("unseen", unseen), ("missing", column.missing & ~unseen)):
-            if rows.any():
-                flags[name] |= rows
-                culprits[name].append(column.field.name)
-    warnings = (_warning(name, rows, culprits[name]) for name, rows in flags.items() if rows.any())
-    return Prediction(placement, flags, tuple(warnings))
+    matched = match_rows(cells, model.fields)
+    placement = model.place(matched.table, progress)
+    missing = {
+        column.field.name: column.missing & ~matched.unseen.get(column.field.name, np.False_)
+        for column in matched.table.columns
+    }
+    by_column = {"unseen": matched.unseen, "missing": missing}
+    flags = {
+        flag: reduce(np.logical_or, columns.values(), np.zeros(cells.num_rows, bool))
+        for flag, columns in by_column.items()
+    } | {"far": placement.far}
+    warnings = [_warning(f, rows, by_column.get(f, {})) for f, rows in flags.items() if rows.any()]
+    return Prediction(placement, flags, (*matched.warnings, *warnings))
 
 
-def _unseen(column: Column, cells: pa.ChunkedArray) -> Integers:
-    if column.field.is_categorical:
-        return column.values == UNSEEN
-    if column.field.type == "ordinal":
-        # A new level has no place in the order, so it was read as missing.
-        return column.missing & ~cells.is_null(nan_is_null=True).to_numpy()
-    return np.zeros(len(column.values), bool)
-
-
-def _warning(flag: str, rows: Integers, columns: list[str]) -> Notice:
+def _warning(flag: str, rows: Integers, by_column: dict[str, Integers]) -> Notice:
     code, text = WARNINGS[flag]
+    columns = sorted(name for name, found in by_column.items() if found.any())
     where = f" in {listing(columns)}" if columns else ""
     return Notice(code, f"{text}{where}: {np.count_nonzero(rows):,} of {len(rows):,} rows.")

@@ -12,6 +12,7 @@ from marshmallow import Schema
 from clustering.errors import InputError, LimitError
 from service.api.body import read_body
 from service.api.context import caller, desk, succeeded_job
+from service.api.documents import json_response
 from service.api.model_schemas import (
     PREDICTION_BODY,
     KeepSchema,
@@ -19,15 +20,16 @@ from service.api.model_schemas import (
     ModelSchema,
     PredictionSchema,
 )
-from service.api.outputs import json_response, labels_document
+from service.api.outputs import labels_document
 from service.api.schemas import JobSchema, PageQuerySchema
-from service.api.spec import FILE, PREFER
-from service.api.waiting import wait_as_preferred
+from service.api.spec import FILE, IDEMPOTENCY_KEY, PREFER
+from service.api.submission import submit
 from worker.errands.predict import warm_up
 from worker.jobs.files import open_output
 from worker.models.codec import MODEL, SavedModel
-from worker.models.predict import label_sheet, read_new_rows
+from worker.models.predict import label_sheet, read_batch
 from worker.models.shelf import ModelRecord, Shelf
+from worker.reading.read import is_plain_text
 from worker.reading.sheet import Sheet
 from worker.settings import MEGABYTE
 
@@ -92,7 +94,7 @@ def delete_model(model_id: str) -> None:
 
 
 @routes.post("/<model_id>/predict")
-@routes.doc(requestBody=PREDICTION_BODY, parameters=[PREFER])
+@routes.doc(requestBody=PREDICTION_BODY, parameters=[PREFER, IDEMPOTENCY_KEY])
 @routes.response(200, PredictionSchema)
 @routes.alt_response(
     202, schema=JobSchema, description="The batch is large, so a job labels it.", success=True
@@ -103,7 +105,6 @@ def predict(model_id: str) -> Response:
     saved = _shelf().load(record)
     with read_body(Schema()).source as source:
         if (sheet := _small_batch(saved, source)) is None:
-            source.seek(0)
             return _as_job(record, source)
     output = label_sheet(saved, sheet)
     return json_response(labels_document(output.rows) | {"warnings": output.summary["warnings"]})
@@ -122,7 +123,7 @@ def _described(record: ModelRecord) -> dict[str, Any]:
 def _small_batch(saved: SavedModel, source: BinaryIO) -> Sheet | None:
     """The rows, unless they are too many or too costly to count here."""
     content = source.read(INLINE_BYTES + 1)
-    if len(content) > INLINE_BYTES or content.startswith(b"\x1f\x8b"):
+    if len(content) > INLINE_BYTES or not is_plain_text(content):
         return None
     limits = desk().settings
     limits = replace(
@@ -131,16 +132,15 @@ def _small_batch(saved: SavedModel, source: BinaryIO) -> Sheet | None:
         max_cells=min(limits.max_cells, INLINE_CELLS),
     )
     try:
-        sheet = read_new_rows(saved, io.BytesIO(content), limits)
+        return read_batch(saved, io.BytesIO(content), limits)
     except LimitError:
         return None
-    return sheet if sheet.cells.num_rows <= INLINE_ROWS else None
 
 
 def _as_job(record: ModelRecord, source: BinaryIO) -> Response:
     work = {"method": "spectral", "kind": "table", "options": {}}
-    job = desk().submit(source, owner=caller(), errand="predict", subject=record.id, **work)
+    job = submit(source, errand="predict", subject=record.id, **work)
     # Always 202, even for a job that ends within the wait: 200 means that the body has labels.
-    response = json_response(JobSchema().dump(wait_as_preferred(job)))
+    response = json_response(JobSchema().dump(job))
     response.status_code, response.location = 202, f"/v1/jobs/{job.id}"
     return response

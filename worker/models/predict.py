@@ -6,24 +6,22 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from clustering.options.table import TableOptions
 from clustering.reporting import Progress, silent
 from clustering.spectral.prediction import predict_rows
 from worker.methods.output import Output
 from worker.models.codec import SavedModel
-from worker.reading.read import read_sheet
+from worker.reading.read import read_new_rows
 from worker.reading.sheet import Sheet
 from worker.settings import Settings
 
 
 def predict(saved: SavedModel, source: BinaryIO, progress: Progress, limits: Settings) -> Output:
     progress("reading", 0.0)
-    return label_sheet(saved, read_new_rows(saved, source, limits), progress)
+    return label_sheet(saved, read_batch(saved, source, limits), progress)
 
 
-def read_new_rows(saved: SavedModel, source: BinaryIO, limits: Settings) -> Sheet:
-    types = {field.name: field.type for field in saved.model.fields}
-    return read_sheet(source, TableOptions(id_column=saved.id_column, column_types=types), limits)
+def read_batch(saved: SavedModel, source: BinaryIO, limits: Settings) -> Sheet:
+    return read_new_rows(source, saved.model.fields, limits, saved.id_column, saved.names)
 
 
 def label_sheet(saved: SavedModel, sheet: Sheet, progress: Progress = silent) -> Output:

@@ -3,12 +3,14 @@
 Every use asks Redis first, so a deletion on one host takes effect at once on all of them.
 """
 
+import io
 import secrets
 from collections import OrderedDict
 from dataclasses import dataclass
 from threading import Lock
 
 import orjson
+from redis import ResponseError
 
 from worker.jobs.desk import Desk
 from worker.jobs.transitions import PREFIX
@@ -50,11 +52,11 @@ class Shelf:
         seconds, microseconds = self._redis.time()
         created = seconds * MICROSECONDS + microseconds
         record = ModelRecord(model_id, job_id, saved.n_clusters, len(content), created)
+        self._storage.put(f"{_folder(record)}/{MODEL}", io.BytesIO(content))
         try:
-            with self._storage.write(f"{_folder(record)}/{MODEL}") as file:
-                file.write(content)
             self._redis.hset(_key(owner), model_id, orjson.dumps(record))
-        except Exception:
+        except ResponseError:
+            # Only a refusal is sure: after a lost reply, the record may be there.
             self._storage.remove(_folder(record))
             raise
         return record
