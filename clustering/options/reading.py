@@ -13,7 +13,7 @@ class ReadingOptions(Options):
         fields.Boolean(), None, "Whether the first row names the columns; judged unless given."
     )
     sheet: str | None = option(
-        fields.String(), None, "The sheet of a workbook to read; the first unless given."
+        fields.String(), None, "The sheet of a workbook to read; else its first table."
     )
     decimal_mark: str | None = option(
         choice("point", "comma"),

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from clustering.arrays import Integers
 from clustering.table.columns import MISSING, UNSEEN
+from clustering.table.numbers import PLAIN_NUMBER
 from clustering.table.words import MISSING_WORDS, TRUTHS, key_of, tidy
 
-PLAIN_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?")
 # "NA" is North America or Namibia beside codes such as EU and APAC, or in a column of places.
 CODE = re.compile(r"[A-Z]{2,5}")
 PLACE = re.compile(r"region|countr|continent|market|territor|geo", re.IGNORECASE)
@@ -73,8 +73,8 @@ def find_levels(name: str, counts: dict[str, int], declared: bool) -> dict[str, 
         groups = truths
     levels = {}
     for key in sorted(groups, key=_natural_place):
-        spellings = sorted(groups[key], key=lambda word: (-groups[key][word], word))
-        levels[tidy(spellings[0])] = spellings
+        ranked = sorted(groups[key], key=lambda word: (-groups[key][word], word))
+        levels[tidy(ranked[0])] = ranked
     return levels
 
 

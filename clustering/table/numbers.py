@@ -30,17 +30,18 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
         rf"(?P<bracket>\()?{SIGN}?\s?(?P<before>{CURRENCY})?\s?{SIGN}?"
         rf"(?=[{mark}]?9)(?P<whole>{whole})(?:[{mark}](?P<fraction>9*))?"
         r"(?P<exponent>[eE][-+]?9{1,3})?"
-        rf"\s?(?P<after>%|{CURRENCY})?(?(bracket)\))"
+        rf"(?P<owed>-)?\s?(?P<after>%|{CURRENCY})?(?(bracket)\))"
     )
 
 
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # Thousands are never written 0,123.
 LEADING_ZERO = re.compile(r"\D*0")
 
 
 def is_number(word: str) -> bool:
-    return bool(_readings(shape_of(word)))
+    return bool(PLAIN_NUMBER.fullmatch(word) or _readings(shape_of(word)))
 
 
 def shown_mark(words: Iterable[str]) -> str | None:
@@ -114,5 +115,5 @@ def _values(group: Group, match: re.Match[str]) -> Floats:
     # Dividing by an exact power of ten rounds as a parser does; multiplying by 0.01 would not.
     with np.errstate(over="ignore", invalid="ignore"):
         size = group.number(start, stop) * 10.0 ** power.clip(0) / 10.0 ** (-power).clip(0)
-    negative = re.search("[-(\N{MINUS SIGN}]", group.shape[:start])
+    negative = re.search("[-(\N{MINUS SIGN}]", group.shape[:start]) or match["owed"]
     return -size if negative else size

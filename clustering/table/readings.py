@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from clustering.errors import InputError, LimitError, OptionError
 from clustering.reporting import listing
 from clustering.table import inference
-from clustering.table.categories import PLAIN_NUMBER, Words, find_levels
+from clustering.table.categories import Words, find_levels
 from clustering.table.cells import NOUNS, first_stray, is_opaque, parse, refuse_huge
 from clustering.table.columns import UNSEEN, Column, Field
+from clustering.table.numbers import PLAIN_NUMBER
 from clustering.table.ordinals import usual_order
 
 # If nearly all of this many cells differ, the rest need not be hashed to know an identifier.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
 from clustering.arrays import Integers
@@ -16,7 +17,11 @@ from clustering.table.words import is_missing_value
 
 # No number or date is longer, so longer text is never matched against their patterns.
 LONGEST_SHAPE = 64
-_TEXT_NINES = str.maketrans("012345678", "9" * 9)
+# East Asian keyboards type full-width digits and signs, which all start with these bytes.
+FULL_WIDTH = b"\xef\xbc"
+_TEXT_NINES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x40)} | {
+    code + shift: "9" for code in b"0123456789" for shift in (0, 0xFEE0)
+}
 _BYTE_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
@@ -48,8 +53,11 @@ def shape_groups(cells: pa.ChunkedArray) -> Iterator[Group]:
     text = cells.cast(pa.large_string()).combine_chunks()
     if text.null_count == len(text):
         return
+    if FULL_WIDTH in (content := text.buffers()[2].to_pybytes()):
+        text = pc.utf8_normalize(text, "NFKC")
+        content = text.buffers()[2].to_pybytes()
     nulls, offsets, data = text.buffers()
-    nines = pa.py_buffer(data.to_pybytes().translate(_BYTE_NINES))
+    nines = pa.py_buffer(content.translate(_BYTE_NINES))
     shapes = pa.Array.from_buffers(
         text.type, len(text), [nulls, offsets, nines], offset=text.offset
     )

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 # In lower case. "NA" is missing too, except where it may be a place (see `categories`).
 MISSING_WORDS = frozenset(
-    {"", "?", "n/a", "n.a.", "nan", "nat", "null", "(null)", "<na>", "\\n"}
+    {"", "?", "n/a", "n.a.", "n.a", "nan", "nat", "null", "(null)", "<na>", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # Among numbers and dates. "None" or a dash can be a real category, but never a quantity.
@@ -37,4 +37,4 @@ def tidy(word: str) -> str:
 
 def key_of(word: str) -> str:
     """What is common to all spellings of a category."""
-    return unicodedata.normalize("NFKC", tidy(word)).casefold()
+    return unicodedata.normalize("NFKC", tidy(word)).casefold().removesuffix(".") or word.strip()

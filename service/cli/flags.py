@@ -42,7 +42,8 @@ class Sectioned(click.Command):
 
 def option_flags() -> list[click.Parameter]:
     flags = [_flag(name, takers) for name, takers in _TAKERS.items()]
-    return sorted(flags, key=lambda flag: flag.section != READING)
+    flags.sort(key=lambda flag: flag.section != READING)
+    return [*flags]
 
 
 def given_options(flags: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +79,7 @@ def _flag(name: str, takers: dict[str, fields.Field]) -> Flag:
     if isinstance(field, fields.Boolean):
         return Flag([f"{flag}/--no-{flag[2:]}"], default=None, **about)
     if isinstance(field, fields.Dict):
-        value = {fields.List: "A,B,C", fields.Nested: "JSON"}.get(type(field.value_field), "VALUE")  # type: ignore[arg-type]
+        value = {fields.List: "A,B,C", fields.Nested: "JSON"}.get(type(field.value_field), "VALUE")
 
         def merged(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> Any:
             return {k: v for text in texts for k, v in _entries(text, field).items()} or None

@@ -38,6 +38,7 @@ def moment(*parts):
         (["12.5%", "7 %", "-100%"], [0.125, 0.07, -1]),
         (["$1,200.50", "-$3", "($4.25)", "$ .5"], [1200.5, -3, -4.25, 0.5]),
         (["1,5 €", "\u22122 €", "1e3"], [1.5, -2, 1000]),
+        (["\uff11\uff0e\uff15", "2-"], [1.5, -2]),
         ([1.234, "2,5", 3], [1.234, 2.5, 3]),
     ],
 )
@@ -118,7 +119,7 @@ def test_a_date_that_reads_both_ways_follows_the_file_or_stops_the_job():
 @pytest.mark.parametrize(
     ("cells", "levels", "warning"),
     [
-        (["Pro", " pro ", "Pro", "Free"], ["Pro", "Pro", "Pro", "Free"], "merged_levels"),
+        (["Pro", " pro. ", "Pro", "Free"], ["Pro", "Pro", "Pro", "Free"], "merged_levels"),
         (["caf\u00e9", "cafe\u0301", "caf\u00e9", "b"], [*["café"] * 3, "b"], "merged_levels"),
         (["yes", "yes", "TRUE", "no", "N", "no"], [*["yes"] * 3, *["no"] * 3], "merged_levels"),
         (["NA", "EU", "APAC", "EU"], ["NA", "EU", "APAC", "EU"], "na_level"),

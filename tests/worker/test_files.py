@@ -52,6 +52,7 @@ LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
         ("sep=;\n" + EUROPEAN, "skipped_lines"),
         ("Person,Person,Place\n" + CLEAN, "skipped_lines"),
         (HEADER + "years,EUR,\n" + BODY, "skipped_lines"),
+        (HEADER + "-,-,\n" + BODY, "skipped_lines"),
         (CLEAN + "\nSource: the billing system\n", "skipped_lines"),
         (CLEAN + "(4 rows)\n", "skipped_lines"),
         (CLEAN + "Total,1652,\n", "total_row"),
@@ -139,11 +140,20 @@ def test_the_caller_can_settle_the_header_and_the_sheet():
 
     def workbook(file):
         with pd.ExcelWriter(file) as sheets:
-            pd.DataFrame({"x": [1.5, 2.5]}).to_excel(sheets, sheet_name="Old", index=False)
-            pd.DataFrame(VALUES).to_excel(sheets, sheet_name="New", index=False)
+            pd.DataFrame({"x": [1.5, 2.5]}).to_excel(sheets, sheet_name="Cover", index=False)
+            pd.DataFrame(VALUES).to_excel(sheets, sheet_name="Data", index=False)
 
-    assert "'New'" in Read(written(workbook)).warnings["other_sheets"]
-    assert Read(written(workbook), sheet="New").values == VALUES
+    assert Read(written(workbook)).values == VALUES
+    assert "'Cover'" in Read(written(workbook)).warnings["other_sheets"]
+    assert Read(written(workbook), sheet="Cover").values == {"x": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize("last", [{"b": "z"}, {"a": 1, "late": 2}, {}])
+def test_many_records_read_as_few_do(last):
+    rows = [{"a": at / 2, "b": "xy"[at % 2]} for at in range(3000)] + [last]
+    expected = pa.Table.from_pandas(pd.DataFrame(rows)).to_pydict()
+    assert sheet_of(rows).cells.to_pydict() == expected
+    assert sheet_of("\n".join(map(json.dumps, rows))).cells.to_pydict() == expected
 
 
 def test_only_blank_lines_are_not_rows():
@@ -180,6 +190,7 @@ def test_ids_stay_as_written(format):
         ("x\n1,5\n2,5\n3,5\n", "ragged_rows", "decimal_mark"),
         (LONG + "1,2,3\n", "ragged_rows", "Line 402 has 3"),
         ('x,t\n1,a\n2,"b\n3,c\n4,d\n', "unclosed_quote", "Line 3"),
+        ('// Export\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "unreadable_file", "JSON"),
         ([[1, 2], [3]], "ragged_rows", "Row 2"),
         ('[{"a": NaN}]', "unreadable_file", "null for NaN"),
         (CLEAN.encode("utf-16-le"), "unreadable_file", "byte-order mark"),
@@ -273,6 +284,7 @@ def test_a_matrix_is_parted_from_its_names(content, ids):
         "Source;Target;Weight\n007;7;1,5\n7;NA;-2\n",
         "from, to, weight\n007, 7, 1.5\n7, NA, -2\n",
         ",source,target,weight\n0,007,7,1.5\n1,7,NA,-2\n",
+        "Pair,,Value\nsource,target,weight\n007,7,1.5\n7,NA,2-\n",
         "007,7,1.5\n7,NA,-2\n",
         "# A small graph\n007 7 1.5\n7 NA -2\n",
         [["007", "7", 1.5], [7, "NA", "-2"]],
@@ -285,7 +297,7 @@ def test_node_names_stay_as_written(content):
 
 
 def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
-    assert sheet_of("a,b\nc,d\n", "edges").cells.num_rows == 2
+    assert sheet_of("to,b\nc,d\n", "edges").cells.num_rows == 2
 
 
 def test_labelings_stay_as_written_and_blank_rows_keep_their_place():

@@ -61,7 +61,7 @@ def not_a_table() -> InputError:
 def count_byte(content: Content, byte: bytes) -> int:
     view = np.frombuffer(content, np.uint8)
     pieces = (view[at : at + MEGABYTE // 4] for at in range(0, len(view), MEGABYTE // 4))
-    return sum(np.count_nonzero(piece == ord(byte)) for piece in pieces)
+    return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
 
 
 def _is_utf8(content: Content) -> bool:

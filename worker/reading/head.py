@@ -14,6 +14,7 @@ HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000
 SNIFFED_LINES, SNIFFED_BYTES = 30, 8000
 DELIMITERS = ",;\t|"
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+JSON_LINE = re.compile(r'\s*(\[|\[?\{"[^"]*": ?.*\}[],]?)\s*')
 
 csv.field_size_limit(2**31 - 1)
 
@@ -41,6 +42,8 @@ def read_head(content: Content, start: int, purpose: Purpose) -> Head:
             break
     if "".join(lines[:3]).count("\0") > 3:
         raise not_a_table()
+    if any(map(JSON_LINE.fullmatch, lines[:FEWEST_LINES])):
+        raise InputError("unreadable_file", "The file is JSON with other text before it.")
     # Before any line is split, for a line of millions of cells.
     purpose.check_size(0, min(max(map(line.count, DELIMITERS)) for line in lines[-2:]))
     delimiter = _sniffed_delimiter(lines, purpose)

@@ -95,7 +95,7 @@ def _counts_up(cells: Row) -> bool:
 
 class Grid:
     def __init__(self, rows: Sequence[Row], purpose: Purpose) -> None:
-        self.rows, self.purpose = rows, purpose
+        self.rows, self.purpose, self.known = rows, purpose, purpose.spellings()
         self.used = [at for at, row in enumerate(rows) if filled(row)]
         lengths = Counter(len(rows[at]) for at in self.used)
         self.width = max(lengths, key=lambda length: (lengths[length], length))
@@ -151,20 +151,32 @@ class Grid:
         """The header, if the row `top` begins one, and the row at which the data starts."""
         if not self.names_columns(top, self.purpose.presume_header):
             return None, top
-        if top + 1 in self.used[:-1] and self.purpose.options.kind == "table":
-            below = self.rows[top + 1]
-            values, words = self._values_and_words(top + 1)
-            # Units below the names, or names below their groups.
-            if not values and (words > 1 or words == len(filled(below)) < self.width):
-                return max(self.rows[top], below, key=lambda row: len(set(filled(row)))), top + 2
+        if top + 1 in self.used[:-1] and self._continues_header(top + 1):
+            return max(self.rows[top : top + 2], key=self._merit), top + 2
         return self.rows[top], top + 1
+
+    def _continues_header(self, at: int) -> bool:
+        """Whether a row holds units below the names, or names below their groups."""
+        row = self.rows[at]
+        values, words = self._values_and_words(at)
+        if values or not any(self.holds_values) or self.purpose.options.kind == "labelings":
+            return False
+        # A dash stands for "no unit".
+        units = words + sum(cell.strip() == "-" for cell in row)
+        named = words and self._merit(row)[0] > self._merit(self.rows[at - 1])[0]
+        return bool(named) or words > 1 or units == len(filled(row)) < self.width
+
+    def _merit(self, row: Row) -> tuple[int, int]:
+        """How many of the caller's names a row has, and how many distinct cells."""
+        cells = {cell.strip().casefold() for cell in filled(row)}
+        return sum(c in self.known and not is_number(c) for c in cells), len(cells)
 
     def names_columns(self, at: int, presume: bool) -> bool:
         purpose, row = self.purpose, self.rows[at]
         if purpose.options.header is not None:
             return purpose.options.header
-        known = purpose.spellings()
-        if any(cell.strip().casefold() in known and not is_number(cell) for cell in row):
+        # One such name may be a node's.
+        if self._merit(row)[0] > (purpose.options.kind == "edges"):
             return True
         if not any(map(_is_value, row)) and any(self.holds_values):
             return self._values_and_words(at)[1] > 0 or (presume and len(row) != self.width)

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from clustering.errors import InputError
+from clustering.errors import InputError, LimitError
 from worker.reading.content import Content, count_byte
 from worker.reading.layout import JUDGED_ROWS, has_names_first
 from worker.reading.purpose import Purpose
@@ -20,6 +20,10 @@ from worker.reading.values import as_text, columns_of
 
 # A CSV header such as [id],[name] starts with a bracket too.
 JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')
+# A flat record that starts a list, or a file of lines.
+FIRST_RECORD = re.compile(rb"\s*(?P<list>\[)?\s*(?P<record>\{[^{}]+\})\s*[,{]")
+# Below this, making a struct type costs more than it saves.
+STRUCT_BYTES = 50_000
 DECODER = msgspec.json.Decoder()
 
 Columns = Sequence[Sequence[Any]]
@@ -31,7 +35,8 @@ def read_json(content: Content, start: int, purpose: Purpose) -> Sheet:
         # Nearly every cell has a comma, though some commas are in text.
         purpose.check("max_cells", count_byte(content, b",") // 2, "cells")
     with _no_collection():
-        header, n_rows, columns = _table_of(_decode(content, start, purpose), purpose)
+        table = _uniform_records(content, start, purpose)
+        header, n_rows, columns = table or _table_of(_decode(content, start, purpose), purpose)
         names = purpose.column_names(header or purpose.position_names(len(columns)))
         found: list[tuple[str, pa.Array]] = []
         for at, (name, values) in enumerate(zip(names, columns, strict=True)):
@@ -53,6 +58,34 @@ def _no_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _uniform_records(
+    content: Content, start: int, purpose: Purpose
+) -> tuple[list[str], int, Columns] | None:
+    """Many records with no key but those of the first, as structs: far cheaper than dicts."""
+    first = FIRST_RECORD.match(content, start) if len(content) > STRUCT_BYTES else None
+    if first is None:
+        return None
+    try:
+        header = list(DECODER.decode(first["record"]))
+        purpose.check_size(0, len(header))
+        keys = {f"key{at}": name for at, name in enumerate(header)}
+        members = [(member, Any, None) for member in keys]
+        record: Any = msgspec.defstruct(
+            "Record", members, rename=keys, forbid_unknown_fields=True, gc=False
+        )
+        text = memoryview(content)[start:]
+        if first["list"]:
+            rows = msgspec.json.decode(text, type=list[record])
+        else:
+            rows = msgspec.json.Decoder(record).decode_lines(text)
+    except LimitError:
+        raise
+    except (ValueError, RecursionError):
+        return None
+    purpose.check_size(len(rows), len(header))
+    return header, len(rows), _row_columns(map(msgspec.structs.astuple, rows), len(header))
 
 
 def _decode(content: Content, start: int, purpose: Purpose) -> Any:

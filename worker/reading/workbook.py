@@ -21,7 +21,9 @@ from worker.reading.values import as_text, columns_of
 ROW = re.compile(rb'<row r="(\d{1,9})"')
 # Nearly all sheets end before column Z, so only later columns are looked for.
 LATE_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d')
-EARLY_COLUMNS = 26
+LETTERS = 26
+# A sheet with no more cells than this may be a cover, so a larger one is looked for after it.
+COVER_CELLS = 12
 
 
 def read_workbook(content: Content, purpose: Purpose) -> Sheet:
@@ -66,7 +68,7 @@ def _check_archive(content: Content, purpose: Purpose) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * EARLY_COLUMNS**at for at, letter in enumerate(reversed(letters)))
+    return sum((letter - 64) * LETTERS**at for at, letter in enumerate(reversed(letters)))
 
 
 def _rows(workbook: CalamineWorkbook, purpose: Purpose) -> tuple[list[list[Any]], list[Notice]]:
@@ -78,11 +80,15 @@ def _rows(workbook: CalamineWorkbook, purpose: Purpose) -> tuple[list[list[Any]]
             "unknown_sheet", f"The workbook has no sheet {wanted!r}. {suggestion(wanted, names)}"
         )
     shown = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+    loaded = []
     for name in shown if wanted is None else [wanted]:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height:
-            purpose.check_size(sheet.height - HEAD_LINES, sheet.width)
-            others = [other for other in shown if other != name and wanted is None]
-            message = f"Read the sheet {name!r}. Set sheet to read {listing(others)} instead."
-            return sheet.to_python(), [Notice("other_sheets", message)] if others else []
-    return [], []
+        loaded.append(sheet := workbook.get_sheet_by_name(name, load_merged_cells=False))
+        if sheet.height * sheet.width > COVER_CELLS:
+            break
+    if not loaded:
+        return [], []
+    sheet = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+    purpose.check_size(sheet.height - HEAD_LINES, sheet.width)
+    others = [other for other in shown if other != sheet.name and wanted is None]
+    message = f"Read the sheet {sheet.name!r}. Set sheet to read {listing(others)} instead."
+    return sheet.to_python(), [Notice("other_sheets", message)] if others else []
