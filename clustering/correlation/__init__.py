@@ -1,0 +1,1 @@
+"""Correlation clustering: the labels that least contradict evidence about pairs."""

@@ -1,0 +1,142 @@
+"""The two local steps of the search: moving nodes between clusters, and cutting clusters up."""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.correlation.evidence import Index
+
+# Knuth's 64-bit linear congruential generator: random enough for ties, and one instruction.
+MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
+# Quantiles of the exponential distribution: the loss that a move may have at temperature 1.
+LUCK = -np.log((np.arange(1024) + 0.5) / 1024)
+# Each label's worth is raised by a random share up to 1e-11, which breaks ties and little else.
+TIE_MASK, TIE_SHARE = 2**20 - 1, 1e-17
+# A node joins a piece only by a link this strong, as a share of the strongest at the piece's seed.
+# Strong links then contract before weak ones, as in greedy contraction, with no priority queue.
+JOINING_SHARE = 0.6
+
+
+@kernel
+def move_nodes(
+    starts: Integers,
+    neighbours: Integers,
+    weights: Floats,
+    masses: Floats,
+    repulsion: float,
+    labels: Integers,
+    temperatures: Floats,
+    state: int,
+) -> None:
+    """Sweep once at each temperature, changing `labels` in place.
+
+    A node goes to its best other cluster, or a new one, if that loses less than a random
+    allowance. Each node remembers a floor under that loss, which only a neighbour's move lowers,
+    so a sweep skips the settled nodes. At temperature 0 only gains are taken.
+    """
+    count = len(labels)
+    sizes, floors = np.zeros(count), np.empty(count)
+    for node in range(count):
+        floors[node] = -np.inf
+        sizes[labels[node]] += masses[node]
+    unused, n_unused = np.empty(count, Index), 0
+    for label in range(count):
+        unused[n_unused] = label
+        n_unused += sizes[label] == 0
+    links, met = np.zeros(count), np.empty(count, Index)
+    for temperature in temperatures:
+        moved = False
+        for node in range(count):
+            state = state * MULTIPLIER + INCREMENT
+            allowance = temperature * LUCK[(state >> 40) & (len(LUCK) - 1)]
+            if floors[node] >= allowance:
+                continue
+            own, first, last = labels[node], starts[node], starts[node + 1]
+            for at in range(first, last):
+                label = labels[neighbours[at]]
+                met[Index(at - first)] = label
+                links[label] += weights[at]
+            push = repulsion * masses[node]
+            staying = links[own] - push * (sizes[own] - masses[node])
+            links[own] = 0
+            best, best_value, best_rank = own, 0.0, 0.0
+            salt = (state >> 20) | 1
+            for at in range(last - first):
+                label = met[Index(at)]
+                value = links[label]
+                links[label] = 0
+                if repulsion:
+                    value -= push * sizes[label]
+                rank = value * (1 + TIE_SHARE * (((label + 1) * salt) & TIE_MASK))
+                better = rank > best_rank
+                best = label if better else best
+                best_value = value if better else best_value
+                best_rank = rank if better else best_rank
+            loss = floors[node] = staying - best_value
+            if loss >= allowance:
+                continue
+            if best == own:
+                if sizes[own] == masses[node]:
+                    floors[node] = 0
+                    continue
+                n_unused -= 1
+                best = unused[n_unused]
+            labels[node], floors[node] = best, min(-loss, 0.0)
+            sizes[best] += masses[node]
+            sizes[own] -= masses[node]
+            if sizes[own] == 0:
+                unused[n_unused] = own
+                n_unused += 1
+            moved = True
+            for at in range(first, last):
+                other = neighbours[at]
+                side = (labels[other] == own) - (labels[other] == best)
+                floors[other] -= max(2 * side * weights[at], 0 if side else abs(weights[at]))
+        if not moved and temperature == 0:
+            break
+
+
+@kernel
+def cut_up(
+    starts: Integers,
+    neighbours: Integers,
+    weights: Floats,
+    masses: Floats,
+    repulsion: float,
+    labels: Integers,
+    order: Integers,
+) -> Integers:
+    """Well-knit pieces of the clusters: each node still alone joins the piece that it likes best.
+
+    This is the refinement of Leiden (Traag, Waltman and van Eck 2019).
+    """
+    count = len(labels)
+    pieces, sizes, links = np.empty(count, Index), np.empty(count), np.zeros(count)
+    strongest = np.empty(count)
+    for node in range(count):
+        top = 0.0
+        for at in range(starts[node], starts[node + 1]):
+            other = neighbours[at]
+            value = (
+                weights[at] - repulsion * masses[node] * masses[other] if repulsion else weights[at]
+            )
+            top = max(top, value * (labels[other] == labels[node]))
+        pieces[node], sizes[node], strongest[node] = node, masses[node], top
+    for node in order:
+        if sizes[node] != masses[node] or strongest[node] == 0:
+            continue
+        for at in range(starts[node], starts[node + 1]):
+            other = neighbours[at]
+            links[pieces[other]] += weights[at] * (labels[other] == labels[node])
+        best, best_value = node, 0.0
+        for at in range(starts[node], starts[node + 1]):
+            piece = pieces[neighbours[at]]
+            value = links[piece] - repulsion * masses[node] * sizes[piece]
+            links[piece] = 0
+            if value > best_value:
+                best, best_value = piece, value
+        if best_value >= JOINING_SHARE * strongest[best]:
+            pieces[node] = best
+            sizes[node] -= masses[node]
+            sizes[best] += masses[node]
+    return pieces

@@ -1,0 +1,109 @@
+"""Evidence as adjacency lists, which the search walks and contracts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.correlation.evidence import Evidence, Index, group_by
+
+
+@dataclass(frozen=True)
+class Network:
+    """Putting two nodes together gains their link's weight, less `repulsion` times both masses.
+
+    Charging every pair, and paying it back to the listed ones, spares building the absent pairs.
+    """
+
+    starts: Integers
+    neighbours: Integers
+    weights: Floats
+    masses: Floats
+    repulsion: float
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.masses)
+
+    @property
+    def arrays(self) -> tuple[Integers, Integers, Floats, Floats, float]:
+        """The network as the first arguments of a kernel."""
+        return self.starts, self.neighbours, self.weights, self.masses, self.repulsion
+
+    def contract(self, groups: Integers, count: int) -> "Network":
+        """A node for each group, with the summed links between groups."""
+        lists = _contract(
+            self.starts, self.neighbours, self.weights, groups, *group_by(groups, count)
+        )
+        return Network(*lists, np.bincount(groups, self.masses, count), self.repulsion)
+
+
+def network_of(evidence: Evidence) -> Network:
+    low, high, masses = evidence.low, evidence.high, evidence.masses
+    weights = evidence.positive - evidence.negative
+    if evidence.repulsion:
+        weights += evidence.repulsion * masses[low] * masses[high]
+    return Network(*adjacency(low, high, weights, len(masses)), masses, evidence.repulsion)
+
+
+def renumbered(labels: Integers) -> tuple[Integers, int]:
+    """The labels with no gaps, and how many there are."""
+    used = np.zeros(labels.max() + 1, Index)
+    used[labels] = 1
+    numbers = np.cumsum(used, dtype=Index)
+    return (numbers - used).take(labels), int(numbers[-1])
+
+
+@kernel
+def adjacency(
+    low: Integers, high: Integers, values: Floats, count: int
+) -> tuple[Integers, Integers, Floats]:
+    """Each node's span in two lists: its neighbours, and the values of the pairs."""
+    starts = np.zeros(count + 2, Index)
+    for pair in range(len(low)):
+        starts[low[pair] + 2] += 1
+        starts[high[pair] + 2] += 1
+    for node in range(count):
+        starts[node + 2] += starts[node + 1]
+    neighbours, listed = np.empty(2 * len(low), Index), np.empty(2 * len(low), values.dtype)
+    for pair in range(len(low)):
+        for node, other in ((low[pair], high[pair]), (high[pair], low[pair])):
+            at = starts[node + 1]
+            neighbours[at], listed[at] = other, values[pair]
+            starts[node + 1] += 1
+    return starts[:-1], neighbours, listed
+
+
+@kernel
+def _contract(
+    starts: Integers,
+    neighbours: Integers,
+    weights: Floats,
+    groups: Integers,
+    spans: Integers,
+    members: Integers,
+) -> tuple[Integers, Integers, Floats]:
+    count = len(spans) - 1
+    new_starts = np.zeros(count + 1, Index)
+    new_neighbours, new_weights = np.empty(len(weights) + 1, Index), np.empty(len(weights) + 1)
+    sums = np.zeros(count)
+    end = 0
+    for group in range(count):
+        # Neither loop branches on the data: a slot is always written, and kept only if wanted.
+        met = end
+        for member in range(spans[group], spans[group + 1]):
+            node = members[member]
+            for at in range(starts[node], starts[node + 1]):
+                other = groups[neighbours[at]]
+                new_neighbours[Index(met)] = other
+                met += sums[other] == 0
+                sums[other] += weights[at]
+        sums[group] = 0
+        for at in range(end, met):
+            other = new_neighbours[Index(at)]
+            new_neighbours[Index(end)], new_weights[Index(end)] = other, sums[other]
+            end += sums[other] != 0
+            sums[other] = 0
+        new_starts[group + 1] = end
+    return new_starts, new_neighbours[:end], new_weights[:end]

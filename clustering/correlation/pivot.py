@@ -1,0 +1,38 @@
+"""Random pivot (Ailon, Charikar and Newman 2008).
+
+Its expected cost is within 3 times the optimum when every pair weighs +1 or -1.
+"""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.correlation.evidence import Evidence, Index
+from clustering.correlation.network import network_of
+
+
+def pivot(evidence: Evidence, rng: np.random.Generator) -> Integers:
+    # A node's turn comes when that of the first of its items would.
+    order = np.argsort(rng.exponential(1 / evidence.masses)).astype(Index)
+    return _claim_neighbours(*network_of(evidence).arrays, order)
+
+
+@kernel
+def _claim_neighbours(
+    starts: Integers,
+    neighbours: Integers,
+    weights: Floats,
+    masses: Floats,
+    repulsion: float,
+    order: Integers,
+) -> Integers:
+    labels, claimed = np.empty(len(order), Index), np.zeros(len(order), Index)
+    for node in order:
+        if claimed[node]:
+            continue
+        labels[node], claimed[node] = node, 1
+        for at in range(starts[node], starts[node + 1]):
+            other = neighbours[at]
+            if not claimed[other] and weights[at] > repulsion * masses[node] * masses[other]:
+                labels[other], claimed[other] = node, 1
+    return labels

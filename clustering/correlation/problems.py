@@ -1,0 +1,166 @@
+"""Each kind of input as evidence about pairs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.arrays import Floats, Integers
+from clustering.correlation.evidence import Evidence, Index, gather, signed_parts
+from clustering.distances.fit import fit_metric
+from clustering.errors import InputError, LimitError
+from clustering.options.correlation import CorrelationOptions
+from clustering.pairwise.edges import Edges
+from clustering.pairwise.symmetry import cell, symmetric
+from clustering.parallel import blocks, spread
+from clustering.reporting import Notice, Progress, listing, silent
+from clustering.table.columns import Table
+from clustering.table.distinct import distinct_rows
+from clustering.table.features import read_features
+
+# The columns that give an edge list's evidence, in each of its forms.
+FORMS = (("weight",), ("probability",), ("positive", "negative"))
+# A threshold compares every two distinct rows, and keeps the pairs that are within it.
+MOST_COMPARED_ROWS, MOST_CLOSE_PAIRS = 200_000, 25_000_000
+COMPARED_TILE = 512
+SAMPLED_ROWS, PERCENTILES = 300, (1, 5, 25, 50, 75)
+
+
+@dataclass(frozen=True)
+class Problem:
+    evidence: Evidence
+    # For each item, its name and its node. Only the equal rows of a table share a node.
+    ids: pa.Array | pa.ChunkedArray
+    nodes: Integers
+    about: dict[str, Any] = field(default_factory=dict)
+    warnings: tuple[Notice, ...] = ()
+    # The features, if the input was a table.
+    table: Table | None = None
+
+
+def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
+    repulsion = {"neutral": 0.0, "repel": 1.0}.get(str(options.absent_pairs), options.absent_pairs)
+    count, parts = len(edges.ids), _edge_parts(edges, options)
+    evidence = gather(count, edges.sources, edges.targets, *parts, float(repulsion))
+    loops = int(np.count_nonzero(edges.sources == edges.targets))
+    repeats = len(edges.sources) - loops - len(evidence.low)
+    findings = (
+        ("self_loops", loops, "Rows that join a node to itself were left out"),
+        ("repeated_pairs", repeats, "Rows that repeat a pair, either way round, were added to it"),
+    )
+    warnings = tuple(Notice(code, f"{text}: {rows:,}.") for code, rows, text in findings if rows)
+    return Problem(evidence, edges.ids, np.arange(count), warnings=warnings)
+
+
+def matrix_problem(matrix: Floats, ids: pa.ChunkedArray, options: CorrelationOptions) -> Problem:
+    """A finite square matrix of similarities or distances. A similarity's diagonal is not read."""
+    matrix, count = symmetric(matrix, options.symmetrise), len(matrix)
+    if (threshold := options.threshold) is not None:
+        within = np.less_equal if options.kind == "distances" else np.greater_equal
+        evidence = _close_pairs(lambda *tile: within(matrix[tile], threshold), np.ones(count))
+        return Problem(evidence, ids, np.arange(count))
+    # A probability of 0 is evidence, but a signed weight of 0 is none.
+    low, high = np.nonzero(np.triu((matrix != 0) | options.probabilities, 1))
+    values = matrix[low, high].astype(float)
+    if options.probabilities and (at := _first_outside(values, 1)) is not None:
+        raise InputError(
+            "invalid_cell", f"A probability is from 0 to 1, but {cell(matrix, low[at], high[at])}."
+        )
+    positive, negative = (values, 1 - values) if options.probabilities else signed_parts(values)
+    evidence = Evidence(low.astype(Index), high.astype(Index), positive, negative, np.ones(count))
+    return Problem(evidence, ids, np.arange(count))
+
+
+def table_problem(
+    cells: pa.Table,
+    ids: pa.ChunkedArray,
+    options: CorrelationOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> Problem:
+    features = read_features(cells, options)
+    progress("distances", 0.1)
+    distinct = distinct_rows(features.table)
+    count = distinct.table.n_rows
+    if count > MOST_COMPARED_ROWS:
+        raise LimitError(
+            "too_many_rows",
+            f"A threshold compares every two rows, so it takes at most {MOST_COMPARED_ROWS:,} "
+            f"distinct rows, not {count:,}. Send the likely pairs as edges instead.",
+        )
+    about: dict[str, Any] = {"columns": features.columns}
+    if count == 1:
+        evidence = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.masses)
+    else:
+        metric = fit_metric(features.table, options, rng)
+        points = metric.encode(distinct.table).astype(np.float64)
+        evidence = _close_pairs(
+            lambda rows, others: metric.between(points[rows], points[others]) <= options.threshold,
+            distinct.masses,
+        )
+        sample = points[rng.choice(count, min(count, SAMPLED_ROWS), replace=False)]
+        distances = metric.between(sample, sample)[np.triu_indices(len(sample), 1)]
+        spots = np.percentile(distances, PERCENTILES).tolist()
+        about["distance_percentiles"] = dict(zip(map(str, PERCENTILES), spots, strict=True))
+    return Problem(evidence, ids, distinct.index, about, features.warnings, features.table)
+
+
+def _edge_parts(edges: Edges, options: CorrelationOptions) -> tuple[Floats, Floats]:
+    """Each row's positive and negative weight, from whichever form the columns have."""
+    names = edges.others.column_names
+    forms = [form for form in FORMS if set(form) & set(names)]
+    if len(forms) > 1:
+        raise InputError(
+            "conflicting_columns",
+            f"The columns {listing(form[0] for form in forms)} each give the evidence. Keep one.",
+        )
+    if not names and options.absent_pairs != "neutral":
+        return signed_parts(edges.weights())
+    columns = forms[0] if forms else FORMS[0]
+    if len(columns) == 2 and not options.probabilities:
+        return _bounded(edges, "positive", np.inf), _bounded(edges, "negative", np.inf)
+    if "probability" in columns or options.probabilities:
+        chances = _bounded(edges, "probability" if "probability" in columns else "weight", 1)
+        return chances, 1 - chances
+    return signed_parts(edges.values("weight"))
+
+
+def _bounded(edges: Edges, name: str, most: float) -> Floats:
+    values = edges.values(name)
+    if (row := _first_outside(values, most)) is not None:
+        wanted = "a probability, from 0 to 1" if most == 1 else "0 or more"
+        raise InputError(
+            "invalid_cell", f"Column {name!r}, row {row + 1}: {values[row]:g} is not {wanted}."
+        )
+    return values
+
+
+def _first_outside(values: Floats, most: float) -> int | None:
+    outside = (values < 0) | (values > most)
+    return int(outside.argmax()) if outside.any() else None
+
+
+def _close_pairs(are_close: Callable[[slice, slice], Integers], masses: Floats) -> Evidence:
+    """+1 for each pair of items that is close, and -1, by repulsion, for all the rest."""
+    pieces = blocks(len(masses), COMPARED_TILE)
+    counts = np.zeros(len(pieces), int)
+
+    def band(at: int) -> Integers:
+        found = []
+        for others in pieces[at:]:
+            if counts.sum() > MOST_CLOSE_PAIRS:
+                raise LimitError(
+                    "too_many_pairs",
+                    f"threshold: over {MOST_CLOSE_PAIRS:,} pairs are within it. Tighten it.",
+                )
+            close = are_close(pieces[at], others)
+            low, high = np.divmod(np.flatnonzero(close), close.shape[1])
+            pairs = np.array([low + pieces[at].start, high + others.start], Index)
+            found.append(pairs[:, pairs[0] < pairs[1]])
+            counts[at] += found[-1].shape[1]
+        return np.concatenate(found, axis=1)
+
+    low, high = np.ascontiguousarray(np.concatenate(spread(band, range(len(pieces))), axis=1))
+    return Evidence(low, high, masses[low] * masses[high], np.zeros(len(low)), masses, 1.0)

@@ -1,0 +1,39 @@
+"""The outcome of correlation or consensus clustering."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.reporting import Notice
+
+# Matching a million records leaves about as many clusters. The labels hold them all.
+LISTED_CLUSTERS = 10_000
+
+
+@dataclass(frozen=True)
+class AgreementResult:
+    # Numbered from 0, largest cluster first.
+    labels: Integers
+    # For each item, from 0 to 1, how well the evidence supports its place.
+    agreement: Floats
+    # The cost and all else that was found, as plain values.
+    about: dict[str, Any]
+    warnings: tuple[Notice, ...] = ()
+
+
+def costs(parts: tuple[float, float]) -> dict[str, Any]:
+    cut, within = parts
+    return {"cost": cut + within, "cost_parts": {"positive_cut": cut, "negative_within": within}}
+
+
+def cluster_agreements(labels: Integers, agreement: Floats) -> dict[str, Any]:
+    """The `n_clusters` of a result, and its largest `clusters` with their mean agreement."""
+    sizes = np.bincount(labels)
+    means = (np.bincount(labels, agreement) / sizes)[:LISTED_CLUSTERS].round(6).tolist()
+    clusters = [
+        {"label": label, "size": size, "agreement": mean}
+        for label, (size, mean) in enumerate(zip(sizes[: len(means)].tolist(), means, strict=True))
+    ]
+    return {"n_clusters": len(sizes), "n_singletons": int(np.sum(sizes == 1)), "clusters": clusters}

@@ -1,0 +1,136 @@
+"""The whole `correlation` method: search, prove what can be proved, and say what is left."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.correlation.absent import with_absent_pairs
+from clustering.correlation.bound import lower_bound
+from clustering.correlation.evidence import Evidence
+from clustering.correlation.exact import EXACT_NODES, solve_exactly
+from clustering.correlation.multilevel import search
+from clustering.correlation.pivot import pivot
+from clustering.correlation.problems import Problem
+from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.explanation.reasons import explain
+from clustering.labels import largest_first
+from clustering.options.correlation import CorrelationOptions
+from clustering.reporting import Notice, Progress, silent
+
+# A bound within this share of the cost differs from it only by rounding.
+ROUNDING = 1e-9
+LISTED_VIOLATIONS = 20
+
+
+@dataclass(frozen=True)
+class Solution:
+    # For each node, in no particular numbering.
+    labels: Integers
+    cost_parts: tuple[float, float]
+    lower_bound: float
+    # The pairs that the bound was drawn from.
+    listed: Evidence
+
+    @property
+    def optimal(self) -> bool:
+        return self.lower_bound >= sum(self.cost_parts) * (1 - ROUNDING)
+
+
+def correlate(
+    problem: Problem,
+    options: CorrelationOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> AgreementResult:
+    evidence = problem.evidence
+    progress("search", 0.3)
+    if options.solver == "pivot":
+        found = bounded(evidence, pivot(evidence, rng), 0, progress)
+    else:
+        labels = search(evidence, rng, progress, options.effort)
+        found = bounded(evidence, labels, options.exact_seconds, progress)
+    progress("explaining", 0.9)
+    labels = largest_first(found.labels[problem.nodes])
+    agreement = _agreement(evidence, found.labels)[problem.nodes]
+    about = cluster_agreements(labels, agreement) | {
+        **costs(found.cost_parts),
+        "lower_bound": sum(found.cost_parts) if found.optimal else found.lower_bound,
+        "optimal": found.optimal,
+        "n_pairs": len(evidence.low),
+        "violated_pairs": _violations(problem, found),
+        **problem.about,
+    }
+    if problem.table is not None:
+        about = explain(problem.table, labels, agreement, rng).added_to(about, problem.ids)
+    return AgreementResult(labels, agreement, about, problem.warnings + _one_sided(evidence))
+
+
+def bounded(
+    evidence: Evidence, labels: Integers, exact_seconds: float, progress: Progress = silent
+) -> Solution:
+    """`labels` with their cost and a lower bound, or the optimum if there is time to prove it."""
+    progress("bound", 0.8)
+    listed = with_absent_pairs(evidence)
+    found = Solution(labels, evidence.cost_parts(labels), lower_bound(listed, labels), listed)
+    if found.optimal or evidence.n_nodes > EXACT_NODES or not exact_seconds:
+        return found
+    progress("exact", 0.85)
+    labels, bound = solve_exactly(listed, labels, exact_seconds)
+    return Solution(labels, evidence.cost_parts(labels), max(bound, found.lower_bound), listed)
+
+
+def _agreement(evidence: Evidence, labels: Integers) -> Floats:
+    """The share of each node's weight that the labels satisfy; 1 for a node that has none.
+
+    Absent pairs count only within the node's cluster, or those outside would swamp the rest.
+    """
+    low, high, masses = evidence.low, evidence.high, evidence.masses
+
+    def by_node(values: Floats) -> Floats:
+        return np.bincount(low, values, len(labels)) + np.bincount(high, values, len(labels))
+
+    together = evidence.together(labels)
+    lost = by_node(np.where(together, evidence.negative, evidence.positive))
+    kept = by_node(np.where(together, evidence.positive, evidence.negative))
+    if evidence.repulsion:
+        mates = masses * (np.bincount(labels, masses)[labels] - masses)
+        lost = lost + evidence.repulsion * (mates - by_node(together * masses[low] * masses[high]))
+        kept = kept + masses * (masses - 1)
+    return np.divide(kept, kept + lost, out=np.ones(len(labels)), where=lost > 0)
+
+
+def _violations(problem: Problem, found: Solution) -> list[dict[str, Any]]:
+    """The pairs that most oppose the labels, heaviest first."""
+    listed = found.listed
+    net = listed.positive - listed.negative
+    together = listed.together(found.labels)
+    pairs = np.flatnonzero((together != (net > 0)) & (net != 0))
+    pairs = pairs[np.argsort(-np.abs(net[pairs]), kind="stable")[:LISTED_VIOLATIONS]]
+    first_items = np.empty(listed.n_nodes, int)
+    first_items[problem.nodes[::-1]] = np.arange(len(problem.nodes))[::-1]
+    return [
+        {
+            "source": problem.ids[first_items[listed.low[pair]]].as_py(),
+            "target": problem.ids[first_items[listed.high[pair]]].as_py(),
+            "weight": float(net[pair]),
+            "together": bool(together[pair]),
+        }
+        for pair in pairs
+    ]
+
+
+def _one_sided(evidence: Evidence) -> tuple[Notice, ...]:
+    count = evidence.n_nodes
+    repelled = evidence.repulsion and len(evidence.low) < count * (count - 1) // 2
+    if count > 1 and not (evidence.positive > evidence.negative).any():
+        message = "No two distinct items attract, so each is alone. Check the signs or threshold."
+        return (Notice("no_positive_pairs", message),)
+    if count > 1 and not repelled and not (evidence.negative > evidence.positive).any():
+        message = (
+            "No pair repels, so all that is connected is one cluster. If that is not meant, "
+            "see the options probabilities, absent_pairs and threshold."
+        )
+        return (Notice("no_negative_pairs", message),)
+    return ()
