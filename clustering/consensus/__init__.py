@@ -1,0 +1,1 @@
+"""Consensus clustering: correlation clustering of the votes of several labelings."""

@@ -1,0 +1,108 @@
+"""Finds the clustering of least cost for the votes, starting from the best of the labelings."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.consensus.fixed import move_within, with_count
+from clustering.consensus.moves import move_freely
+from clustering.consensus.votes import Votes
+from clustering.correlation import multilevel
+from clustering.correlation.evidence import Index, first_rows
+from clustering.correlation.network import renumbered
+from clustering.correlation.solve import bounded
+from clustering.parallel import spread
+from clustering.reporting import Progress
+
+# Up to this many distinct rows the pairs are cheap to list, and the correlation solver takes them.
+PAIRED_ROWS = 400
+EXACT_SECONDS = 1.0
+# A sweep that lowers the cost by less than this share has stalled.
+STALLED = 1e-4
+MOST_SWEEPS = 100
+# Every labeling is tried as a way to split clusters, unless that would read more votes than this.
+SPLITTING_VOTES, LEAST_SPLITS = 20_000_000, 2
+# With the number of clusters fixed, this many labelings of few rows are each tried as a start.
+FIXED_STARTS = 8
+
+Sweep = Callable[[Integers, Integers], Integers]
+
+
+@dataclass(frozen=True)
+class Found:
+    # For each row of the votes.
+    labels: Integers
+    # What each labeling costs as a clustering itself.
+    input_costs: Floats
+    optimal: bool
+
+
+def search(votes: Votes, count: int | None, rng: np.random.Generator, progress: Progress) -> Found:
+    """No worse than the best labeling; or, given `count`, than the best with that many clusters."""
+
+    def judge(column: int) -> tuple[float, int]:
+        labels = votes.labeling(column)
+        return votes.cost(labels), int(labels.max()) + 1
+
+    progress("scoring", 0.6)
+    costs, sizes = np.array(spread(judge, range(len(votes.weights)))).T
+    ranking, few = np.argsort(costs, kind="stable"), votes.n_rows <= PAIRED_ROWS
+    progress("search", 0.7)
+    labels, optimal = votes.labeling(ranking[0]), False
+    if few:
+        evidence = votes.as_evidence()
+        solution = bounded(evidence, multilevel.search(evidence, rng, start=labels), EXACT_SECONDS)
+        labels, optimal = renumbered(solution.labels)[0], solution.optimal
+    else:
+        labels = _descend(votes, labels, partial(move_freely, votes, rng=rng))
+    if count is None or count == labels.max() + 1:
+        return Found(labels, costs, optimal)
+
+    def settle(start: Integers) -> Integers:
+        first = with_count(votes, start, count)
+        return _descend(votes, first, partial(move_within, votes, count=count), start)
+
+    columns = [*ranking[sizes[ranking] == count][:1], *ranking[: FIXED_STARTS if few else 0]]
+    settled = spread(settle, [labels, *map(votes.labeling, dict.fromkeys(columns))])
+    return Found(min(settled, key=votes.cost), costs, False)
+
+
+def _descend(
+    votes: Votes, labels: Integers, sweep: Sweep, blocks: Integers | None = None
+) -> Integers:
+    """Sweep with ever other units, going back to single rows after each gain, until none gains.
+
+    `blocks` are groups that are worth moving whole; by default, the clusters themselves.
+    """
+    tally = votes.tally(labels)
+    cost = sum(votes.cost_parts(tally))
+    splits = max(LEAST_SPLITS, SPLITTING_VOTES // votes.codes.size)
+
+    def unit_choices() -> Iterator[Integers]:
+        yield np.arange(votes.n_rows, dtype=Index)
+        yield labels if blocks is None else _pieces(labels, blocks)
+        # The labelings that separate most pairs within the clusters know best how to split them.
+        for column in np.argsort(tally.shared - tally.joined, kind="stable")[:splits]:
+            yield _pieces(labels, votes.codes[:, column].copy())
+
+    choices = unit_choices()
+    for _ in range(MOST_SWEEPS + min(splits, len(votes.weights))):
+        if cost == 0 or (units := next(choices, None)) is None:
+            break
+        if np.array_equal(moved := sweep(labels, units), labels):
+            continue
+        new_tally = votes.tally(moved)
+        new_cost = sum(votes.cost_parts(new_tally))
+        if new_cost < cost * (1 - STALLED):
+            choices = unit_choices()
+        if new_cost < cost:
+            labels, tally, cost = moved, new_tally, new_cost
+    return labels
+
+
+def _pieces(labels: Integers, others: Integers) -> Integers:
+    """The groups of rows that are together in both."""
+    return renumbered(first_rows(labels, others, int(max(labels.max(), others.max())) + 1))[0]

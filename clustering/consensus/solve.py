@@ -1,0 +1,124 @@
+"""The whole `consensus` method: gather the votes, search, and say who agrees."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.arrays import Floats, Integers
+from clustering.consensus.ensemble import spectral_labelings
+from clustering.consensus.fixed import MOST_COUNTS
+from clustering.consensus.labelings import labeling_warnings, labeling_weights, read_labelings
+from clustering.consensus.search import search
+from clustering.consensus.votes import Tally, Votes, gather_votes
+from clustering.correlation.evidence import Index
+from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.errors import LimitError, OptionError
+from clustering.explanation.reasons import explain
+from clustering.labels import largest_first
+from clustering.options.correlation import ConsensusOptions
+from clustering.parallel import spread
+from clustering.reporting import Progress, silent
+from clustering.table.features import read_features
+
+
+def consensus(
+    cells: pa.Table,
+    ids: pa.ChunkedArray,
+    options: ConsensusOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> AgreementResult:
+    """Merge the labelings that `cells` hold, or, for the kind `table`, an ensemble made of them."""
+    if options.kind == "labelings":
+        labelings = read_labelings(cells, options.id_column)
+        result = merge(labelings, options, rng, progress)
+        return replace(result, warnings=labeling_warnings(labelings))
+    features = read_features(cells, options)
+    runs = spectral_labelings(features.table, options, rng, progress)
+    result = merge({f"run {at + 1}": run for at, run in enumerate(runs)}, options, rng, progress)
+    reasons = explain(features.table, result.labels, result.agreement, rng)
+    about = reasons.added_to(result.about | {"columns": features.columns}, ids)
+    return replace(result, about=about, warnings=features.warnings)
+
+
+def merge(
+    labelings: Mapping[str, Integers],
+    options: ConsensusOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> AgreementResult:
+    """The consensus of named int32 labelings that count from 0, with -1 for no vote."""
+    weights = labeling_weights(list(labelings), options.weights or {})
+    progress("votes", 0.6)
+    votes, rows = gather_votes(list(labelings.values()), weights)
+    found = search(votes, _checked_count(votes, options.n_clusters), rng, progress)
+    progress("explaining", 0.9)
+    labels, tally = largest_first(found.labels[rows]), votes.tally(found.labels)
+    agreement = _agreement(votes, found.labels)[rows]
+    rand, adjusted = _rand_indices(votes.overall, tally)
+    inputs: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "weight": float(weights[at]),
+            "n_clusters": int(np.count_nonzero(np.bincount(given + 1)[1:])),
+            "missing": int(np.count_nonzero(given < 0)),
+            "cost": float(found.input_costs[at]),
+            "agreement": round(float(rand[at]), 6),
+            "adjusted_rand": round(float(adjusted[at]), 6),
+        }
+        for at, (name, given) in enumerate(labelings.items())
+    ]
+    about = cluster_agreements(labels, agreement) | costs(votes.cost_parts(tally))
+    return AgreementResult(
+        labels, agreement, about | {"optimal": found.optimal, "labelings": inputs}
+    )
+
+
+def _checked_count(votes: Votes, n_clusters: int | str) -> int | None:
+    if isinstance(n_clusters, str):
+        return None
+    if n_clusters > votes.n_rows:
+        raise OptionError(
+            "too_many_clusters",
+            f"n_clusters is {n_clusters:,}, but the labelings tell only {votes.n_rows:,} "
+            "kinds of item apart.",
+        )
+    if n_clusters * len(votes.code_weights) > MOST_COUNTS:
+        raise LimitError(
+            "too_many_clusters",
+            f"n_clusters times the number of labels in all the labelings may be at most "
+            f"{MOST_COUNTS:,}. Leave n_clusters out, which has no such limit.",
+        )
+    return n_clusters
+
+
+def _agreement(votes: Votes, labels: Integers) -> Floats:
+    """The share of the votes between a row's item and its cluster's others that join them.
+
+    An item with no such votes gets the share of its labelings that leave it alone too.
+    """
+    among, own = spread(votes.support, [labels, np.arange(votes.n_rows, dtype=Index)])
+    joining, whole, cast = among.joining, among.whole, own.whole / votes.masses
+    # Sums of the same weights, taken in the same order, are exactly equal for an item on its own.
+    alone = whole <= cast
+    shares = np.divide(joining - cast, whole - cast, out=np.zeros(len(cast)), where=~alone)
+    rows = np.flatnonzero(alone & (cast > 0))
+    if len(rows):
+        totals = votes.totals()
+        for column in votes.codes.T:
+            codes = column[rows]
+            shares[rows] += votes.code_weights[codes] * (totals[codes] == 1) / cast[rows]
+    return shares.clip(0, 1)
+
+
+def _rand_indices(overall: Tally, tally: Tally) -> tuple[Floats, Floats]:
+    """Each labeling's Rand index with the consensus on its own items, plain and adjusted."""
+    pairs = np.maximum(overall.joined, 1)
+    either = overall.shared + tally.joined
+    disputed = either - 2 * tally.shared
+    by_chance = either - 2 * overall.shared * tally.joined / pairs
+    excess = np.divide(disputed, by_chance, out=np.zeros(len(pairs)), where=disputed > 0)
+    return 1 - disputed / pairs, 1 - excess

@@ -1,0 +1,207 @@
+"""Labelings as a table of votes, and the cost of a clustering from counts, with no pair matrix.
+
+A labeling that has both items of a pair votes, with its weight, to put them together or apart.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.compiled import kernel
+from clustering.correlation.evidence import Evidence, Index, group_by
+from clustering.correlation.network import renumbered
+from clustering.parallel import cached_blocks, spread
+from clustering.table.columns import Column, Field, Table
+from clustering.table.distinct import distinct_rows
+
+
+@dataclass(frozen=True)
+class Tally:
+    """For each labeling, counts of the pairs of items that it votes on and a clustering joins."""
+
+    joined: Floats
+    # Those that the labeling joins too.
+    shared: Floats
+
+
+@dataclass(frozen=True)
+class Support:
+    """The votes on each row's pairs with the items of its cluster, its own items included."""
+
+    # The weight to join, and the whole weight, for one item of the row.
+    joining: Floats
+    whole: Floats
+    # What all the row's items gain by those pairs.
+    pull: Floats
+    # For each code, the cluster with most of it, each cluster's count multiplied by its luck.
+    leaders: Integers
+
+
+@dataclass(frozen=True)
+class Votes:
+    # A row for each distinct item and a column for each labeling. No two labelings share a code,
+    # and an empty cell holds its column's number.
+    codes: Integers
+    # How many items each row stands for.
+    masses: Floats
+    # By labeling, summing to 1; and by code, with 0 for an empty cell.
+    weights: Floats
+    code_weights: Floats
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.masses)
+
+    @property
+    def arrays(self) -> tuple[Integers, Floats, Floats]:
+        """The votes as the first arguments of a kernel."""
+        return self.codes, self.masses, self.code_weights
+
+    @cached_property
+    def overall(self) -> Tally:
+        """The pairs that each labeling votes on, and those that it joins."""
+        return self.tally(np.zeros(self.n_rows, Index))
+
+    def totals(self) -> Floats:
+        """How many items have each code."""
+        totals = np.zeros(len(self.code_weights))
+        count_in(self.codes, self.masses, np.arange(self.n_rows, dtype=Index), 1.0, totals)
+        return totals
+
+    def tally(self, labels: Integers) -> Tally:
+        return Tally(*_count_pairs(*self.arrays, *members_of(labels)))
+
+    def cost_parts(self, tally: Tally) -> tuple[float, float]:
+        """The weight of the votes to join that were overruled, and of the votes to separate."""
+        cut, within = self.overall.shared - tally.shared, tally.joined - tally.shared
+        return float(self.weights @ cut), float(self.weights @ within)
+
+    def cost(self, labels: Integers) -> float:
+        return sum(self.cost_parts(self.tally(labels)))
+
+    def labeling(self, column: int) -> Integers:
+        """One labeling as a clustering, with each row that it left empty on its own."""
+        labels = self.codes[:, column].copy()
+        empty = np.flatnonzero(labels == column)
+        labels[empty] = len(self.code_weights) + np.arange(len(empty))
+        return renumbered(labels)[0]
+
+    def support(self, labels: Integers, luck: Floats | None = None) -> Support:
+        spans, members = members_of(labels)
+        luck = np.zeros(len(spans)) if luck is None else luck
+        joining, whole, leaders = _support(*self.arrays, spans, members, luck)
+        return Support(joining, whole, self.masses * (2 * joining - whole), leaders)
+
+    def as_evidence(self) -> Evidence:
+        """The weights of every pair of rows: quadratic, so only for a few rows."""
+        low, high = np.triu_indices(self.n_rows, 1)
+        positive, negative = np.zeros((2, len(low)))
+        for column, weight in zip(self.codes.T, self.weights, strict=True):
+            voted = self.code_weights[column] > 0
+            same, cast = column[low] == column[high], weight * (voted[low] & voted[high])
+            positive += cast * same
+            negative += cast * ~same
+        pairs = self.masses[low] * self.masses[high]
+        return Evidence(
+            low.astype(Index), high.astype(Index), positive * pairs, negative * pairs, self.masses
+        )
+
+
+def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes, Integers]:
+    """The votes of labelings that count from 0, with -1 for no vote; and each item's row."""
+    columns = tuple(Column(Field("", "categorical"), labels) for labels in labelings)
+    distinct = distinct_rows(Table(columns, len(labelings[0])))
+    width, sizes = len(columns), [int(labels.max()) + 1 for labels in labelings]
+    offsets = (width + np.cumsum(sizes) - sizes).astype(np.int32)[:, None]
+    codes = np.empty((distinct.table.n_rows, width), Index)
+
+    def fill(rows: slice) -> None:
+        block = np.array([column.values[rows] for column in distinct.table.columns])
+        codes[rows] = np.where(
+            block < 0, np.arange(width, dtype=np.int32)[:, None], block + offsets
+        ).T
+
+    spread(fill, cached_blocks(len(codes), width))
+    weights = weights / weights.sum()
+    code_weights = np.concatenate([np.zeros(width), np.repeat(weights, sizes)])
+    return Votes(codes, distinct.masses, weights, code_weights), distinct.index
+
+
+def members_of(labels: Integers) -> tuple[Integers, Integers]:
+    return group_by(labels, int(labels.max()) + 1)
+
+
+@kernel
+def count_in(codes: Integers, masses: Floats, rows: Integers, sign: float, counts: Floats) -> float:
+    """Add the votes of `rows` to `counts`, or take them away; gives the change in mass."""
+    change = 0.0
+    for row in rows:
+        mass = sign * masses[row]
+        change += mass
+        for column in range(codes.shape[1]):
+            counts[codes[row, column]] += mass
+    return change
+
+
+@kernel
+def count_out(codes: Integers, masses: Floats, rows: Integers, counts: Floats) -> None:
+    """Clear `counts`, which hold just `rows`, by the shorter way."""
+    if len(rows) * codes.shape[1] < len(counts) // 8:
+        count_in(codes, masses, rows, -1.0, counts)
+    else:
+        for code in range(len(counts)):
+            counts[code] = 0
+
+
+@kernel
+def _count_pairs(
+    codes: Integers, masses: Floats, code_weights: Floats, spans: Integers, members: Integers
+) -> tuple[Floats, Floats]:
+    width = codes.shape[1]
+    joined, shared, counts = np.zeros(width), np.zeros(width), np.zeros(len(code_weights))
+    for cluster in range(len(spans) - 1):
+        rows, size = members[spans[cluster] : spans[cluster + 1]], 0.0
+        for row in rows:
+            mass = masses[row]
+            size += mass
+            for column in range(width):
+                code = codes[row, column]
+                shared[column] += mass * (counts[code] + (mass - 1) / 2)
+                counts[code] += mass
+        for column in range(width):
+            empty = counts[column]
+            shared[column] -= empty * (empty - 1) / 2
+            joined[column] += (size - empty) * (size - empty - 1) / 2
+        count_out(codes, masses, rows, counts)
+    return joined, shared
+
+
+@kernel
+def _support(
+    codes: Integers,
+    masses: Floats,
+    code_weights: Floats,
+    spans: Integers,
+    members: Integers,
+    luck: Floats,
+) -> tuple[Floats, Floats, Integers]:
+    joining, whole = np.zeros(len(masses)), np.zeros(len(masses))
+    counts, most = np.zeros(len(code_weights)), np.zeros(len(code_weights))
+    leaders = np.zeros(len(code_weights), Index)
+    for cluster in range(len(spans) - 1):
+        rows = members[spans[cluster] : spans[cluster + 1]]
+        size = count_in(codes, masses, rows, 1.0, counts)
+        for row in rows:
+            same = cast = 0.0
+            for column in range(codes.shape[1]):
+                code = codes[row, column]
+                same += code_weights[code] * counts[code]
+                cast += code_weights[code] * (size - counts[column])
+                if counts[code] * luck[cluster] > most[code]:
+                    most[code], leaders[code] = counts[code] * luck[cluster], cluster
+            joining[row], whole[row] = same, cast
+        count_out(codes, masses, rows, counts)
+    return joining, whole, leaders
