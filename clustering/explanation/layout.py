@@ -11,7 +11,7 @@ from clustering.arrays import Floats
 PERPLEXITY = 45
 BISECTIONS = 24
 # Attraction and momentum, and for how many steps: groups gather first, then spread out.
-PHASES = ((6.0, 0.5, 60), (0.7, 0.8, 140))
+PHASES = ((6.0, 0.5, 60), (0.85, 0.8, 140))
 START_COLUMNS = 50
 
 

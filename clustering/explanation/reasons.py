@@ -25,6 +25,8 @@ LEAST_SEPARATION = 0.2
 MOST_REASONS, DESCRIBED_REASONS, MOST_LEVELS = 6, 3, 3
 # A reason, or a level, is worth a mention when it is this strong beside the strongest.
 WORTH_MENTION = 0.4
+# "Mid-range" tells a reader less than "high" or "low" does.
+MID_RANGE_DISCOUNT = 0.7
 # A cluster is high, not mid-range, when this many times more other rows lie below it than above.
 ONE_SIDED = 3
 TYPICAL_ROWS, SHOWN_COLUMNS = 3, 20
@@ -78,9 +80,7 @@ def explain(
     groups, clusters = profile.sample.groups, []
     for label, group in enumerate(groups[:MOST_CLUSTERS]):
         reasons = _reasons(profile, label)
-        least = WORTH_MENTION * reasons[0]["separation"] if reasons else 0
-        told = [reason for reason in reasons[:DESCRIBED_REASONS] if reason["separation"] >= least]
-        description = sentence(told) if len(groups) > 1 else "Every row."
+        description = sentence(_most_telling(reasons)) if len(groups) > 1 else "Every row."
         clusters.append(
             {"description": description, "reasons": reasons, "typical_rows": typical(group)}
         )
@@ -95,6 +95,14 @@ def _reasons(profile: Profile, label: int) -> list[dict[str, Any]]:
     separations = profile.separation[:, label]
     best = np.argsort(-separations, kind="stable")[:MOST_REASONS].tolist()
     return [_reason(profile, at, label) for at in best if separations[at] >= LEAST_SEPARATION]
+
+
+def _most_telling(reasons: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def strength(reason: dict[str, Any]) -> float:
+        return reason["separation"] * (MID_RANGE_DISCOUNT if reason["trait"] == "middle" else 1)
+
+    best = sorted(reasons, key=strength, reverse=True)[:DESCRIBED_REASONS]
+    return [reason for reason in best if strength(reason) >= WORTH_MENTION * strength(best[0])]
 
 
 def _reason(profile: Profile, at: int, label: int) -> dict[str, Any]:

@@ -73,9 +73,10 @@ def phrase(reason: dict[str, Any], spread: float) -> str:
         return f"{name} at either extreme"
     if reason["type"] == "datetime":
         return f"{name} {DATE_TRAITS[trait]} (around {spoken_date(own['median'], spread)})"
-    if "mean" in own and trait != "middle" and own["median"] == reason["overall"]["median"]:
+    mean = own.get("mean", own["median"])
+    if trait != "middle" and mean != own["median"] == reason["overall"]["median"]:
         # Mostly one value, such as zero, in and out of the cluster: the median says nothing.
-        return f"{TRAITS[trait]} {name} (mean {spoken(own['mean'], spread)})"
+        return f"{TRAITS[trait]} {name} (mean {spoken(mean, spread)})"
     word = "around" if reason["type"] == "numeric" else "typically"
     return f"{TRAITS[trait]} {name} ({word} {spoken(own['median'], spread)})"
 

@@ -49,7 +49,6 @@ def get_report(job_id: str) -> Response:
 @routes.after_request
 def _confine(response: Response) -> Response:
     response.headers.setdefault("Content-Security-Policy", PAGE_POLICY)
-    response.headers["X-Content-Type-Options"] = "nosniff"
     return response
 
 

@@ -106,7 +106,7 @@ def test_a_dropped_graph_is_clustered(tab):
     pairs = ("ab", "bc", "ca", "cd", "de", "ef", "fd")
     content = "source,target,weight\n" + "".join(f"{a},{b},1\n" for a, b in pairs)
     transfer = tab.evaluate_handle(
-        "text => { const t = new DataTransfer(); t.items.add(new File([text], 'g.csv')); return t }",
+        "csv => { const t = new DataTransfer(); t.items.add(new File([csv], 'g.csv')); return t }",
         content,
     )
     tab.dispatch_event("#drop", "drop", {"dataTransfer": transfer})

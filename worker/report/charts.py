@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from clustering.arrays import Floats, Integers
@@ -15,6 +16,10 @@ from worker.report.canvas import chart, label, resize
 ACCENT, ALARM = PALETTE[0], PALETTE[2]
 # More than this many of each would hide the picture.
 NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 30, 40, 30, 10
+
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+BESIDE: dict[str, Any] = CENTRED | {"textcoords": "offset points"}
+SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 
 Ticks = tuple[Sequence[float], Sequence[str]]
 
@@ -49,8 +54,7 @@ def scatter(
         axes.plot(*places[shades == shade].T, "o", color=PALETTE[shade], alpha=0.8, **dots)
     if len(places) <= NAMED_POINTS:
         for name, place in zip(names, places, strict=True):
-            text = {"textcoords": "offset points", "ha": "center", "size": 7.5}
-            axes.annotate(label(name, 12), place, (0, 7), **text)
+            axes.annotate(label(name, 12), place, (0, 9), size=7.5, **BESIDE)
     if labels is not None:
         for cluster in np.unique(labels)[:NUMBERED_CLUSTERS].tolist():
             _number(axes, places[labels == cluster], cluster, len(places) <= NAMED_POINTS)
@@ -65,9 +69,8 @@ def _number(axes: Axes, places: Floats, cluster: int, below: bool) -> None:
     """A cluster's number, on its most central point, since a ring's centre is not in the ring."""
     centre = places[np.abs(places - np.median(places, 0)).sum(1).argmin()]
     box = {"boxstyle": "circle,pad=0.25", "facecolor": colour(cluster), "edgecolor": "white"}
-    text = {"ha": "center", "va": "center", "weight": "bold", "color": ink_on(cluster)}
-    shift = (0, -15 * below)
-    axes.annotate(str(cluster), centre, shift, textcoords="offset points", bbox=box, **text)
+    shift, ink = (0, -15 * below), ink_on(cluster)
+    axes.annotate(str(cluster), centre, shift, weight="bold", color=ink, bbox=box, **BESIDE)
 
 
 @chart
@@ -122,7 +125,7 @@ def heatmap(
     `labels`, in sorted order, are marked along its edges.
     """
     count, known = len(values), np.append(values[np.isfinite(values)], 0)
-    resize(axes, min(1.6 + 0.4 * count, 4.4))
+    resize(axes, min(1.2 + 0.35 * count, 4.4))
     # A few huge values would leave all the others one shade.
     top = float(np.quantile(np.abs(known), 0.99 if count > NAMED_LINES else 1))
     top = top or float(np.abs(known).max()) or 1
@@ -130,17 +133,20 @@ def heatmap(
     shades = "RdBu" if signed else "Blues_r" if apart else "Blues"
     image = axes.imshow(values, shades, vmin=-top * signed, vmax=top, interpolation="none")
     named = [label(name) for name in names] if count <= NAMED_LINES else []
-    slanted = {"rotation": 40, "ha": "right"} if max(map(len, named), default=0) > 3 else {}
+    slanted = SLANTED if max(map(len, named), default=0) > 3 else {}
     size = 9.5 if count <= WRITTEN_LINES else 7.5
     axes.set_xticks(range(len(named)), named, size=size, **slanted)
     axes.set_yticks(range(len(named)), named, size=size)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
+    axes.set_facecolor(FAINT)
     if count <= WRITTEN_LINES:
         for (row, column), value in np.ndenumerate(values):
-            ink = "white" if sum(image.to_rgba(value)[:3]) < 1.7 and value == value else INK
+            if not np.isfinite(value):
+                continue
+            ink = "white" if sum(image.to_rgba(value)[:3]) < 1.7 else INK
             text = f"{value:.2g}" if abs(value) < 10 else f"{value:.3g}"
-            axes.text(column, row, text, color=ink, size=7.5, ha="center", va="center")
+            axes.text(column, row, text, color=ink, size=7.5, **CENTRED)
     else:
         axes.figure.colorbar(image, shrink=0.6).outline.set_visible(False)
     if labels is not None:
@@ -151,8 +157,8 @@ def heatmap(
 def votes(axes: Axes, matched: Floats, labels: Integers, names: Sequence[str]) -> None:
     """A line per clustering and a column per item, coloured as the cluster that the vote is for."""
     resize(axes, min(0.9 + 0.22 * len(matched), 6), 10)
-    shades = {"cmap": ListedColormap(PALETTE), "vmin": -0.5, "vmax": len(PALETTE) - 0.5}
-    axes.imshow(matched % len(PALETTE), aspect="auto", interpolation="none", **shades)
+    shades, steps = ListedColormap(PALETTE), Normalize(-0.5, len(PALETTE) - 0.5)
+    axes.imshow(matched % len(PALETTE), shades, steps, aspect="auto", interpolation="none")
     axes.set_yticks(range(len(names)), map(label, names))
     axes.set_xticks([])
     axes.spines[:].set_visible(False)
@@ -163,10 +169,9 @@ def _strip(axes: Axes, labels: Integers, count: int) -> None:
     """A band above the axes that shows which cluster each column is in."""
     band = axes.inset_axes((0, 1.02, 1, 0.05 * 4.4 / axes.figure.bbox_inches.height))  # type: ignore[union-attr]
     clusters, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
-    band.broken_barh(np.column_stack([starts, sizes]), (0, 1), color=list(map(colour, clusters)))
+    band.barh(0.5, sizes, 1, starts, color=list(map(colour, clusters)))
     for cluster, start, size in zip(clusters.tolist(), starts, sizes, strict=True):
         if size > count / NUMBERED_CLUSTERS:
-            text = {"ha": "center", "va": "center_baseline", "size": 8, "color": ink_on(cluster)}
-            band.text(start + size / 2, 0.5, str(cluster), **text)
+            band.text(start + size / 2, 0.45, str(cluster), size=8, c=ink_on(cluster), **CENTRED)
     band.set(xlim=(0, count), ylim=(0, 1))
     band.set_axis_off()

@@ -7,7 +7,7 @@ from worker.report import charts
 from worker.report.blocks import Badge, Bar, Grid, Panel, Section
 from worker.report.subject import Subject
 
-LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 40
+LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 15
 DOUBTFUL = 0.5
 MEANINGS = {
     "confidence": "Near 0, a {noun} lies on the border between two clusters.",
@@ -22,12 +22,13 @@ def number_of_clusters(subject: Subject) -> Section:
         caption = f"Higher is better. The blue dot is {count}."
         if runners_up := result.get("runners_up"):
             caption += f" Also worth a look: {joined([str(k) for k in runners_up], 'and')}."
-        picture = charts.series(counts, scores, [count], "Number of clusters", "Score")
+        measure = result.get("k_measure", "score").capitalize()
+        picture = charts.series(counts, scores, [count], "Number of clusters", measure)
         panels.append(Panel("The evidence for each number", picture, caption))
     if values := list(result.get("eigenvalues", []))[: max(SHOWN_EIGENVALUES, count + 5)]:
         ranks = range(1, len(values) + 1)
         picture = charts.series(ranks, values, ranks[:count], "Rank", "Eigenvalue")
-        caption = f"A jump after the blue dots speaks for {count}." if count > 1 else ""
+        caption = "Each cluster should bring one (blue) below the rest." if count else ""
         panels.append(Panel("Eigenvalues", picture, caption))
     return Section("How many clusters" if count else "The spectrum", panels)
 
@@ -44,7 +45,7 @@ def trust(subject: Subject) -> Section:
         if c.get("stability") is not None
     ]
     if rows:
-        caption = "Near 1, a cluster comes back when the clustering is disturbed."
+        caption = "Near 1, a cluster survives a shift of its borders; near 0, it is arbitrary."
         grid = Grid(["Cluster", f"{subject.noun}s".title(), "Stability"], rows)
         panels.append(Panel("Stability of each cluster", grid, caption))
     for name, meaning in MEANINGS.items():

@@ -10,11 +10,15 @@ from worker.report.blocks import Grid, Panel, Section
 from worker.report.subject import Subject
 
 SHOWN_COLUMNS, LISTED_PAIRS = 6, 8
+# Any likeness between the levels of a column that hardly mattered is chance.
+LEAST_IMPORTANCE = 0.05
 
 
 def alike_levels(subject: Subject) -> Section:
     weights = {c["column"]: c["importance"] for c in subject.result.get("column_importance", [])}
     columns = sorted(subject.result.get("columns", []), key=lambda c: -weights.get(c["name"], 0))
+    if len(subject.clusters) > 1:
+        columns = [c for c in columns if weights.get(c["name"], 1) >= LEAST_IMPORTANCE]
     told = [column for column in columns if _has_something_to_say(column)]
     return Section(
         "Which categories are alike",
@@ -45,7 +49,8 @@ def _panel(column: dict[str, Any]) -> Panel:
         ]
         return Panel(name, Grid(["Level", "Is close to", "Distance"], rows))
     levels, matrix = column["delta"]["levels"], np.array(column["delta"]["matrix"])
-    closest = np.where(np.eye(len(levels)), np.inf, matrix).argmin()
+    matrix = np.where(np.eye(len(levels)), np.nan, matrix)
+    closest = int(np.nanargmin(matrix))
     first, second = (shortened(levels[at]) for at in divmod(closest, len(levels)))
     picture = charts.heatmap(matrix, levels, apart=True)
     return Panel(name, picture, f"{first} and {second} are the most alike.")

@@ -97,7 +97,7 @@ def _ticks(field: Field, quantiles: Floats) -> charts.Ticks:
 
 def _round_numbers(low: float, high: float, whole: bool) -> list[float]:
     places = MaxNLocator(TICKS + 1, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-    return [place for place in places.tolist() if low <= place <= high] or [low]
+    return [float(place) for place in places if low <= place <= high] or [low]
 
 
 def _levels(profile: Profile, at: int, groups: list[int]) -> Panel:
