@@ -1,7 +1,5 @@
 """Delta: the distances between the levels of one categorical column."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
@@ -12,30 +10,12 @@ def matching(count: int) -> Floats:
     return 1 - np.eye(count)
 
 
-def crosstab(groups: Integers, others: Integers) -> Floats:
-    """How many rows have each pair of values."""
-    height, width = int(groups.max()) + 1, int(others.max()) + 1
-    return np.bincount(groups * width + others, minlength=height * width).reshape(height, width)
-
-
-def total_variation(groups: Integers, others: Sequence[Integers]) -> Floats:
-    """How differently the other columns are distributed at two levels (Le and Ho 2005).
-
-    The mean over `others` of half the L1 distance between their conditional distributions.
-    With nothing to associate the column with, its levels simply match or do not.
-    """
-    if not others:
-        return matching(int(groups.max()) + 1)
-    joint = np.hstack([crosstab(groups, other) for other in others])
-    return profile_variation(joint / joint.sum(axis=1, keepdims=True))
-
-
-def profile_variation(profiles: Floats) -> Floats:
-    """Total variation between rows that each sum to 1."""
+def total_variation(profiles: Floats) -> Floats:
+    """Total variation between rows that each sum to 1 (Le and Ho 2005)."""
     return squareform(pdist(profiles, "cityblock")) / 2
 
 
-def profile_chi_squared(profiles: Floats, margins: Floats) -> Floats:
+def chi_squared(profiles: Floats, margins: Floats) -> Floats:
     """Gifi's chi-squared distance between rows that each sum to 1, as their `margins` do."""
     return squareform(pdist(profiles / np.sqrt(margins), "sqeuclidean"))
 

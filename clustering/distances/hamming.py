@@ -66,14 +66,14 @@ def fit_hamming_euclidean(
         scaled = numeric.scaled(rest, diameter, numeric_weights)
         return HammingEuclideanMetric(scaled, weight * mismatches, weight, False)
 
+    # The search has a stream of its own, so that giving the weight it found changes nothing else.
+    (rng,) = rng.spawn(1)
     if options.categorical_weight is not None:
         return at_weight(options.categorical_weight)
     # Only some methods have a number of clusters.
     count = getattr(options, "n_clusters", 0)
     if not (diameter and table.categorical and count in range(2, MOST_CLUSTERS + 1)):
         return at_weight(EVEN_WEIGHT)
-    # The search has a stream of its own, so that giving the weight it found changes nothing else.
-    (rng,) = rng.spawn(1)
     points = at_weight(EVEN_WEIGHT).encode(table.sample(SEARCHED_ROWS, rng))
     blocks = [at_weight(weight).between(points, points) for weight in (0, 1)]
     weight = search_weight(blocks[0], blocks[1], count, rng)

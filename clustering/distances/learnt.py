@@ -4,7 +4,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.distances.deltas import frequency_delta, profile_chi_squared, profile_variation
+from clustering.distances.deltas import chi_squared, frequency_delta, total_variation
 from clustering.distances.levels import stratified
 from clustering.parallel import spread
 
@@ -38,8 +38,8 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
         joint = np.delete(joint, own, axis=1)
         profiles = joint / joint.sum(axis=1, keepdims=True)
         if name == "tvd":
-            return profile_variation(profiles)
-        return profile_chi_squared(profiles, np.delete(margins, own))
+            return total_variation(profiles)
+        return chi_squared(profiles, np.delete(margins, own))
 
     return spread(delta, range(len(columns)))
 

@@ -234,6 +234,12 @@ class TestOwnBlocks:
 
 
 class TestFindings:
+    def test_the_result_shows_them(self):
+        summary = run(FRAME, distance="association", n_clusters=3).summary
+        shown = {about["name"]: about["delta"] for about in summary["columns"] if "delta" in about}
+        assert list(shown) == list(CATEGORIES)
+        assert_allclose(shown["c1"]["matrix"], Fitted(FRAME, distance="association").delta("c1"))
+
     def test_missing_cells_are_named_apart_from_every_level(self):
         frame = pd.DataFrame({"p": ["a", "(missing)", None]})
         levels = Fitted(frame, **PLAIN).findings()["p"]["delta"]["levels"]

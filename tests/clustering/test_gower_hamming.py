@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 
-from tests.support.core import CLOSE, labels_of
+from tests.support.core import CLOSE, labels_of, run
 from tests.support.gallery import mixed
 from tests.support.metrics import Fitted, distances, plain_gower, with_gaps
 
@@ -78,6 +78,7 @@ def test_the_search_on_a_sample_leans_to_the_informative_block(informative):
 
 def test_giving_the_weight_that_was_found_gives_the_same_labels():
     options = HAMMING | {"n_clusters": 6, "graph": "landmarks"}
-    weight = Fitted(FRAME, **options).metric.settled()["categorical_weight"]
+    searched = run(FRAME, **options)
+    weight = searched.summary["distance"]["categorical_weight"]
     given = labels_of(FRAME, categorical_weight=weight, **options)
-    assert_array_equal(given, labels_of(FRAME, **options))
+    assert_array_equal(given, searched.rows["label"])

@@ -136,9 +136,13 @@ class TestColumnWeights:
             options = options | {"numeric_distance": "standardised", "categorical_weight": 0.5}
         if options["distance"] == "association":
             options = options | {"interaction": False}
-        matrix = distances(frame, column_weights={heavy: 1000}, **options)
-        together = sides[heavy][:, None] == sides[heavy]
-        assert matrix[~together].mean() > 5 * matrix[together].mean()
+        fitted = Fitted(frame, column_weights={heavy: 1000}, **options)
+
+        def effect(name):
+            shuffled = frame.assign(**{name: rng.permutation(frame[name])})
+            return np.abs(fitted.to_training(shuffled) - fitted.to_training(frame)).mean()
+
+        assert effect(heavy) > 100 * effect("p" if heavy == "x" else "x")
 
     def test_a_weight_of_zero_leaves_the_column_out(self, options):
         weighted = distances(FRAME, column_weights={"x0": 0, "c0": 0}, **options)
