@@ -14,7 +14,7 @@ from clustering.arrays import Floats, Integers
 from clustering.eigensolve.components import components, null_vectors
 from clustering.eigensolve.operator import Operator, row_sums
 from clustering.eigensolve.solvers import solve
-from clustering.eigensolve.subspace import column_dots
+from clustering.eigensolve.subspace import column_dots, fixed_signs
 from clustering.errors import LimitError
 from clustering.reporting import Notice
 
@@ -82,7 +82,7 @@ def smallest_eigenpairs(
             f"{count:,} eigenvectors of {size:,} nodes are past the limit of {MOST_CELLS:,} "
             "numbers. Ask for fewer clusters or dimensions.",
         )
-    teleport = getattr(graph, "teleport", 0.0)
+    teleport = graph.teleport
     degrees = row_sums(graph.weights)
     reach = degrees + teleport * graph.masses
     labels = np.zeros(size, np.int32) if teleport else components(graph.weights, graph.masses)
@@ -110,8 +110,7 @@ def smallest_eigenpairs(
         units = _mend_faint(operator, found, units, measure < FAINT_DEGREE * measure.mean())
         values = np.concatenate([values, unit * np.maximum(found, 0)])
         vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
-    vectors *= np.where(vectors.max(axis=0) >= -vectors.min(axis=0), 1, -1)
-    return Spectrum(values, vectors, solver, residual, labels, degrees, converged)
+    return Spectrum(values, fixed_signs(vectors), solver, residual, labels, degrees, converged)
 
 
 def _measure(degrees: Floats, masses: Floats, laplacian: str) -> tuple[Floats, float]:

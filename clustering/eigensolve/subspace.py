@@ -7,7 +7,7 @@ import numpy as np
 from clustering.arrays import Floats
 from clustering.parallel import blocks, spread
 
-BLOCK_ROWS = 16_384
+BLOCK_ROWS, BLOCK_CELLS = 16_384, 2_000_000
 # Rounding alone leaves a residual of this many machine epsilons.
 ROUNDING_RESIDUAL = 30
 # An eigenvalue in the featureless bulk is resolved to this share of the spectrum's width.
@@ -33,15 +33,22 @@ def combine(vectors: Floats, weights: Floats) -> Floats:
     """vectors @ weights, in the precision of the vectors."""
     weights = weights.astype(vectors.dtype)
     product = np.empty((len(vectors), weights.shape[1]), vectors.dtype)
+    height = min(BLOCK_ROWS, -(-BLOCK_CELLS // max(vectors.shape[1], 1)))
     spread(
-        lambda rows: np.dot(vectors[rows], weights, out=product[rows]),
-        blocks(len(vectors), BLOCK_ROWS),
+        lambda rows: np.matmul(vectors[rows], weights, out=product[rows]),
+        blocks(len(vectors), height),
     )
     return product
 
 
 def column_dots(left: Floats, right: Floats) -> Floats:
     return np.einsum("ij,ij->j", left, right)
+
+
+def fixed_signs(vectors: Floats) -> Floats:
+    """Flip columns in place so that each one's largest entry is positive."""
+    vectors *= np.where(vectors.max(axis=0) >= -vectors.min(axis=0), 1.0, -1.0)
+    return vectors
 
 
 def orthonormal(vectors: Floats, basis: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Assignment:
     labels: Integers
 
     def label(self, embedding: Floats) -> tuple[Integers, Floats]:
-        """Each point's label, and its confidence: 0 midway to another cluster, 1 at its own mean."""
+        """Each point's label, and its confidence: 0 midway to another cluster, 1 at its mean."""
         labels = np.empty(len(embedding), np.int32)
         confidence = np.ones(len(embedding), np.float32)
         names = np.unique(self.labels)

@@ -2,16 +2,32 @@
 
 from dataclasses import dataclass
 
+from marshmallow import fields
+
 from clustering.errors import OptionError
 from clustering.options.declare import NameOr, choice, integer, number, option
 from clustering.options.table import TableOptions
 
 # The kinds of input that are distances between items, from which an affinity is still to be made.
 METRIC_KINDS = ("table", "distances", "kernel")
+LAPLACIANS = ("symmetric", "random_walk", "unnormalised")
 
 
 @dataclass(frozen=True, kw_only=True)
-class GraphOptions(TableOptions):
+class MatrixOptions(TableOptions):
+    symmetrise: bool = option(
+        fields.Boolean(),
+        False,
+        "Average the matrix with its transpose, however much they differ.",
+        kind=("distances", "similarities", "kernel"),
+    )
+    squared: bool = option(
+        fields.Boolean(), False, "The given distances are already squared.", kind=("distances",)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GraphOptions(MatrixOptions):
     bandwidth: str | float = option(
         NameOr(("auto", "self_tuning", "neighbour_20", "median"), number(0, above=True)),
         "auto",
@@ -30,9 +46,7 @@ class GraphOptions(TableOptions):
     n_landmarks: int = option(
         integer(10, 5000), 1000, "Landmarks that stand for the rows.", graph=("landmarks",)
     )
-    laplacian: str = option(
-        choice("symmetric", "random_walk", "unnormalised"), "symmetric", "The graph Laplacian."
-    )
+    laplacian: str = option(choice(*LAPLACIANS), "symmetric", "The graph Laplacian.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +59,18 @@ class SpectralOptions(GraphOptions):
         "kmeans",
         "What follows the embedding: k-means, the sign of the Fiedler vector, or Ward's merging.",
     )
+    adapt: bool = option(
+        fields.Boolean(),
+        True,
+        "Guard a given graph against dangling nodes and a high floor, and refine its cut.",
+        kind=("similarities", "edges"),
+        laplacian=("symmetric", "random_walk"),
+        assign=("kmeans", "ward"),
+    )
+
+    @property
+    def adapts(self) -> bool:
+        return self.adapt and not self._unmet("adapt")
 
     def check(self) -> None:
         super().check()

@@ -63,3 +63,8 @@ def plain_normalised_cut(weights, labels):
     degrees = weights.sum(axis=1)
     members = [(labels == label).astype(float) for label in np.unique(labels)]
     return sum(inside @ (weights @ (1 - inside)) / (inside @ degrees) for inside in members)
+
+
+def node_order(output):
+    """The order that puts an output's rows by their whole-number ids."""
+    return np.argsort(np.array(output.rows["id"].to_pylist(), int))

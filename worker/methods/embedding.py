@@ -1,7 +1,25 @@
 """The `embedding` method."""
 
-from worker.methods.output import Rehearsal
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from clustering.geometry.embedding import embed
+from clustering.options.geometry import EmbeddingOptions
+from clustering.reporting import Progress
+from worker.methods.matrices import read_data
+from worker.methods.output import Output, Rehearsal
+from worker.reading.sheet import Sheet
 
 
-def rehearsals() -> list[Rehearsal]:
-    return []
+def run(
+    sheet: Sheet, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
+) -> Output:
+    ids, data = read_data(sheet, options)
+    result = embed(data, options, rng, progress)
+    return Output(result.about, pa.table({"id": ids}), result.warnings, {"embedding": result.array})
+
+
+def rehearsals() -> Iterator[Rehearsal]:
+    yield "kernel", {"embedding": "euclidean"}, b"[[2, 1], [1, 2]]"

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+import orjson
+import pyarrow as pa
 
+from clustering.eigensolve.multigrid import FACTORISED_NODES
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
+from clustering.spectral.graphs import cluster_pairs
 from worker.methods import spectral_table
+from worker.methods.matrices import read_data
 from worker.methods.output import Output, Rehearsal
 from worker.reading.sheet import Sheet
 
@@ -14,8 +19,24 @@ from worker.reading.sheet import Sheet
 def run(
     sheet: Sheet, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    return spectral_table.run(sheet, options, rng, progress)
+    if options.kind == "table":
+        return spectral_table.run(sheet, options, rng, progress)
+    ids, data = read_data(sheet, options)
+    result = cluster_pairs(data, options, rng, progress)
+    return Output(
+        summary=result.about,
+        rows=pa.table({"id": ids, "label": result.labels, "confidence": result.confidence}),
+        warnings=result.warnings,
+        arrays={"embedding": result.embedding},
+    )
 
 
 def rehearsals() -> Iterator[Rehearsal]:
     yield from spectral_table.rehearsals()
+    line = np.arange(30.0) ** 2
+    distances = orjson.dumps(np.abs(line[:, None] - line).tolist())
+    yield "distances", {"n_clusters": 2, "assign": "ward"}, distances
+    yield "distances", {"n_clusters": 2, "graph": "neighbours"}, distances
+    # A path just long enough for multigrid.
+    path = [(node, node + 1) for node in range(FACTORISED_NODES)]
+    yield "edges", {"n_clusters": 2}, orjson.dumps(path)

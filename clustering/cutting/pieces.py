@@ -1,0 +1,97 @@
+"""The rules for a graph in several components.
+
+A tiny component has a null vector like any other, and would take a cluster from the real ones.
+So the major components are cut by themselves, and the minor ones are placed afterwards.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clustering.affinity.graph import Graph
+from clustering.arrays import Integers
+from clustering.cutting.division import (
+    TINY_SHARE,
+    Division,
+    divide,
+    extended,
+    subgraph,
+    with_clusters,
+)
+from clustering.cutting.guards import guarded
+from clustering.options.spectral import SpectralOptions
+from clustering.trust.evidence import most_clusters
+
+# With no n_clusters, a minor component of this many nodes is a cluster.
+SMALLEST_FOUND = 5
+
+
+def divide_pieces(
+    graph: Graph, pieces: Integers, options: SpectralOptions, rng: np.random.Generator
+) -> Division:
+    """`pieces` numbers each node's component, largest first."""
+    sizes, asked = np.bincount(pieces), options.n_clusters
+    if len(sizes) == 1:
+        return guarded(graph, options, rng)
+    even = len(pieces) / (asked if isinstance(asked, int) else most_clusters(len(pieces)))
+    majors = max(1, np.count_nonzero(sizes >= max(2, TINY_SHARE * min(sizes[0], even))))
+    kept = pieces < majors
+    main = graph if kept.all() else subgraph(graph, kept)
+    if isinstance(asked, int):
+        division = _divide_majors(main, majors, len(sizes) - majors, asked, options, rng)
+        extra = asked - division.count
+        # The minor components take the spare clusters in turn, and the rest share the last.
+        own = np.minimum(pieces - majors, extra - 1)
+    else:
+        division = _search_majors(main, pieces[kept], options, rng)
+        extra = np.count_nonzero(sizes[majors:] >= SMALLEST_FOUND)
+        own = np.where(pieces - majors < extra, pieces - majors, -1)
+    if not kept.all():
+        division = with_clusters(extended(division, graph, kept), own, extra)
+    rules = []
+    if isinstance(asked, int) and (majors > asked or 0 < extra < len(sizes) - majors):
+        rules.append(" There are too few clusters to part them all, so the smallest share one.")
+    if strays := np.count_nonzero(~kept & (own < 0)):
+        rules.append(
+            f" Nodes in tiny components joined the largest cluster, with confidence 0: {strays:,}."
+        )
+    message = f"The graph has {len(sizes):,} components, the largest of {sizes[0]:,} nodes."
+    return division.noting("disconnected_graph", message + "".join(rules))
+
+
+def _divide_majors(
+    main: Graph,
+    majors: int,
+    minors: int,
+    asked: int,
+    options: SpectralOptions,
+    rng: np.random.Generator,
+) -> Division:
+    """Give the major components every cluster, unless fewer suit them clearly better.
+
+    Fewer means one for each minor component, or else one for all those together.
+    """
+    counts = [asked, asked - minors] + ([asked - 1] if asked > 2 and minors else [])
+    possible = [
+        count for count in dict.fromkeys(counts) if min(majors, asked) <= count <= len(main.masses)
+    ]
+    divisions = []
+    for count in possible or [max(majors, asked - minors)]:
+        divisions.append(guarded(main, replace(options, n_clusters=count), rng))
+        if divisions[-1].clear:
+            return divisions[-1]
+    return divisions[0]
+
+
+def _search_majors(
+    main: Graph, pieces: Integers, options: SpectralOptions, rng: np.random.Generator
+) -> Division:
+    """Find the number of clusters. No cluster spans two components."""
+    majors = int(pieces.max()) + 1
+    if majors < most_clusters(len(pieces)) and len(pieces) > 1:
+        division = guarded(main, options, rng)
+        if division.count >= majors and (division.clear or majors == 1):
+            return division
+    count = min(majors, most_clusters(len(pieces)))
+    division = divide(main, replace(options, n_clusters=count), rng)
+    return replace(division, labels=pieces, count=majors, clear=len(pieces) > 1)

@@ -1,0 +1,1 @@
+"""The `embedding` and `distances` methods: coordinates and matrices, with no clusters."""

@@ -1,0 +1,38 @@
+"""The `distances` method: the pairwise matrix in any of its three forms."""
+
+import numpy as np
+
+from clustering.errors import OptionError
+from clustering.geometry.negative_type import negative_type
+from clustering.geometry.result import GeometryResult
+from clustering.geometry.sources import Data, squares_of
+from clustering.options.geometry import DistancesOptions
+from clustering.pairwise.squares import covariance_map, double_centred
+from clustering.parallel import cached_blocks, spread
+from clustering.reporting import Progress, silent
+
+
+def pairwise_matrix(
+    data: Data, options: DistancesOptions, rng: np.random.Generator, progress: Progress = silent
+) -> GeometryResult:
+    progress("distances", 0.2)
+    instead = "Send a sample, or use the method 'embedding' for coordinates."
+    squares, about = squares_of(data, options, rng, instead)
+    matrix, form = squares.matrix, options.form
+    if options.origin is not None and options.origin >= len(matrix):
+        raise OptionError(
+            "invalid_option",
+            f"origin is {options.origin}, but the items count from 0 to {len(matrix) - 1}.",
+        )
+    progress("negative_type", 0.6)
+    verdict = negative_type(squares, rng)
+    if form == "kernel":
+        origin = options.origin
+        matrix = double_centred(matrix) if origin is None else covariance_map(matrix, origin)
+    elif form == "distances":
+        # The caller's own matrix, if it was given squared, is not ours to overwrite.
+        roots = np.empty_like(matrix) if options.squared else matrix
+        spread(lambda rows: np.sqrt(matrix[rows], out=roots[rows]), cached_blocks(*matrix.shape))
+        matrix = roots
+    labelled = {"output": form} | ({} if form == "kernel" else {"squared": form != "distances"})
+    return GeometryResult(matrix, labelled | verdict | about, squares.warnings)

@@ -1,0 +1,119 @@
+"""The `embedding` method: coordinates from a graph's Laplacian, or from distances directly."""
+
+from typing import Any
+
+import numpy as np
+
+from clustering.affinity.build import row_graph
+from clustering.affinity.graph import Graph
+from clustering.arrays import Floats
+from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
+from clustering.errors import InputError, OptionError
+from clustering.geometry.commute import commute_coordinates
+from clustering.geometry.negative_type import negative_type
+from clustering.geometry.result import GeometryResult, require_few_items
+from clustering.geometry.scaling import principal_coordinates
+from clustering.geometry.sources import Data, rows_of, squares_of
+from clustering.options.geometry import EmbeddingOptions
+from clustering.options.spectral import METRIC_KINDS
+from clustering.pairwise.adjacency import given_graph
+from clustering.reporting import Notice, Progress, silent
+from clustering.table.distinct import distinct_rows
+
+EIGENMAP_DIMENSIONS = 2
+# Unless told, coordinates that can be exact are so up to this many items, and else truncated.
+EXACT_ITEMS, TRUNCATED_DIMENSIONS = 1000, 10
+# Coordinates are the product here, so they are held closer than a clustering needs.
+TOLERANCE = 1e-4
+
+
+def embed(
+    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress = silent
+) -> GeometryResult:
+    progress("distances", 0.2)
+    method = _euclidean if options.embedding == "euclidean" else _spectral
+    found = method(data, options, rng, progress)
+    about = {"embedding": options.embedding, "n_dimensions": found.array.shape[1]} | found.about
+    return GeometryResult(np.ascontiguousarray(found.array), about, found.warnings)
+
+
+def _euclidean(
+    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
+) -> GeometryResult:
+    squares, about = squares_of(data, options, rng, "An eigenmap has no such limit.")
+    progress("eigensolve", 0.45)
+    count = _dimensions(options, len(squares.matrix), len(squares.matrix))
+    coordinates, values, complete = principal_coordinates(squares, count, rng)
+    verdict, warnings = negative_type(squares, rng), squares.warnings
+    if not verdict["negative_type"]:
+        message = (
+            "The squared distances are not of negative type, so no points have these distances. "
+            "The coordinates leave out the negative eigenvalues and only approximate them."
+        )
+        warnings += (Notice("not_negative_type", message),)
+    found = {"exact": complete and verdict["negative_type"], "eigenvalues": values.tolist()}
+    return GeometryResult(coordinates, found | verdict | about, warnings)
+
+
+def _spectral(
+    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
+) -> GeometryResult:
+    about: dict[str, Any]
+    if options.kind in METRIC_KINDS:
+        rows = rows_of(data, options, rng)
+        distinct = distinct_rows(rows.table)
+        _dimensions(options, distinct.table.n_rows, rows.table.n_rows)
+        progress("affinity", 0.3)
+        built = row_graph(distinct, rows.metric, options, rng)
+        graph, warnings, about, size = built.graph, rows.warnings, rows.about, rows.table.n_rows
+    else:
+        (graph, warnings), built, about = given_graph(data, options), None, {}
+        size = len(graph.masses)
+    progress("eigensolve", 0.45)
+    count = _dimensions(options, len(graph.masses), size)
+    if options.embedding == "commute_time":
+        coordinates, spectrum = commute_coordinates(graph, count, rng, TOLERANCE)
+        complete = count == len(graph.masses) - 1 and (built is None or built.exact)
+        about = {"exact": complete} | about
+    else:
+        coordinates, spectrum = _eigenmap(graph, count, options.laplacian, rng)
+    if built:
+        coordinates = built.on_rows(coordinates)
+    if spectrum.n_components > 1:
+        message = (
+            f"The graph has {spectrum.n_components:,} components, so the first "
+            f"{min(count, spectrum.n_components - 1):,} of the coordinates only tell them apart."
+        )
+        warnings += (Notice("disconnected_graph", message),)
+    about = {"affinity": graph.about} | spectrum.about | about
+    return GeometryResult(coordinates, about, warnings + spectrum.warnings)
+
+
+def _eigenmap(
+    graph: Graph, count: int, laplacian: str, rng: np.random.Generator
+) -> tuple[Floats, Spectrum]:
+    """The eigenvectors after the first, which says nothing (Belkin and Niyogi 2003)."""
+    spectrum = smallest_eigenpairs(graph, count + 1, laplacian, rng, TOLERANCE)
+    vectors = spectrum.vectors[:, 1:]
+    if laplacian == "symmetric":
+        vectors = vectors * np.sqrt(spectrum.degrees / graph.masses)[:, None]
+    return vectors, spectrum
+
+
+def _dimensions(options: EmbeddingOptions, n_nodes: int, n_items: int) -> int:
+    """How many coordinates to compute, of the n_nodes - 1 that there are."""
+    most, asked = n_nodes - 1, options.n_dimensions
+    if most < 1:
+        raise InputError("too_few_rows", "Coordinates need at least 2 distinct items.")
+    if isinstance(asked, int):
+        if asked > most:
+            raise OptionError(
+                "invalid_option", f"n_dimensions is {asked:,}, but this input has at most {most:,}."
+            )
+        return asked
+    if asked == "all":
+        require_few_items(n_items, "Give n_dimensions as a number.")
+        return most
+    if options.embedding == "eigenmap":
+        return min(most, EIGENMAP_DIMENSIONS)
+    return most if n_items <= EXACT_ITEMS else min(most, TRUNCATED_DIMENSIONS)

@@ -1,0 +1,228 @@
+"""Spectral clustering of `edges` and `similarities`."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score as ari
+
+from clustering.errors import InputError
+from clustering.options.spectral import SpectralOptions
+from clustering.pairwise.adjacency import given_graph
+from clustering.pairwise.edges import read_edges
+from clustering.spectral.graphs import cluster_pairs
+from tests.support import gallery, graphs
+from tests.support.core import codes_of, run
+
+
+def cluster(weights, kind="similarities", **options):
+    return cluster_pairs(weights, SpectralOptions.load(options, kind), np.random.default_rng(0))
+
+
+def sizes_of(result):
+    return np.bincount(result.labels).tolist()
+
+
+def beside(*parts):
+    return sparse.block_diag(parts, "csr")
+
+
+def with_chains(weights, lengths, seed=0):
+    size = weights.shape[0]
+    sources = np.arange(size, size + sum(lengths))
+    targets = sources - 1
+    targets[np.cumsum([0, *lengths[:-1]])] = np.random.default_rng(seed).choice(size, len(lengths))
+    whole = beside(weights, sparse.csr_array((len(sources),) * 2))
+    return whole + graphs.undirected(sources, targets, whole.shape[0])
+
+
+@pytest.mark.parametrize("assign", ["kmeans", "sign", "ward"])
+@pytest.mark.parametrize("laplacian", ["symmetric", "random_walk", "unnormalised"])
+def test_every_laplacian_and_assignment_finds_two_communities(laplacian, assign):
+    weights, truth = graphs.planted(400, 2, 30, 0, mixing=0.1)
+    options = {"n_clusters": 2, "laplacian": laplacian, "assign": assign}
+    output = run(graphs.edge_frame(weights), kind="edges", **options)
+    labels, summary = np.asarray(output.rows["label"])[graphs.node_order(output)], output.summary
+    assert (ari(truth, labels), codes_of(output)) == (1, set())
+    assert summary["normalised_cut"] == pytest.approx(graphs.plain_normalised_cut(weights, labels))
+    assert (summary["n_components"], len(summary["eigenvalues"])) == (1, 3)
+    assert summary["eigensolver"]["residual"] < 1e-4
+
+
+def test_sign_is_the_sign_of_the_fiedler_vector():
+    weights = 1e14 * with_chains(graphs.planted(60, 2, 8, 0)[0], [3, 9]).toarray()
+    fiedler = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)[1][:, 1]
+    result = cluster(weights, n_clusters=2, assign="sign", laplacian="unnormalised")
+    assert ari(fiedler > 0, result.labels) == 1
+
+
+def test_ward_is_scikit_learns_on_the_embedding_and_samples_a_large_one():
+    result = cluster(graphs.planted(300, 3, 10, 0, 0.4)[0], n_clusters=3, assign="ward")
+    assert ari(AgglomerativeClustering(3).fit_predict(result.embedding), result.labels) == 1
+    weights, truth = graphs.planted(9000, 3, 20, 0)
+    assert ari(truth, cluster(weights, n_clusters=3, assign="ward").labels) > 0.99
+
+
+@pytest.mark.parametrize(("count", "mixing"), [(2, 0.2), (5, 0.4), (12, 0.2), (30, 0.1)])
+def test_the_number_of_communities_is_found(count, mixing):
+    weights, truth = graphs.planted(1800, count, 20, 1, mixing)
+    result = cluster(weights)
+    assert (result.about["n_clusters"], codes_of(result)) == (count, set())
+    assert ari(truth, result.labels) > 0.97
+
+
+@pytest.mark.parametrize(
+    "weights",
+    [
+        graphs.planted(1000, 1, 12, 0)[0],
+        graphs.planted(100, 1, 12, 0)[0],
+        graphs.mesh(30, 30),
+        graphs.mesh(1, 200),
+        1 - np.eye(50),
+        graphs.neighbours(np.random.default_rng(0).random((1000, 2))),
+    ],
+)
+def test_graphs_without_communities_say_so(weights):
+    assert "no_structure" in codes_of(cluster(weights))
+
+
+@pytest.mark.parametrize(
+    ("parts", "count", "expected"),
+    [
+        ((30, 20, 10), 3, [30, 20, 10]),
+        ((50, 30, 3), 3, [50, 30, 3]),
+        ((50, 30, 1), 3, [50, 30, 1]),
+        ((200, 2), 2, [200, 2]),
+        ((30, 20, 10, 8), 2, [38, 30]),
+        ((30, 20, 10, 8), 3, [30, 20, 18]),
+        ((50, 30, 1, 1, 2), 2, [54, 30]),
+        ((50, 30, 1, 1, 2), 3, [50, 30, 4]),
+        ((50, 30, 1, 1, 2), 1, [84]),
+        ((1, 1, 1, 1), 2, [3, 1]),
+        ((1, 1, 1, 1), 4, [1, 1, 1, 1]),
+        ((30, 20, 10), "auto", [30, 20, 10]),
+        ((400, 300, 6, 1), "auto", [401, 300, 6]),
+        ((6,) * 70, "auto", [6] * 70),
+    ],
+)
+def test_components_follow_the_stated_rules(parts, count, expected):
+    weights = graphs.cliques(*parts)[0]
+    for matrix in (weights, weights.toarray()):
+        result = cluster(matrix, n_clusters=count)
+        assert (sizes_of(result), result.about["n_components"]) == (expected, len(parts))
+        assert "disconnected_graph" in codes_of(result)
+
+
+@pytest.mark.parametrize("count", [3, "auto"])
+@pytest.mark.parametrize("strays", [(1,), (2, 3), (1, 1, 2, 2, 3, 4)])
+def test_tiny_components_take_no_cluster_from_real_communities(strays, count):
+    weights, truth = graphs.planted(900, 3, 16, 0)
+    result = cluster(beside(weights, graphs.cliques(*strays)[0]), n_clusters=count)
+    assert ari(truth, result.labels[:900]) > 0.99
+    assert not result.labels[900:].any()
+    assert not result.confidence[900:].any()
+
+
+def test_fewer_components_than_clusters_are_cut_further():
+    weights, truth = graphs.planted(400, 2, 20, 0)
+    for size in (100, 4):
+        result = cluster(beside(weights, graphs.cliques(size)[0]), n_clusters=3)
+        assert ari([*truth, *[2] * size], result.labels) == 1
+
+
+@pytest.mark.parametrize("count", [3, "auto"])
+@pytest.mark.parametrize("lengths", [[12], [40], [30, 20, 10], [6] * 60])
+def test_dangling_chains_take_no_cluster(lengths, count):
+    weights, truth = graphs.planted(900, 3, 16, 0)
+    weights = with_chains(weights, lengths)
+    assert ari(truth, cluster(weights, n_clusters=count).labels[:900]) > 0.99
+    assert ari(truth, cluster(weights, n_clusters=3, adapt=False).labels[:900]) < 0.7
+
+
+def test_a_chain_takes_no_cluster_from_a_mesh():
+    result = cluster(with_chains(graphs.mesh(20, 40), [60]), n_clusters=2)
+    assert ari(np.arange(800) % 40 < 20, result.labels[:800]) > 0.85
+    assert "dangling_nodes" in codes_of(result)
+
+
+def test_a_small_dense_group_is_a_cluster_only_when_there_is_one_to_spare():
+    weights, truth = graphs.planted(1000, 2, 16, 0)
+    weights = beside(weights, graphs.cliques(10)[0]) + graphs.undirected([0], [1000], 1010)
+    assert ari(truth, cluster(weights, n_clusters=2).labels[:1000]) > 0.99
+    for count in (3, "auto"):
+        assert ari([*truth, *[2] * 10], cluster(weights, n_clusters=count).labels) > 0.99
+
+
+def test_a_sparse_graph_with_unequal_degrees_is_regularised():
+    weights, truth = graphs.planted(6000, 3, 4, 0, mixing=0.2, spread=1.0)
+    result, linked = cluster(weights, n_clusters=3), weights.sum(axis=1) > 0
+    assert ari(truth[linked], result.labels[linked]) > 0.6
+    assert result.about["affinity"]["regularisation"] > 0
+
+
+@pytest.mark.parametrize("count", [2, "auto"])
+@pytest.mark.parametrize("sigma", [0.2, 0.7, 3, 30])
+def test_rings_come_apart_under_a_similarity_of_any_width(sigma, count):
+    frame, truth = gallery.rings(100, 0)
+    assert ari(truth, cluster(graphs.gaussian(frame, sigma), n_clusters=count).labels) == 1
+
+
+def test_noisy_blocks_keep_all_their_similarities():
+    truth, noise = np.arange(300) % 3, np.random.default_rng(0).random((300, 300))
+    result = cluster(noise + noise.T + 0.25 * (truth[:, None] == truth))
+    assert (ari(truth, result.labels), result.about["affinity"]["graph"]) == (1, "given")
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_refinement_lowers_the_cut(dense):
+    weights = graphs.planted(600, 4, 10, 0, mixing=0.45)[0]
+    weights = weights.toarray() + 0.001 if dense else weights
+    plain, better = (cluster(weights, n_clusters=4, adapt=adapt) for adapt in (False, True))
+    assert better.about["normalised_cut"] < plain.about["normalised_cut"]
+
+
+@given(st.integers(0, 1000), st.sampled_from([1e-100, 1e-9, 1, 1e9, 1e100]))
+def test_order_direction_and_units_of_edges_change_nothing(seed, unit):
+    weights, truth = graphs.planted(300, 3, 24, 0, mixing=0.1)
+    edges = graphs.edge_frame(weights * unit).sample(frac=1, random_state=seed)
+    edges.iloc[::2, :2] = edges.iloc[::2, 1::-1].to_numpy()
+    output = run(edges, kind="edges", n_clusters=3)
+    assert ari(truth, np.asarray(output.rows["label"])[graphs.node_order(output)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected", "codes"),
+    [
+        ([("a", "b", 2), ("b", "c", 1)], (2, 1), set()),
+        ([("a", "b"), ("b", "c")], (1, 1), set()),
+        ([("a", "b", 2), ("b", "a", 2), ("b", "c", 1), ("c", "b", 1)], (2, 1), set()),
+        ([("a", "b", 2), ("b", "a", 3), ("a", "b", 1), ("b", "c", 1)], (6, 1), {"repeated_edges"}),
+        ([("a", "b", 2), ("b", "b", 9), ("b", "c", 0)], (2, 0), {"self_loops"}),
+    ],
+)
+def test_repeats_add_up_and_loops_are_left_out(rows, expected, codes):
+    cells = pa.table({str(at): column for at, column in enumerate(zip(*rows, strict=True))})
+    graph, warnings = given_graph(read_edges(cells, False), SpectralOptions.load({}, "edges"))
+    first, second = expected
+    assert graph.weights.toarray().tolist() == [[0, first, 0], [first, 0, second], [0, second, 0]]
+    assert {warning.code for warning in warnings} == codes
+
+
+def test_a_negative_weight_names_its_row_and_points_to_correlation():
+    with pytest.raises(InputError, match=r"row 2 is -1.*'correlation'"):
+        run([["a", "b", 1], ["b", "c", -1]], kind="edges")
+
+
+@given(st.data())
+def test_any_small_graph_gets_the_clusters_asked_for(data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 10**6)))
+    for size in range(1, 13):
+        upper = np.triu(rng.random((size, size)) < rng.random(), 1) * rng.lognormal(0, 3, size)
+        for count in ("auto", int(rng.integers(1, size + 1))):
+            result = cluster(upper + upper.T, n_clusters=count)
+            assert count in ("auto", result.about["n_clusters"])
+            assert np.isfinite(result.embedding).all()
+            assert np.isfinite(result.confidence).all()
