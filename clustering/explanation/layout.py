@@ -8,7 +8,7 @@ import numpy as np
 
 from clustering.arrays import Floats
 
-PERPLEXITY = 45
+PERPLEXITY, LEAST_PERPLEXITY = 45, 5
 BISECTIONS = 24
 # Attraction and momentum, and for how many steps: groups gather first, then spread out.
 PHASES = ((6.0, 0.5, 60), (0.85, 0.8, 140))
@@ -22,13 +22,15 @@ def squared_distances(points: Floats) -> Floats:
     return np.maximum(norms[:, None] + norms - 2 * centred @ centred.T, 0)
 
 
-def lay_out(squared: Floats, rng: np.random.Generator) -> Floats:
+def lay_out(squared: Floats, rng: np.random.Generator, n_groups: int = 1) -> Floats:
     """(n, 2) places from (n, n) squared distances."""
     count = len(squared)
     if count < 3:
         return np.eye(count, 2)
     squared = squared / (squared.mean() or 1)
-    affinity, places = _affinity(squared, rng), _start(squared, rng)
+    # A group with fewer items than each has neighbours would shrink to a point.
+    perplexity = min(max(count // (3 * n_groups), LEAST_PERPLEXITY), PERPLEXITY)
+    affinity, places = _affinity(squared, perplexity, rng), _start(squared, rng)
     ones, velocity = np.ones((count, 1), np.float32), np.zeros_like(places)
     kernel, forces = np.empty_like(affinity), np.empty_like(affinity)
     for attraction, momentum, steps in PHASES:
@@ -50,12 +52,12 @@ def lay_out(squared: Floats, rng: np.random.Generator) -> Floats:
     return places
 
 
-def _affinity(squared: Floats, rng: np.random.Generator) -> Floats:
+def _affinity(squared: Floats, perplexity: int, rng: np.random.Generator) -> Floats:
     count = len(squared)
     # Equal rows would otherwise all pick the same few of their copies as neighbours.
     jittered = squared + 1e-6 * rng.random(squared.shape)
     np.fill_diagonal(jittered, np.inf)
-    reach = min(3 * PERPLEXITY, count - 1)
+    reach = min(3 * perplexity, count - 1)
     nearest = np.argpartition(jittered, reach - 1)[:, :reach]
     gaps = np.take_along_axis(jittered, nearest, 1)
     gaps -= gaps.min(1, keepdims=True)

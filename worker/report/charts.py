@@ -17,6 +17,8 @@ ACCENT, ALARM = PALETTE[0], PALETTE[2]
 # More than this many of each would hide the picture.
 NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 30, 40, 30, 10
 
+# Past this, a few large counts would flatten the rest on a linear scale.
+LONGEST_LINEAR = 300
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 BESIDE: dict[str, Any] = CENTRED | {"textcoords": "offset points"}
 SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
@@ -44,10 +46,11 @@ def scatter(
     """Without `titles` the axes mean nothing, and are hidden."""
     resize(axes, 4.4)
     if links:
-        for pairs, ink in ((links.kept, FAINT), (links.broken, ALARM)):
+        strength = np.clip(8 / (len(links.kept) + len(links.broken) + 1) ** 0.5, 0.3, 0.9)
+        for pairs, ink in ((links.kept, NEUTRAL), (links.broken, ALARM)):
             # One path, with a gap after each segment.
             path = np.pad(places[pairs], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-            axes.plot(*path.reshape(-1, 2).T, color=ink, linewidth=0.5, alpha=0.7)
+            axes.plot(*path.reshape(-1, 2).T, color=ink, linewidth=strength, alpha=strength)
     dots = {"markersize": np.clip(90 / len(places) ** 0.5, 3.5, 9), "markeredgewidth": 0}
     shades = np.zeros(len(places), int) if labels is None else labels % len(PALETTE)
     for shade in np.unique(shades):
@@ -110,6 +113,18 @@ def histogram(axes: Axes, values: Floats, span: tuple[float, float], across: str
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel=across, ylabel=up)
+
+
+@chart
+def sizes(axes: Axes, counts: Integers, up: str) -> None:
+    """Cluster sizes, largest first, as a step for each distinct size."""
+    starts = np.flatnonzero(np.diff(counts, prepend=0))
+    axes.stairs(counts[starts], [*starts, len(counts)], fill=True, color=ACCENT)
+    for axis, scale in ((axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale)):
+        if axis.get_data_interval()[1] > LONGEST_LINEAR:
+            scale("symlog", linthresh=1, linscale=0.3)
+        axis.set_major_formatter("{x:,.0f}")
+    axes.set(xlabel="Clusters, largest first", ylabel=up, xlim=(0, len(counts)), ylim=(0, None))
 
 
 @chart

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
+from clustering.consensus.labelings import read_labelings
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
-from clustering.pairwise.edges import Edges, read_edges
-from clustering.table.cells import read_column
+from clustering.pairwise.edges import read_edges
 from clustering.table.columns import Table
 from clustering.table.features import read_features
 from worker.methods.catalogue import load_request
+from worker.methods.correlation import read_problem
 from worker.methods.matrices import read_matrix
 from worker.methods.output import Output
 from worker.reading.read import read_sheet
@@ -34,6 +35,8 @@ class Subject:
         self.method, self.kind = self.result["method"], self.result["kind"]
         self.noun, self.count = NOUNS.get(self.kind, "item"), self.rows.num_rows
         self.clusters: list[dict[str, Any]] = self.result.get("clusters", [])
+        # The result may list only the largest of them.
+        self.n_clusters: int = self.result.get("n_clusters", 0)
         self.labels = self.per_row("label")
         self._source, self._limits = source, limits
 
@@ -55,13 +58,19 @@ class Subject:
         if self.count > most:
             quotas[SAMPLED_CLUSTERS:] = 0
             quotas = most * np.maximum(quotas / quotas.sum(), FEWEST_SHOWN * (quotas > 0))
-        return sample_clusters(labels, sizes, quotas, self.rng()).rows
+        if self.kind != "edges" or "embedding" in self.arrays:
+            return sample_clusters(labels, sizes, quotas, self.rng()).rows
+        # With only the edges to go by, take the best-connected nodes, which keep the most of them.
+        degrees = sum(np.bincount(ends, minlength=self.count) for ends in self.edges[:2])
+        order = np.lexsort((-degrees, labels))
+        ranks = np.arange(self.count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return order[ranks < quotas[labels[order]]]
 
     def of_sample(self, rows: Integers) -> str:
         """A sentence for a caption, if `rows` are not all the rows."""
         if len(rows) == self.count:
             return ""
-        largest = len(self.clusters) > SAMPLED_CLUSTERS
+        largest = self.n_clusters > SAMPLED_CLUSTERS
         source = f", from the {SAMPLED_CLUSTERS} largest clusters" if largest else ""
         return f" It shows {len(rows):,} of the {self.count:,} {self.noun}s{source}."
 
@@ -89,17 +98,18 @@ class Subject:
         return read_matrix(self.sheet, self.options)[1]
 
     @cached_property
-    def edges(self) -> Edges:
-        return read_edges(self.sheet.cells, self.sheet.has_header)
+    def edges(self) -> tuple[Integers, Integers, Floats]:
+        """Sources, targets and weights, which are negative where a pair repels."""
+        if self.method == "correlation":
+            pairs = read_problem(self.sheet, self.options, self.rng()).evidence
+            return pairs.low, pairs.high, pairs.positive - pairs.negative
+        edges = read_edges(self.sheet.cells, self.sheet.has_header)
+        return edges.sources, edges.targets, edges.weights()
 
     @cached_property
     def sureness(self) -> Floats | None:
         confidence = self.per_row("confidence")
         return self.per_row("agreement") if confidence is None else confidence
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self.edges.weights()
 
     def pairwise(self, rows: Integers) -> Floats:
         """The input's values among `rows`, for edges or a matrix."""
@@ -111,14 +121,17 @@ class Subject:
 
     def summed_edges(self, groups: Integers, count: int) -> Floats:
         """The total weight within and between `count` groups of nodes. Group -1 is left out."""
-        first, second = groups[self.edges.sources] + 1, groups[self.edges.targets] + 1
-        sums = np.bincount(first * (count + 1) + second, self.weights, (count + 1) ** 2)
+        sources, targets, weights = self.edges
+        cells = (groups[sources] + 1) * (count + 1) + groups[targets] + 1
+        sums = np.bincount(cells, weights, (count + 1) ** 2)
         sums = sums.reshape(count + 1, -1)[1:, 1:]
         return sums + sums.T - np.diag(sums.diagonal())
 
     def votes(self, rows: Integers) -> tuple[list[str], Integers]:
         """The first clusterings' names, and a line of codes for each; -1 is no vote."""
-        cells = self.sheet.cells
-        names = [name for name in cells.column_names if name != self.options.id_column]
-        names, cells = names[:SHOWN_CLUSTERINGS], cells.take(rows)
-        return names, np.array([read_column(n, "categorical", cells[n]).values for n in names])
+        names = list(self._labelings)[:SHOWN_CLUSTERINGS]
+        return names, np.array([self._labelings[name][rows] for name in names])
+
+    @cached_property
+    def _labelings(self) -> dict[str, Integers]:
+        return read_labelings(self.sheet.cells, self.options.id_column)

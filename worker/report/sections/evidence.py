@@ -10,8 +10,12 @@ from worker.report.subject import Subject
 LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 15
 DOUBTFUL = 0.5
 MEANINGS = {
-    "confidence": "Near 0, a {noun} lies on the border between two clusters.",
-    "agreement": "Near 1, the clusterings agree on which {noun}s it belongs with.",
+    "confidence": "Near 0, the {noun} lies on the border between two clusters.",
+    "agreement": "Near 1, all the evidence about the {noun} fits its cluster.",
+}
+CLUSTER_MEANINGS = {
+    "stability": "Near 1, a cluster survives a shift of its borders; near 0, it is arbitrary.",
+    "agreement": "Near 1, all the evidence about its members fits the cluster.",
 }
 
 
@@ -34,20 +38,16 @@ def number_of_clusters(subject: Subject) -> Section:
 
 
 def trust(subject: Subject) -> Section:
-    panels = []
-    rows: list[list[str | Badge | Bar]] = [
-        [
-            Badge(c["label"]),
-            f"{c['size']:,}",
-            Bar(c["stability"], f"{c['stability']:.2f}", c["label"]),
+    panels, listed = [], subject.clusters[:LISTED_CLUSTERS]
+    for name, meaning in CLUSTER_MEANINGS.items():
+        rows: list[list[str | Badge | Bar]] = [
+            [Badge(c["label"]), f"{c['size']:,}", Bar(c[name], f"{c[name]:.2f}", c["label"])]
+            for c in listed
+            if c.get(name) is not None
         ]
-        for c in subject.clusters[:LISTED_CLUSTERS]
-        if c.get("stability") is not None
-    ]
-    if rows:
-        caption = "Near 1, a cluster survives a shift of its borders; near 0, it is arbitrary."
-        grid = Grid(["Cluster", f"{subject.noun}s".title(), "Stability"], rows)
-        panels.append(Panel("Stability of each cluster", grid, caption))
+        if rows:
+            grid = Grid(["Cluster", f"{subject.noun}s".title(), name.title()], rows)
+            panels.append(Panel(f"{name.title()} of each cluster", grid, meaning))
     for name, meaning in MEANINGS.items():
         if (values := subject.per_row(name)) is not None:
             values = values[np.isfinite(values)].clip(0, 1)

@@ -12,6 +12,8 @@ from worker.report.sections import pairs, profiles
 from worker.report.subject import Subject
 
 MAPPED, MAPPED_COLUMNS, DRAWN_LINKS = 800, 30, 2_000
+# The sizes of this many can be read from the top of the report.
+FEW_CLUSTERS = 12
 # On the map a column that sets no cluster apart counts this much, against 1 for a perfect one.
 LEAST_WEIGHT = 0.1
 # The embedding keeps clusters of any shape apart, and the input spreads each one out.
@@ -22,7 +24,8 @@ NEARNESS = "Alike {noun}s lie close together; the axes and the widths of gaps me
 def overview(subject: Subject) -> Section:
     rows = subject.sample(MAPPED)
     panels = [_map(subject, rows), *_coordinates(subject, rows)]
-    panels += profiles.importance(subject) + pairs.matrices(subject)
+    panels += profiles.importance(subject) + pairs.matrices(subject) + pairs.voters(subject)
+    panels += _sizes(subject)
     return Section(f"A map of the {subject.noun}s", panels)
 
 
@@ -45,10 +48,11 @@ def _map(subject: Subject, rows: Integers) -> Panel:
         if len(rows) == subject.count or not views:
             views.append(_scaled(_hops(weights, labels) ** 2))
             links, key = _links(subject, weights, labels)
-            caption += key
+            caption += " Each cluster is drawn together." * (labels is not None) + key
     else:
         views.append(_scaled(squared_distances(_features(subject, rows))))
-    places = lay_out(np.sum(views, 0), subject.rng())
+    n_groups = 1 if labels is None else len(np.unique(labels))
+    places = lay_out(np.sum(views, 0), subject.rng(), n_groups)
     return Panel("", charts.scatter(places, labels, names, links=links), caption + sampled)
 
 
@@ -105,6 +109,13 @@ def _links(subject: Subject, weights: Floats, labels: Integers | None) -> tuple[
     if len(drawn) == DRAWN_LINKS:
         key += f" Only {DRAWN_LINKS:,} lines are drawn."
     return charts.Links(ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]), key
+
+
+def _sizes(subject: Subject) -> list[Panel]:
+    if subject.labels is None or subject.n_clusters <= FEW_CLUSTERS:
+        return []
+    picture = charts.sizes(np.bincount(subject.labels), f"{subject.noun}s".title())
+    return [Panel("The size of every cluster", picture)]
 
 
 def _coordinates(subject: Subject, rows: Integers) -> list[Panel]:

@@ -8,7 +8,8 @@ import numpy as np
 from clustering.explanation.wording import counted, joined, percent, shortened, spoken
 from worker.report.subject import Subject
 
-MOST_CARDS, NAMED_MEMBERS = 24, 6
+# A card that only names some members says less than one with reasons.
+MOST_CARDS, MOST_PLAIN_CARDS, NAMED_MEMBERS = 24, 12, 6
 METHODS = {
     "spectral": "Spectral clustering of",
     "correlation": "Correlation clustering of",
@@ -27,7 +28,10 @@ KINDS = {
 # The members of a result that are worth a headline, when it has them.
 FIGURES = {
     "cost": "Cost",
+    "positive_cut": "For parting alike pairs",
+    "negative_within": "For joining unlike pairs",
     "lower_bound": "No clustering costs less than",
+    "optimal": "Proved the best",
     "negative_type": "Of negative type",
 }
 
@@ -50,29 +54,34 @@ class Opening:
 
 
 def opening(subject: Subject) -> Opening:
-    result, rest = subject.result, subject.clusters[MOST_CARDS:]
-    figures = [(name, _figure(result[key])) for key, name in FIGURES.items() if key in result]
-    remainder = ""
-    if rest:
-        share = sum(cluster["size"] for cluster in rest) / subject.count
-        remainder = (
-            f"The other {percent(share)} of the {subject.noun}s are in "
-            f"{counted(len(rest), 'smaller cluster')}, of at most "
-            f"{counted(rest[0]['size'], subject.noun)}."
-        )
+    known = subject.result | subject.result.get("cost_parts", {})
+    figures = [(name, _figure(known[k])) for k, name in FIGURES.items() if known.get(k) is not None]
+    shown = subject.clusters[: MOST_CARDS if subject.kind == "table" else MOST_PLAIN_CARDS]
     return Opening(
         _headline(subject),
         f"{METHODS[subject.method]} {KINDS[subject.kind]}.",
         figures,
-        [_card(subject, cluster) for cluster in subject.clusters[:MOST_CARDS]],
-        remainder,
+        [_card(subject, cluster) for cluster in shown],
+        _remainder(subject, len(shown)),
     )
+
+
+def _remainder(subject: Subject, shown: int) -> str:
+    if shown == subject.n_clusters:
+        return ""
+    share = 1 - sum(cluster["size"] for cluster in subject.clusters[:shown]) / subject.count
+    alone = subject.result.get("n_singletons")
+    return (
+        f"The other {percent(share)} of the {subject.noun}s are in "
+        f"{counted(subject.n_clusters - shown, 'cluster')} of at most "
+        f"{counted(subject.clusters[shown]['size'], subject.noun)}."
+    ) + (f" Clusters of one: {alone:,}." if alone else "")
 
 
 def _headline(subject: Subject) -> str:
     items = counted(subject.count, subject.noun)
     if subject.clusters:
-        return f"{counted(len(subject.clusters), 'cluster')} in {items}"
+        return f"{counted(subject.n_clusters, 'cluster')} in {items}"
     if "embedding" in subject.arrays:
         return f"{items} in {counted(subject.arrays['embedding'].shape[1], 'dimension')}"
     return f"The pairwise matrix of {items}"

@@ -5,12 +5,14 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from clustering.arrays import Floats, Integers
 from clustering.explanation.layout import squared_distances
+from clustering.explanation.wording import shortened, spoken
 from worker.report import charts
-from worker.report.blocks import Panel, Section
-from worker.report.subject import Subject
+from worker.report.blocks import Bar, Grid, Panel, Section
+from worker.report.subject import SHOWN_CLUSTERINGS, Subject
 
 # A heat map has about a cell for each pixel at this many items.
-SHOWN_ITEMS, COMPARED_CLUSTERS = 250, 10
+SHOWN_ITEMS = 250
+COMPARED_CLUSTERS, LISTED_PAIRS = 10, 12
 
 
 def matrices(subject: Subject) -> list[Panel]:
@@ -52,23 +54,42 @@ def _alike_together(values: Floats) -> Integers:
 
 
 def between_clusters(subject: Subject) -> Section:
-    title, count = "Within and between clusters", min(len(subject.clusters), COMPARED_CLUSTERS)
+    return Section("Within and between clusters", [*_total_weights(subject), *_overruled(subject)])
+
+
+def _total_weights(subject: Subject) -> list[Panel]:
+    count = min(subject.n_clusters, COMPARED_CLUSTERS)
     if subject.kind != "edges" or subject.labels is None or count < 2:
-        return Section(title, [])
+        return []
     sums = subject.summed_edges(np.where(subject.labels < count, subject.labels, -1), count)
     caption = "The diagonal holds the weight inside each cluster."
-    if count < len(subject.clusters):
+    if count < subject.n_clusters:
         caption += f" The {count} largest clusters are shown."
-    return Section(title, [Panel("Total weight", charts.heatmap(sums, range(count)), caption)])
+    return [Panel("Total weight", charts.heatmap(sums, range(count)), caption)]
+
+
+def _overruled(subject: Subject) -> list[Panel]:
+    rows = [
+        [
+            *(shortened(str(pair[end])) for end in ("source", "target")),
+            spoken(pair["weight"]),
+            "together" if pair["together"] else "apart",
+        ]
+        for pair in subject.result.get("violated_pairs", [])[:LISTED_PAIRS]
+    ]
+    grid = Grid([subject.noun.title(), "And", "Weight", "Yet put"], rows)
+    return [Panel("The strongest evidence that was overruled", grid)] if rows else []
 
 
 def votes(subject: Subject) -> Section:
-    title = "How each clustering voted"
-    if subject.kind != "labelings" or subject.labels is None:
-        return Section(title, [])
+    return Section("How each clustering voted", _ballots(subject))
+
+
+def _ballots(subject: Subject) -> list[Panel]:
+    if subject.kind != "labelings" or subject.labels is None or subject.sureness is None:
+        return []
     rows = subject.sample(SHOWN_ITEMS)
-    if subject.sureness is not None:
-        rows = rows[np.lexsort((-subject.sureness[rows], subject.labels[rows]))]
+    rows = rows[np.lexsort((-subject.sureness[rows], subject.labels[rows]))]
     labels, (names, codes) = subject.labels[rows], subject.votes(rows)
     matched = np.array([_matched(line, labels) for line in codes])
     caption = (
@@ -76,7 +97,18 @@ def votes(subject: Subject) -> Section:
         "that most items with that vote are in, and white is no vote."
     )
     picture = charts.votes(matched, labels, names)
-    return Section(title, [Panel("", picture, caption + subject.of_sample(rows), wide=True)])
+    return [Panel("", picture, caption + subject.of_sample(rows), wide=True)]
+
+
+def voters(subject: Subject) -> list[Panel]:
+    rows: list[list[str | Bar]] = [
+        [shortened(one["name"]), f"{one['n_clusters']:,}", Bar(max(score, 0), f"{score:.2f}", 0)]
+        for one in subject.result.get("labelings", [])[:SHOWN_CLUSTERINGS]
+        if (score := one["adjusted_rand"]) is not None
+    ]
+    grid = Grid(["Clustering", "Clusters", "Adjusted Rand index"], rows)
+    caption = "1 is the consensus itself, and 0 is no closer to it than chance."
+    return [Panel("Closeness to the consensus", grid, caption)] if rows else []
 
 
 def _matched(codes: Integers, labels: Integers) -> Floats:
