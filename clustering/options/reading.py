@@ -6,11 +6,16 @@ from marshmallow import fields
 
 from clustering.options.declare import Options, choice, option
 
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions(Options):
     header: bool | None = option(
         fields.Boolean(), None, "Whether the first row names the columns; judged unless given."
+    )
+    delimiter: str | None = option(
+        choice(*DELIMITERS), None, "What parts the cells of a text file; sniffed unless given."
     )
     sheet: str | None = option(
         fields.String(), None, "The sheet of a workbook to read; else its first table."

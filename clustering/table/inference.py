@@ -26,6 +26,7 @@ FEW_INTEGERS = 10
 FEW_IDS = 50
 # Text with this many words to a cell is prose even if half of it repeats.
 PROSE_WORDS = 6
+YEARS = range(1800, 2101)
 
 # What pandas and R leave in a file for their row labels.
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
@@ -96,11 +97,14 @@ def is_few_integers(values: Floats) -> bool:
     return few and bool((seen == seen.round()).all())
 
 
-def numbers_role(name: str, values: Floats) -> str | None:
+def numbers_role(name: str, values: Floats, low: float, high: float) -> str | None:
     """For whole numbers that name things rather than measure: "identifier" or "categorical"."""
-    if values[0] % 1 > 0:
+    if low % 1 or high % 1:
         return None
-    if len(values) >= ROWS_TO_JUDGE and values[0] in (0, 1) and is_running(values):
+    # Ages and years run on too, and a rank is a measurement.
+    scale = 1 < low < 100 or YEARS.start <= low < high < YEARS.stop or "rank" in name.lower()
+    spans_rows = len(values) >= ROWS_TO_JUDGE and high - low == len(values) - 1
+    if spans_rows and not scale and is_running(values):
         return "identifier"
     if not (ID_NAME.fullmatch(name) or SERIAL_NAME.fullmatch(name)):
         return None
@@ -115,7 +119,8 @@ def numbers_role(name: str, values: Floats) -> str | None:
 
 
 def is_running(values: Floats) -> bool:
-    return values[-1] - values[0] == len(values) - 1 and bool((np.diff(values) == 1).all())
+    """Whether the values, in some order, count up by one."""
+    return bool(np.isfinite(values).all() and (np.diff(np.sort(values)) == 1).all())
 
 
 def words_role(name: str, words: Counter[str], n_words: int, n_cells: int) -> str | None:

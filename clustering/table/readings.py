@@ -82,7 +82,7 @@ def _read_values(plan: Plan) -> Reading:
     low, high = refuse_huge(name, parsed.values)
     left_out = None if low < high else "constant" if low == high else "empty"
     if plan.type == "numeric" and not plan.declared and not left_out:
-        left_out = inference.numbers_role(name, parsed.values)
+        left_out = inference.numbers_role(name, parsed.values, low, high)
         if left_out == "categorical":
             return _read_levels(plan, "categorical")
         if not left_out and inference.is_few_integers(parsed.values):

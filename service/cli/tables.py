@@ -48,6 +48,8 @@ def write_copy(path: str, sheet: Sheet, kind: str, rows: pa.Table) -> None:
     elif sheet.row_names is not None:
         cells = cells.add_column(0, _fresh("id", cells), sheet.row_names)
     for name, labels in added.items():
+        if len(labels) != cells.num_rows:
+            raise InputError("rows_differ", "The input no longer has the rows that were labelled.")
         cells = cells.append_column(_fresh(name, cells), labels)
     _write_table(path, cells.replace_schema_metadata(), sheet.delimiter)
 

@@ -64,7 +64,7 @@ def test_a_number_that_reads_both_ways_follows_the_file_or_stops_the_job():
     with pytest.raises(InputError, match=r"'x', row 1: '1.234'.*decimal_mark"):
         Read(doubtful)
     assert Read(doubtful, decimal_mark="comma").values["x"] == [1234, 999]
-    assert Read("x\n1,5\n2,25\n", decimal_mark="comma").values["x"] == [1.5, 2.25]
+    assert Read("x\n1,5\n2,25\n", delimiter="semicolon").values["x"] == [1.5, 2.25]
 
 
 def test_a_stray_word_leaves_a_column_numeric():
@@ -150,6 +150,8 @@ SCATTERED = (np.arange(60) * 7919 % 10007).tolist()
     ("name", "cells", "fate"),
     [
         ("n", list(range(1, 61)), "identifier"),
+        ("customer", [5000 + at * 7 % 60 for at in range(60)], "identifier"),
+        ("rank", [at * 7 % 60 for at in range(60)], "numeric"),
         ("customer_id", SCATTERED, "identifier"),
         ("OrderID", SCATTERED[:5], "identifier"),
         ("invoice_no", SCATTERED, "identifier"),

@@ -187,7 +187,7 @@ def test_ids_stay_as_written(format):
         ("a,b\n1,2\n3\n", "ragged_rows", "Line 3 has 1"),
         ("Title\n\na;b;c\n1;2;3\n4;5\n6;7;8\n", "ragged_rows", "Line 5 has 2"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "ragged_rows", "Line 2 has 4"),
-        ("x\n1,5\n2,5\n3,5\n", "ragged_rows", "decimal_mark"),
+        ("x\n1,5\n2,5\n3,5\n", "ragged_rows", "set delimiter"),
         (LONG + "1,2,3\n", "ragged_rows", "Line 402 has 3"),
         ('x,t\n1,a\n2,"b\n3,c\n4,d\n', "unclosed_quote", "Line 3"),
         ('// Export\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "unreadable_file", "JSON"),
@@ -298,6 +298,11 @@ def test_node_names_stay_as_written(content):
 
 def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
     assert sheet_of("to,b\nc,d\n", "edges").cells.num_rows == 2
+
+
+def test_labelings_that_pandas_numbered_have_a_header():
+    assert sheet_of("0,1,2\n0,0,0\n1,1,1\n", "labelings").cells.num_rows == 2
+    assert sheet_of("0,1,2\n0,1,2\n1,0,1\n2,2,2\n", "labelings").cells.num_rows == 4
 
 
 def test_labelings_stay_as_written_and_blank_rows_keep_their_place():

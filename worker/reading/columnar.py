@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from tokenize import TokenError
 
 import numpy as np
 import pyarrow as pa
@@ -84,7 +85,7 @@ def _undamaged(format: str) -> Iterator[None]:
         yield
     except (InputError, MemoryError):
         raise
-    except (pa.ArrowException, OSError, ValueError, TypeError, SyntaxError):
+    except (pa.ArrowException, OSError, ValueError, TypeError, SyntaxError, TokenError):
         raise InputError(
             "unreadable_file", f"The {format} file is damaged, or holds an unusual type."
         ) from None
@@ -133,7 +134,7 @@ def _plain(
         yield from _plain(name, storage, purpose, depth)
     elif pa.types.is_dictionary(type):
         words = is_text(type) and purpose.options.kind == "table" and not purpose.keeps(name, -1)
-        if is_text(type) and not words:
+        if is_text(type):
             _check_expansion(cells, purpose)
         yield name, cells if words else cells.cast(type.value_type)
     else:
@@ -155,5 +156,8 @@ def _vector_length(cells: pa.ChunkedArray) -> int:
 
 def _check_expansion(cells: pa.ChunkedArray, purpose: Purpose) -> None:
     """A long word that is stored once may stand in a million cells."""
-    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
-    purpose.check_bytes(sum(pc.sum(length).as_py() or 0 for length in lengths))
+    lengths = [pc.binary_length(chunk.dictionary) for chunk in cells.chunks]
+    longest = max((pc.max(length).as_py() or 0 for length in lengths), default=0)
+    if longest * len(cells) > purpose.limits.max_input_bytes:
+        pairs = zip(lengths, cells.chunks, strict=True)
+        purpose.check_bytes(sum(pc.sum(n.take(chunk.indices)).as_py() or 0 for n, chunk in pairs))

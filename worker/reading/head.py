@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clustering.errors import InputError
+from clustering.options.reading import DELIMITERS
 from worker.reading.content import Content, not_a_table
 from worker.reading.purpose import Purpose
 
 # The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
 HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000
 SNIFFED_LINES, SNIFFED_BYTES = 30, 8000
-DELIMITERS = ",;\t|"
+SNIFFED = ",;\t|"
+# No line has this many delimiters for each column that is allowed, even with text in its cells.
+DELIMITERS_PER_COLUMN = 50
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 JSON_LINE = re.compile(r'\s*(\[|\[?\{"[^"]*": ?.*\}[],]?)\s*')
 
@@ -45,8 +48,10 @@ def read_head(content: Content, start: int, purpose: Purpose) -> Head:
     if any(map(JSON_LINE.fullmatch, lines[:FEWEST_LINES])):
         raise InputError("unreadable_file", "The file is JSON with other text before it.")
     # Before any line is split, for a line of millions of cells.
-    purpose.check_size(0, min(max(map(line.count, DELIMITERS)) for line in lines[-2:]))
-    delimiter = _sniffed_delimiter(lines, purpose)
+    counts = [max(map(line.count, SNIFFED)) for line in lines]
+    purpose.check_size(0, max(min(counts[-2:]), max(counts) // DELIMITERS_PER_COLUMN))
+    given = purpose.options.delimiter
+    delimiter = DELIMITERS[given] if given else _sniffed_delimiter(lines, purpose)
     reader = csv.reader(lines, delimiter=delimiter)
     rows, offsets = [], [start]
     for row in reader:
@@ -66,13 +71,11 @@ def refuse_faulty_line(content: Content, start: int, stop: int, delimiter: str, 
     try:
         for row in reader:
             if len(row) != width and "".join(row).strip():
-                hint = "Quote any cell that holds the delimiter."
-                if delimiter == "," and len(row) > width:
-                    hint += " If commas are decimal marks, set decimal_mark to 'comma'."
+                fault = f"{len(row)} cell{'s' * (len(row) > 1)}, not {width}"
+                hint = " Quote any cell that holds it, or set delimiter." * (len(row) > width)
                 raise InputError(
                     "ragged_rows",
-                    f"Line {number + 1} has {len(row)} cells parted by {delimiter!r}, "
-                    f"not {width}. {hint if len(row) > width else 'Every row needs every cell.'}",
+                    f"Line {number + 1} has {fault}, with {delimiter!r} as the delimiter.{hint}",
                 )
             number = before + reader.line_num
     except csv.Error:
@@ -88,14 +91,11 @@ def _lines(content: Content, start: int, stop: int) -> Iterator[str]:
 def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
     count = max(2, min(SNIFFED_LINES, SNIFFED_BYTES // len(lines[-1])))
     sample = "".join(lines[:count] if count == SNIFFED_LINES else lines[-count:])
-    possible = DELIMITERS
-    if purpose.options.decimal_mark == "comma" and '"' not in sample:
-        possible = possible.replace(",", "")
-    candidates = [delimiter for delimiter in possible if delimiter in sample]
-    if not candidates and (purpose.is_matrix or purpose.options.kind == "edges"):
-        candidates = [" "]
+    candidates = [delimiter for delimiter in SNIFFED if delimiter in sample]
     if len(candidates) <= 1:
-        return (candidates or possible)[0]
+        # Only numbers and node names are commonly parted by spaces.
+        spaced = purpose.is_matrix or purpose.options.kind == "edges"
+        return candidates[0] if candidates else " " if spaced else ","
     import clevercsv
 
     try:
@@ -106,6 +106,6 @@ def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
         raise InputError(
             "unreadable_file",
             f"The cells may be parted by any of {' '.join(map(repr, candidates))}. "
-            "Quote the cells that hold these characters.",
+            "Set delimiter to the right one.",
         )
     return dialect.delimiter or candidates[0]

@@ -37,7 +37,9 @@ def _without_row_labels(sheet: Sheet, purpose: Purpose) -> Sheet:
 
     def labels_rows(name: str) -> bool:
         named = INDEX_NAME.fullmatch(name) or (ID_NAME.fullmatch(name) and not is_edges)
-        return bool(named) and len(pc.unique(cells[name])) == cells.num_rows
+        if not named or is_opaque(cells[name].type):
+            return False
+        return len(pc.unique(cells[name])) == cells.num_rows
 
     is_edges = purpose.options.kind == "edges"
     names = [n for n in cells.column_names if n != purpose.options.id_column and labels_rows(n)]

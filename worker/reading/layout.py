@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from clustering.reporting import Notice, listing
 from clustering.table.dates import is_date
+from clustering.table.inference import YEARS
 from clustering.table.numbers import is_number
 from clustering.table.words import is_missing_value
 from worker.reading.purpose import Purpose
@@ -19,7 +20,6 @@ Row = Sequence[str]
 TITLE_ROWS, NOTE_ROWS = 30, 6
 # Whether a column holds values or words is judged on this many rows.
 JUDGED_ROWS = 5
-YEARS = range(1900, 2101)
 REMARK = re.compile(r"#|```|\(\d+ rows?\b")
 
 
@@ -235,6 +235,11 @@ class Grid:
             return not all(cell.isdecimal() and int(cell) in YEARS for cell in self.columns[-1])
         if len(numbers) < len(row) or int(numbers[0]):
             return False
+        if self.purpose.options.kind == "labelings" and len(row) > 2:
+            # Few items are in cluster 0 of the first labeling, 1 of the second, and so on.
+            return len(row) > 3 or all(
+                other[2:] != ["2"] for other in self.rows if other is not row
+            )
         # Among small whole numbers, 0, 1, 2 is as likely a row as any other.
         small = set(map(str, range(10 * len(row))))
         return not small.issuperset(cell.strip() for cells in self.columns for cell in cells)

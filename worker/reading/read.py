@@ -64,6 +64,8 @@ def _read(source: BinaryIO, purpose: Purpose) -> Sheet:
     start = content[:8]
     if purpose.options.sheet is not None and not start.startswith(WORKBOOK):
         raise OptionError("unused_option", "sheet would be ignored: the file is not a workbook.")
+    if purpose.options.delimiter and (not is_plain_text(start) or JSON_START.match(content)):
+        raise OptionError("unused_option", "delimiter would be ignored: the file is not CSV.")
     if start.startswith(WORKBOOK):
         from worker.reading.workbook import read_workbook
 

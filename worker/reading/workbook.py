@@ -21,6 +21,16 @@ from worker.reading.values import as_text, columns_of
 ROW = re.compile(rb'<row r="(\d{1,9})"')
 # Nearly all sheets end before column Z, so only later columns are looked for.
 LATE_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d')
+DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    RuntimeError,
+    EOFError,
+    OverflowError,
+    UnicodeError,
+)
 LETTERS = 26
 # A sheet with no more cells than this may be a cover, so a larger one is looked for after it.
 COVER_CELLS = 12
@@ -30,7 +40,7 @@ def read_workbook(content: Content, purpose: Purpose) -> Sheet:
     try:
         _check_archive(content, purpose)
         rows, warnings = _rows(CalamineWorkbook.from_filelike(io.BytesIO(content)), purpose)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OverflowError):
+    except DAMAGE:
         raise InputError("unreadable_file", "The workbook is damaged or encrypted.") from None
     head = [list(map(as_text, row)) for row in rows[:HEAD_LINES]]
     if not any(map(filled, head)):
