@@ -17,6 +17,8 @@ SELF_TUNING_NEIGHBOUR = 7
 SIGMA_NEIGHBOUR = 20
 # The median of all pairs is taken among this many points.
 POINTS_FOR_MEDIAN = 2000
+# The share of the mean degree that each row of a wide graph spreads over all the others.
+WIDE_TELEPORT = 0.25
 # No affinity is smaller than exp(-this), so that none underflows and every node has a degree.
 LARGEST_EXPONENT = 80
 
@@ -46,7 +48,10 @@ def wide_graph(metric: Metric, points: Points, masses: Floats) -> tuple[Graph, L
     # With a zero diagonal, the weak eigenvalues of few points would turn negative.
     np.fill_diagonal(weights, masses**2)
     about = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
-    return Graph(weights, masses, about, damped=True), Links(points, masses, widths, None)
+    # Without it, a few far rows would be nearly a component and take an eigenvector.
+    teleport = WIDE_TELEPORT * float(weights[some].sum() / masses[some].sum())
+    graph = Graph(weights, masses, about, damped=True, teleport=teleport)
+    return graph, Links(points, masses, widths, None)
 
 
 def neighbour_graph(

@@ -42,7 +42,7 @@ def group_means(points: Floats, masses: Floats, groups: Integers) -> Floats:
 
 
 def principal_axes(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Orthonormal (d, count) axes that hold most of the variance (Halko, Martinsson, Tropp 2011)."""
+    """Orthonormal (d, count) axes that hold most of the variance (Halko et al. 2011)."""
     points = points[:: -(-len(points) // PROJECTED_ROWS)]
     centred = points - points.mean(axis=0)
     axes = rng.standard_normal((points.shape[1], count), np.float32)

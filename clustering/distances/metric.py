@@ -75,7 +75,7 @@ class Metric(ABC):
 
 
 def smallest(values: Floats, count: int) -> tuple[Integers, Floats]:
-    """Where each row's `count` smallest values are, and those values, ascending. Spoils `values`."""
+    """The places and values of each row's `count` smallest, ascending. Spoils `values`."""
     if count > FEW:
         near = np.argpartition(values, count - 1, axis=1)[:, :count]
         least = np.take_along_axis(values, near, axis=1)

@@ -10,6 +10,9 @@ from clustering.arrays import Floats, Integers
 OUTER_SIGMAS, INNER_SIGMAS = 1.645, 0.674
 # A column is taken as log-normal when both pairs of quantiles imply a log-sigma above this.
 LEAST_SKEW = 0.5
+# The spacing from 95% to 99% over that from 75% to 95%: 0.7 for a normal column, 1 or more for a
+# skewed one.
+LEAST_TAIL = 0.4
 # Outliers begin this share of the central 90% range beyond it: 3.3 sigma for a normal column.
 FENCE = 0.5
 # Past a fence, distance counts logarithmically on this scale: about one sigma.
@@ -24,7 +27,7 @@ class Taming:
 
     medians: Floats
     spreads: Floats
-    # The skewed columns. Each becomes asinh((x - origin) / bend), a logarithm that is always finite.
+    # The skewed columns. Each becomes asinh((x - origin) / bend): a logarithm, but always finite.
     skewed: Integers
     origins: Floats
     bends: Floats
@@ -50,21 +53,14 @@ class Taming:
 
 def fit_taming(columns: Floats) -> Taming:
     """Fit on (p, n) numbers."""
-    least, low, lower, median, upper, high, most = quantiles(
-        columns, [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
-    )
+    shares = [0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1]
+    least, *inner, most = quantiles(columns, shares)
+    _, low, _, median, _, high, _ = inner
     spreads = np.where(high > low, high - low, np.where(most > least, most - least, 1))
-
-    # Many zeros at one end are no skew: a logarithm would cut them off as a cluster.
-    smooth = (np.diff([low, lower, median, upper, high], axis=0) > 0).all(axis=0).ravel()
-    at = np.flatnonzero(smooth)
-    outer = np.log((high - median)[at] / (median - low)[at]) / OUTER_SIGMAS
-    inner = np.log((upper - median)[at] / (median - lower)[at]) / INNER_SIGMAS
-    skew = np.where(outer * inner > 0, np.minimum(np.abs(outer), np.abs(inner)), 0)
-    is_skewed = skew.ravel() > LEAST_SKEW
-    skewed = at[is_skewed]
-    short_end = ((np.where(outer > 0, low[at], high[at]) - median[at]) / spreads[at])[is_skewed]
-    origins = short_end / -np.expm1(-OUTER_SIGMAS * skew[is_skewed])
+    skews = _skews(np.diff(inner, axis=0)[:, :, 0])
+    skewed = np.flatnonzero(np.abs(skews) > LEAST_SKEW)
+    short_end = ((np.where(skews[:, None] > 0, low, high) - median) / spreads)[skewed]
+    origins = short_end / -np.expm1(-OUTER_SIGMAS * np.abs(skews[skewed, None]))
     bends = np.abs(origins - short_end) / 2 + np.abs(origins) * 1e-4
 
     marks = _unskewed(
@@ -76,6 +72,20 @@ def fit_taming(columns: Floats) -> Taming:
     ranges = np.where(high > low, high - low, 1)
     lows, highs = (low - centres) / ranges, (high - centres) / ranges
     return Taming(median, spreads, skewed, origins, bends, centres, ranges, lows, highs)
+
+
+def _skews(spacings: Floats) -> Floats:
+    """Each column's log-normal sigma, negative for a tail to the left, from its six spacings."""
+    # Many zeros at one end are no skew: a logarithm would cut them off as a cluster.
+    smooth = (spacings[1:-1] > 0).all(axis=0)
+    spacings = np.where(smooth, spacings, 1)
+    sides = np.sign(spacings[3:5].sum(axis=0) - spacings[1:3].sum(axis=0))
+    _, short, below, above, long, tail = np.where(sides > 0, spacings, spacings[::-1])
+    outer = np.log((above + long) / (below + short)) / OUTER_SIGMAS
+    inner = np.log(above / below) / INNER_SIGMAS
+    # Nor is a second mode: beyond it the data ends, where a tail would keep thinning.
+    thinning = (long > above) & (tail > LEAST_TAIL * long)
+    return sides * np.maximum(np.minimum(outer, inner), 0) * thinning
 
 
 def quantiles(columns: Floats, shares: list[float] | Floats) -> Floats:

@@ -13,35 +13,46 @@ from clustering.trust.evidence import Evidence
 PATIENCE = 5
 # The likelihood has an elbow where one cluster gains this many times what the next ones do.
 ELBOW = 3
+# An elbow counts up to this many clusters past the best score.
+SMALL_CLUSTERS = 2
 # A gain below this share of the mean gain so far counts as none.
 NO_GAIN = 0.05
+# Cutting up evenly spread data gains up to this many nats for each nat of the labels.
+EVEN_GAIN = 0.15
 
 
 def compact_evidence(
-    refiner: Refiner, points: Points, fit_of: Callable[[int], Fit | None], least: int, most: int
+    refiner: Refiner,
+    points: Points,
+    fit_of: Callable[[int], Fit | None],
+    counts: range,
+    hint: int,
 ) -> Evidence:
-    """Score each k from `least` by how distinct its clusters are, and how much they explain.
+    """Score each k by how distinct its clusters are, and by how much they explain.
 
-    The score is silhouette x evenness x sqrt(gain x between / within / k), times any elbow. Real
-    tables gain likelihood at every k, so the geometry decides; clean ones stop gaining at their k.
+    The score is silhouette x evenness x sqrt(between / within / k) x gain^(1/4). A k must gain more
+    than any smaller one to score at all. `hint` is tried even if the search ends before it.
     """
-    gains, scores = {least - 1: 0.0}, {}
-    for count in range(least, most + 1):
-        fit = fit_of(count)
-        gain = refiner.gain(fit) if fit else 0
-        gains[count] = max(gain, gains[count - 1])
-        if fit:
-            rises = gain - gains[count - 1] > NO_GAIN * gain / count
-            scores[count] = rises * _distinctness(points, refiner.masses, fit.labels, max(gain, 0))
-        if count - max(scores, key=scores.__getitem__, default=least) >= PATIENCE:
-            break
-    last = max(gains)
-    for count in scores.keys() - {last}:
-        later = max((gains[k] - gains[count]) / (k - count) for k in range(count + 1, last + 1))
-        floor = NO_GAIN * gains[count] / count + 1e-9
-        own = gains[count] - gains[count - 1] if count > least else gains[count] / (count - 1)
-        scores[count] *= max(1, (own + floor) / (later + floor) / ELBOW) ** 2
-    return Evidence("distinctness", scores or {least: 0.0})
+    gains: dict[int, float] = {}
+    scores: dict[int, float] = {}
+    for count in counts:
+        best = max(scores, key=scores.__getitem__, default=counts.start)
+        if count - best > PATIENCE and abs(count - hint) > 1:
+            continue
+        if fit := fit_of(count):
+            gain = refiner.gain(fit) - EVEN_GAIN * _entropy(fit.labels, refiner.masses)
+            rises = gain - max([0, *gains.values()]) > NO_GAIN * abs(gain) / count
+            scores[count] = _distinctness(points, refiner.masses, fit.labels, gain) if rises else 0
+            gains[count] = gain
+    evidence = Evidence("distinctness", scores or {counts.start: 0.0})
+    # Small clusters lower the score, but in clean data the gain stops sharply after the last one.
+    for count in range(evidence.best + 1, evidence.best + 1 + SMALL_CLUSTERS):
+        later = [(gains[k] - gains[count]) / (k - count) for k in gains if k > count in gains]
+        if later and scores[count] and count - 1 in gains:
+            floor = NO_GAIN * gains[count] / count
+            if gains[count] - gains[count - 1] > ELBOW * (max(0, *later) + floor):
+                scores[count] += max(scores.values())
+    return evidence
 
 
 def _distinctness(points: Points, masses: Floats, labels: Integers, gain: float) -> float:
@@ -53,6 +64,11 @@ def _distinctness(points: Points, masses: Floats, labels: Integers, gain: float)
     silhouette = shares @ np.maximum(1 - np.sqrt(own / squares.min(axis=1)), -1)
     total = shares @ np.square(points - shares @ points).sum(axis=1)
     within = max(shares @ own, 1e-3 * total)
-    sizes = np.bincount(labels, shares)
-    evenness = -sizes @ np.log(sizes) / np.log(count)
-    return float(max(silhouette, 0) * evenness * np.sqrt(gain * max(total / within - 1, 0) / count))
+    evenness = _entropy(labels, masses) / np.log(count)
+    ratio = max(total / within - 1, 0)
+    return float(max(silhouette, 0) * evenness * np.sqrt(ratio / count) * gain**0.25)
+
+
+def _entropy(labels: Integers, masses: Floats) -> float:
+    shares = np.bincount(labels, masses) / masses.sum()
+    return float(-shares @ np.log(shares))

@@ -27,6 +27,8 @@ PRIOR_ROWS = 4
 PRIOR_POWER = 0.5
 # What a parameter gains by chance, in nats over all rows. Akaike's 1 is too little for a mixture.
 CHANCE_GAIN = 1.5
+# A row is an outlier this many nats below the least likely tenth, and more with many columns.
+OUTLYING = 4
 # A row is far when it is this many times as surprising as all but a few fitted rows.
 FAR = 2.5
 
@@ -50,16 +52,14 @@ class Refiner:
     def __init__(self, reader: CellReader, table: Table, masses: Floats) -> None:
         self.reader, self.cells, self.masses = reader, reader.read(table), masses.astype(np.float32)
         self.total = float(masses.sum())
-        numbers, gapped = self.cells.numbers, self.cells.gapped
+        numbers = self.cells.numbers
         self._numbers = numbers.astype(float)
-        self._whole = self.masses.copy()
-        self._whole[gapped] = 0
-        self._products = (self._numbers * self._whole) @ self._numbers.T
-        self._squares = self._numbers**2 @ masses
+        self._tolerated = OUTLYING + np.sqrt(len(numbers) + len(reader.levels)) * 2
         ordered = np.sort(numbers[:, :: -(-len(masses) // 500)], axis=1)
         lag = max(1, ordered.shape[1] // 10)
         ties = (ordered[:, lag:] == ordered[:, :-lag]).mean(axis=1) / 2
-        self._floors = (TIE_VARIANCE * ties + LEAST_VARIANCE) * self._squares / self.total + 1e-12
+        variances = self._numbers**2 @ masses / self.total
+        self._floors = (TIE_VARIANCE * ties + LEAST_VARIANCE) * variances + 1e-12
         if self.cells.levels is not None:
             self._by_level = self.cells.levels.T
             self._level_shares = self._by_level @ self.masses / self.total
@@ -76,17 +76,27 @@ class Refiner:
 
     def refine(self, start: Integers | Components, count: int, steps: int = STEPS) -> Fit:
         if isinstance(start, Components):
-            chances = posteriors(start.scores(self.cells)[0])[0]
+            chances, likelihoods, masses = self._expect(start)
         else:
-            chances = (np.arange(count)[:, None] == start).astype(np.float32)
+            chances, masses = (np.arange(count)[:, None] == start).astype(np.float32), self.masses
         for _ in range(steps):
-            components = self._maximise(chances)
-            scores, common = components.scores(self.cells)
-            before, (chances, totals) = chances, posteriors(scores)
-            if np.abs(chances - before).sum(axis=0) @ self.masses < 2 * TOLERANCE * self.total:
+            components = self._maximise(chances * masses)
+            before, (chances, likelihoods, masses) = chances, self._expect(components)
+            if np.abs(chances - before).sum(axis=0) @ masses < 2 * TOLERANCE * self.total:
                 break
-        likelihood = float((totals + common) @ self.masses / self.total)
-        return Fit(components, first_largest(chances), likelihood)
+        return Fit(components, first_largest(chances), float(likelihoods @ self.masses / self.total))
+
+    def _expect(self, components: Components) -> tuple[Floats, Floats, Floats]:
+        """Each row's chances, its log-likelihood, and its mass in the next fit: none if outlying.
+
+        An outlier costs a fixed amount, so a few cannot stretch the covariance or claim a cluster.
+        """
+        scores, common = components.scores(self.cells)
+        chances, likelihoods = posteriors(scores)
+        likelihoods += common
+        some = np.sort(likelihoods[:: -(-len(common) // 500)])
+        least = some[len(some) // 10] - self._tolerated
+        return chances, np.maximum(likelihoods, least), self.masses * (likelihoods > least)
 
     def mixture(self, fit: Fit) -> tuple[Mixture, float]:
         """The placer, and the surprise beyond which a row is far.
@@ -111,8 +121,7 @@ class Refiner:
         reach = FAR * (float(np.quantile(surprises, 0.99)) - floor + 1)
         return Mixture(self.reader, fit.components, discriminants, floor), reach
 
-    def _maximise(self, chances: Floats) -> Components:
-        weights = chances * self.masses
+    def _maximise(self, weights: Floats) -> Components:
         sizes = weights.sum(axis=1, dtype=float) + 1e-9
         priors = sizes**PRIOR_POWER
         means, covariance = self._gaussians(weights, sizes)
@@ -134,14 +143,19 @@ class Refiner:
         whole_sums = sums - in_gapped @ self._numbers[:, gapped].T
         present = whole_sizes[:, None] + in_gapped @ self.cells.present.T
         means = sums / np.maximum(present, 1e-3)
-        variances = np.maximum(self._squares - (sums * means).sum(axis=0), 0) / present.sum(axis=0)
-        scatter = self._products - whole_sums.T @ (
+        masses = weights.sum(axis=0, dtype=float)
+        weighted = self._numbers * masses
+        squares = np.einsum("ij,ij->i", weighted, self._numbers)
+        variances = np.maximum(squares - (sums * means).sum(axis=0), 0) / present.sum(axis=0)
+        weighted[:, gapped] = 0
+        products = weighted @ self._numbers.T
+        scatter = products - whole_sums.T @ (
             whole_sums / np.maximum(whole_sizes, 1e-3)[:, None]
         )
         scale = np.sqrt(
-            variances / np.maximum(scatter.diagonal(), 1e-6 * self._products.diagonal() + 1e-30)
+            variances / np.maximum(scatter.diagonal(), 1e-6 * products.diagonal() + 1e-30)
         )
-        n_whole, width = self.total - self.masses[gapped].sum(), len(variances)
+        n_whole, width = whole_sizes.sum(), len(variances)
         kept = (1 - SHRINKAGE) * n_whole / (n_whole + 2 * width + 1)
         covariance = kept * scatter * np.outer(scale, scale)
         np.fill_diagonal(covariance, variances + self._floors)

@@ -34,19 +34,18 @@ class Sharpener:
         fit = self._on_few.refine(labels, count)
         return fit if self._on_few is self.refiner else self.refiner.refine(fit.components, count)
 
-    def evidence(self, wide: list[Candidate], least: int, most: int) -> Evidence:
+    def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
         def fit_of(count: int) -> Fit | None:
             starts = [cut(found.graph, found.spectrum, count, self._rng).labels for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
             whole = [fit for fit in fits if fit.is_whole]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)
 
-        most = min(most, self._few.table.n_rows)
-        return compact_evidence(self._on_few, self._few.points, fit_of, least, most)
+        return compact_evidence(self._on_few, self._few.points, fit_of, counts, hint)
 
-    def has_structure(self, fit: Fit, categorical: bool) -> bool | None:
+    def has_structure(self, fit: Fit | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""
-        gain = self.refiner.gain(fit)
-        if gain <= 0 or (categorical and self._metric.evidence.max() < 1):
+        gain = self.refiner.gain(fit) if fit else 0
+        if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
             return False
         return True if gain > CLEAR_GAIN * np.log(len(fit.components.means)) else None

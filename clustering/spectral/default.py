@@ -24,7 +24,7 @@ from clustering.spectral.candidates import Candidate, narrow_candidates, wide_ca
 from clustering.spectral.compact import Sharpener
 from clustering.spectral.gaps import category_groups, parted_share
 from clustering.spectral.partition import Partition, cut, partition
-from clustering.spectral.placers import Choice, graph_choice, place_rows
+from clustering.spectral.placers import Choice, GraphPlacer, graph_choice, place_rows
 from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import DECISIVE_GAP, Evidence, pairs_needed
 
@@ -35,10 +35,14 @@ LANDMARKS_PER_CLUSTER = 5
 FEW_ROWS = NEIGHBOURS + 5
 # The narrow graph wins when the compact clusters' normalised cut is this many times its own.
 CUT_RATIO = 2
+# Chance gaps in evenly spread data stay below this ratio.
+CLEAR_CUT_RATIO = 5
 # Categories always leave gaps, so beside them a narrow graph's eigengap must be this large,
 STARK_GAP = np.log(50)
 # and it must part this share of the rows from most of those with the same categories.
 PARTED_SHARE = 0.05
+# Clusters are not compact when a mixture relabels this share of their rows.
+SHAPED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,10 @@ def choose(
     if _is_plain(options):
         return choice
     # The caller's own Laplacian or clusterer runs on the graph that won.
-    again = replace(options, n_clusters=choice.partition.vectors.shape[1])
-    redone = partition(choice.partition.graph, again, rng, progress)[0]
-    placed = graph_choice(
-        choice.placer.metric, choice.placer.links, redone, choice.evidence, options.laplacian
-    )  # type: ignore[attr-defined]
+    placer, count = choice.placer, choice.partition.vectors.shape[1]
+    assert isinstance(placer, GraphPlacer)
+    redone = partition(choice.partition.graph, replace(options, n_clusters=count), rng, progress)[0]
+    placed = graph_choice(placer.metric, placer.links, redone, choice.evidence, options.laplacian)
     return replace(placed, about=choice.about, structured=choice.structured)
 
 
@@ -102,7 +105,8 @@ class Contest:
             self._sharpener = Sharpener(metric, sample, few, rng)
         self._categories = category_groups(sample.table, metric)
         self._narrow = []
-        if size > enough:
+        # On one line every cluster is an interval, and chance gaps would mislead a narrow graph.
+        if size > enough and not (self._sharpener and sample.points.shape[1] == 1):
             self._narrow = narrow_candidates(
                 metric, sample, None if exact else landmarks, self._pairs, rng
             )
@@ -118,45 +122,58 @@ class Contest:
         least = max((count for count, gap in gaps.scores.items() if gap > needed), default=0)
         if least:
             choice = self.at(least)
-            if not self._sharpener or not choice.about["refined"]:
+            if not self._sharpener or (not choice.about["refined"] and self._is_shaped(least)):
                 return choice
         if self._sharpener:
-            evidence = self._sharpener.evidence(self._wide, max(least, 2), self._pairs - 1)
+            most = min(self._pairs - 1, self._sample.table.n_rows)
+            counts = range(max(least, 2), most + 1)
+            evidence = self._sharpener.evidence(self._wide, counts, gaps.best)
         else:
             evidence = self._wide[0].evidence
         return replace(self.at(evidence.best), evidence=evidence)
 
     def at(self, count: int) -> Choice:
-        narrow = max(self._narrow, key=lambda found: found.gap(count), default=None)
+        narrow = self._clearest(count) if self._narrow else None
         found = [*self._wide, *([narrow] if narrow else [])]
         entries = spread(
             lambda work: self._enter(*work, count),
             zip(found, self._rng.spawn(len(found)), strict=True),
         )
-        fitted = [entry for entry in entries if entry.fit and entry.fit.is_whole]
-        winner = max(
-            fitted,
-            key=lambda entry: entry.fit.log_likelihood if entry.fit else 0,
-            default=replace(entries[0], fit=None),
-        )
+        fitted = [(entry.fit.log_likelihood, at) for at, entry in enumerate(entries) if entry.fit]
+        winner = compact = entries[max(fitted)[1] if fitted else 0]
+        structured = self._sharpener.has_structure(compact.fit, self._categories is not None) if self._sharpener else None
         cuts = {}
         if narrow:
             own = entries[-1].partition.labels
             cuts["narrow"] = normalised_cut(narrow.graph, own)
-            cuts["compact"] = normalised_cut(narrow.graph, narrow.on_nodes(self._labels(winner)))
-            if cuts["compact"] > CUT_RATIO * cuts["narrow"] and self._is_credible(
-                narrow, own, count
-            ):
+            cuts["compact"] = normalised_cut(narrow.graph, narrow.on_nodes(self._labels(compact)))
+            if cuts["compact"] > CUT_RATIO * cuts["narrow"] and self._is_credible(narrow, own, count):
                 winner = replace(entries[-1], fit=None)
-        return self._announce(winner, entries, cuts)
+                # Its own embedding flatters it, so its stability is no evidence.
+                structured = bool(structured) or cuts["compact"] > CLEAR_CUT_RATIO * cuts["narrow"]
+            if self._categories is None and any(one.evidence.decisive for one in self._narrow):
+                structured = True
+        return replace(self._choice(winner), about=_describe(winner, entries, cuts), structured=structured)
+
+    def _is_shaped(self, count: int) -> bool:
+        """Whether the narrow graph's clusters are lost when a mixture tries to describe them."""
+        narrow = self._clearest(count)
+        entry = self._enter(narrow, self._rng, count)
+        changed = entry.fit.labels != entry.partition.labels[narrow.nodes] if entry.fit else 1
+        return bool(np.mean(changed) > SHAPED_SHARE)
+
+    def _clearest(self, count: int) -> Candidate:
+        return max(self._narrow, key=lambda found: found.gap(count))
 
     def _enter(self, found: Candidate, rng: np.random.Generator, count: int) -> Entry:
         parts = cut(found.graph, found.spectrum, count, rng)
         if not self._sharpener:
             return Entry(found, parts)
         if found.graph.damped:
-            return Entry(found, parts, self._sharpener.from_wide(parts.labels, count))
-        return Entry(found, parts, self._sharpener.refiner.refine(parts.labels[found.nodes], count))
+            fit = self._sharpener.from_wide(parts.labels, count)
+        else:
+            fit = self._sharpener.refiner.refine(parts.labels[found.nodes], count)
+        return Entry(found, parts, fit if fit.is_whole else None)
 
     def _labels(self, entry: Entry) -> Integers:
         """A compact entry's labels for the whole sample."""
@@ -164,7 +181,7 @@ class Contest:
             return entry.fit.labels
         if len(entry.partition.labels) == self._sample.table.n_rows:
             return entry.partition.labels
-        return place_rows(self._on_graph(entry).placer, self._sample.table)[0]
+        return place_rows(self._choice(entry).placer, self._sample.table)[0]
 
     def _is_credible(self, narrow: Candidate, labels: Integers, count: int) -> bool:
         if len(np.unique(labels)) < count:
@@ -180,40 +197,31 @@ class Contest:
         counts = found[0].evidence.scores
         return Evidence("eigengap", {k: max(one.gap(k) for one in found) for k in counts})
 
-    def _on_graph(self, entry: Entry) -> Choice:
+    def _choice(self, entry: Entry) -> Choice:
         found = entry.candidate
+        if entry.fit and self._sharpener:
+            return Choice(*self._sharpener.refiner.mixture(entry.fit), entry.partition, self._gaps())
         return graph_choice(found.metric, found.links, entry.partition, self._gaps(), "symmetric")
 
-    def _announce(self, winner: Entry, entries: list[Entry], cuts: dict[str, float]) -> Choice:
-        name = winner.candidate.name
-        if winner.fit:
-            summary = f"Compact clusters: started from the {name}, and refined by a mixture model."
-        elif winner.candidate.graph.damped:
-            summary = f"Compact clusters, from the {name}."
-        else:
-            summary = f"Clusters that follow the shape of the data, from the {name}."
-        candidates = [_describe(entry, entry.candidate is winner.candidate) for entry in entries]
-        about = {
-            "summary": summary,
-            "refined": winner.fit is not None,
-            "candidates": candidates,
-            "cuts": cuts,
+
+def _describe(winner: Entry, entries: list[Entry], cuts: dict[str, float]) -> dict[str, Any]:
+    name, count = winner.candidate.name, winner.partition.vectors.shape[1]
+    if winner.fit:
+        summary = f"Compact clusters: started from the {name}, and refined by a mixture model."
+    elif winner.candidate.graph.damped:
+        summary = f"Compact clusters, from the {name}."
+    else:
+        summary = f"Clusters that follow the shape of the data, from the {name}."
+    candidates = [
+        {
+            "name": entry.candidate.name,
+            "chosen": entry.candidate is winner.candidate,
+            "eigengap": entry.candidate.gap(count),
+            "log_likelihood": entry.fit and entry.fit.log_likelihood,
         }
-        if not (winner.fit and self._sharpener):
-            return replace(self._on_graph(winner), about=about)
-        refiner, gaps = self._sharpener.refiner, self._gaps()
-        parted = self._categories is None and gaps.scores[gaps.best] > DECISIVE_GAP
-        structured = parted or self._sharpener.has_structure(
-            winner.fit, self._categories is not None
-        )
-        mixture, reach = refiner.mixture(winner.fit)
-        return Choice(mixture, reach, winner.partition, gaps, about, structured)
-
-
-def _describe(entry: Entry, chosen: bool) -> dict[str, Any]:
-    count = entry.partition.vectors.shape[1]
-    about = {"name": entry.candidate.name, "chosen": chosen, "eigengap": entry.candidate.gap(count)}
-    return about | ({"log_likelihood": entry.fit.log_likelihood} if entry.fit else {})
+        for entry in entries
+    ]
+    return {"summary": summary, "refined": bool(winner.fit), "candidates": candidates, "cuts": cuts}
 
 
 def _is_plain(options: SpectralOptions) -> bool:

@@ -13,10 +13,10 @@ from clustering.trust.evidence import DECISIVE_GAP, Evidence
 from clustering.trust.stability import stability
 
 # Below this mean stability, and with no decisive eigengap, the data might as well be evenly spread.
-LEAST_STABILITY = 0.4
+LEAST_STABILITY = 0.5
 NO_STRUCTURE = Notice(
     "no_structure",
-    "The data shows no sign of clusters. The labels divide it, but other divisions would do as well.",
+    "The data shows no sign of clusters. The labels divide it, but others would do as well.",
 )
 
 
@@ -47,8 +47,8 @@ def assess(
     """
     stabilities = stability(embedding, labels, rng)
     if structured is None:
-        gap = evidence.measure == "eigengap" and evidence.scores[evidence.best] > DECISIVE_GAP
-        structured = gap or stabilities @ np.bincount(labels) >= LEAST_STABILITY * len(labels)
+        mean = float(stabilities @ np.bincount(labels)) / len(labels)
+        structured = evidence.decisive or mean >= LEAST_STABILITY
     elif not structured:
         # Independent categories have gaps between their levels, which mean nothing.
         stabilities[:] = 0

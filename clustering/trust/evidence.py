@@ -22,6 +22,8 @@ class Evidence:
     measure: str
     # For each number of clusters tried; higher is better.
     scores: dict[int, float]
+    # Whether some eigenvalue is far above the one before it.
+    decisive: bool = False
 
     @property
     def ranking(self) -> list[int]:
@@ -58,4 +60,5 @@ def eigengaps(eigenvalues: Floats, normalised: bool = True) -> Evidence:
     else:
         odds = eigenvalues + (ZERO * eigenvalues[-1] or 1)
     scores = dict(enumerate(np.diff(np.log(odds))[1:].tolist(), start=2))
-    return Evidence("eigengap", scores or {len(eigenvalues): 0.0})
+    plain = np.diff(np.log(eigenvalues[1:] + (ZERO if normalised else odds[0])))
+    return Evidence("eigengap", scores or {len(odds): 0.0}, bool((plain > DECISIVE_GAP).any()))

@@ -29,6 +29,6 @@ def stability(embedding: Floats, labels: Integers, rng: np.random.Generator) -> 
     leads = closeness[np.arange(len(rows)), labels, None] - closeness
     at_centres = group_means(leads, np.ones(len(rows)), labels)
     lost = (leads < SHIFT * at_centres[labels]).any(axis=1)
-    kept = np.maximum(1 - np.bincount(labels, lost) / np.bincount(labels) / EVEN_LOSS, 0)
+    kept = np.maximum(1 - (np.bincount(labels, lost) / np.bincount(labels) / EVEN_LOSS) ** 2, 0)
     # A cluster of very few rows is often absent from another draw of the data.
     return kept * -np.expm1(-sizes)

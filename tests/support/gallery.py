@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from scipy.spatial.distance import pdist
 
 
 def mixed(n_rows, seed, separation=1.0, shares=(0.3, 0.25, 0.18, 0.12, 0.1, 0.05)):
@@ -59,3 +60,49 @@ def as_csv(frame):
     plain = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
     pyarrow.csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), buffer, plain)
     return buffer.getvalue()
+
+
+def _frame(points):
+    return pd.DataFrame(points).rename(columns="x{}".format)
+
+
+def moons(n_rows, seed, noise=0.06):
+    rng = np.random.default_rng(seed)
+    truth, angle = rng.integers(2, size=n_rows), rng.uniform(0, np.pi, n_rows)
+    arcs = np.column_stack([np.cos(angle), np.sin(angle)])
+    points = np.where(truth[:, None], [1, 0.5] - arcs, arcs)
+    return _frame((points + rng.normal(0, noise, points.shape)).round(5)), truth
+
+
+def spirals(n_rows, seed, arms=3, turns=2, noise=0.012):
+    rng = np.random.default_rng(seed)
+    truth, radius = rng.integers(arms, size=n_rows), np.sqrt(rng.uniform(0.02, 1, n_rows))
+    angle = 2 * np.pi * (turns * radius + truth / arms)
+    points = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    return _frame((points + rng.normal(0, noise, points.shape)).round(5)), truth
+
+
+def blobs(n_rows, seed, count=3, width=4, separation=8.0, shares=None):
+    """Round Gaussian clusters whose nearest two centres are `separation` sigmas apart."""
+    rng = np.random.default_rng(seed)
+    centres = max((rng.normal(size=(count, width)) for _ in range(20)), key=lambda c: pdist(c).min())
+    centres *= separation / pdist(centres).min()
+    truth = rng.choice(count, n_rows, p=shares and np.divide(shares, sum(shares)))
+    return _frame((centres[truth] + rng.normal(size=(n_rows, width))).round(4)), truth
+
+
+def categories(n_rows, seed, count=4, width=12, n_levels=4, fidelity=0.55):
+    """Latent classes: a cell has its class's usual level with chance `fidelity`, else any."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(count, size=n_rows)
+    names = np.array([f"v{level}" for level in range(n_levels)])
+    usual = rng.integers(n_levels, size=(width, count))
+    columns = {
+        f"c{at}": names[np.where(rng.random(n_rows) < fidelity, usual[at, truth], rng.integers(n_levels, size=n_rows))]
+        for at in range(width)
+    }
+    return pd.DataFrame(columns), truth
+
+
+def with_gaps(frame, share, seed):
+    return frame.mask(np.random.default_rng(seed).random(frame.shape) < share)
