@@ -10,7 +10,7 @@ from service.api.errors import register_errors
 from service.api.seats import Seats
 from service.api.spec import FiedlerApi
 from service.api.tracing import close_request, open_request
-from service.api.uploads import SpoolingRequest, limit_stalls
+from service.api.uploads import SpoolingRequest, discard_unread, limit_stalls
 from worker.jobs.desk import Desk
 from worker.settings import Settings
 
@@ -32,6 +32,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.before_request(limit_stalls)
     app.before_request(access.check)
     app.after_request(close_request)
+    app.after_request(discard_unread)
     app.after_request(_guard_content)
     api = FiedlerApi(app)
     for routes in (jobs.routes, outputs.routes, models.routes, pages.routes, health.routes):

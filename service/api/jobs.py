@@ -7,7 +7,7 @@ from flask_smorest import Blueprint
 
 from service.api.body import read_body
 from service.api.context import caller, desk, no_such_job, own_job
-from service.api.preview import PreviewQuerySchema, preview
+from service.api.preview import PreviewQuerySchema, PreviewSchema, preview
 from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
 from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
 from service.api.submission import submit
@@ -25,7 +25,10 @@ routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit 
 @routes.doc(requestBody=submission_body(), parameters=[PREFER, IDEMPOTENCY_KEY])
 @routes.response(202, JobSchema, description="The job is stored, and will reach a final state.")
 @routes.alt_response(
-    200, schema=JobSchema, description="The job ended within the wait.", success=True
+    200,
+    schema={"anyOf": [JobSchema, PreviewSchema]},
+    description="The job ended within the wait; or, for validate_only, how the input is read.",
+    success=True,
 )
 def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Response:
     """Submit a job"""

@@ -14,7 +14,8 @@ from worker.jobs.record import Job
 
 def submit(source: BinaryIO, **work: Any) -> Job:
     """The new job, after any wait that the caller asked for."""
-    job = desk().submit(source, request.headers.get("Idempotency-Key"), owner=caller(), **work)
+    with source:
+        job = desk().submit(source, request.headers.get("Idempotency-Key"), owner=caller(), **work)
     note_job(job.id)
     # The job is accepted, so an outage during the wait must not keep its id from the caller.
     with suppress(RedisError):

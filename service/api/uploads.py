@@ -2,12 +2,14 @@
 
 import io
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from flask import Request, request
+from flask import Request, Response, request
+from gunicorn.http.errors import ParseException
 
 from service.api.context import desk
 from service.api.seats import seats
@@ -18,6 +20,7 @@ from worker.settings import MEGABYTE
 HELD_BYTES = MEGABYTE
 # A client that neither sends nor reads for this long is dropped.
 STALL_SECONDS = 60
+DISCARD_SECONDS = 5
 
 
 class SpoolingRequest(Request):
@@ -46,6 +49,24 @@ upload: SpoolingRequest = request  # type: ignore[assignment]
 def limit_stalls() -> None:
     if connection := request.environ.get("gunicorn.socket"):
         connection.settimeout(STALL_SECONDS)
+
+
+def discard_unread(response: Response) -> Response:
+    """Most clients read no answer until they have sent everything, so a refused body is taken
+    in after the answer has gone. Closing at once would show them only a broken connection."""
+    connection: Any = request.environ.get("gunicorn.socket")
+    body = request.input_stream
+
+    def discard() -> None:
+        deadline = time.monotonic() + DISCARD_SECONDS
+        with suppress(OSError, ParseException):
+            connection.settimeout(DISCARD_SECONDS)
+            while body.read(HELD_BYTES // 16) and time.monotonic() < deadline:
+                pass
+
+    if connection and response.status_code >= 400:
+        response.call_on_close(discard)
+    return response
 
 
 @contextmanager

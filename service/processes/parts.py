@@ -15,7 +15,8 @@ def api_part(settings: Settings) -> Part:
         [
             *(*PYTHON, "gunicorn", "service.api.app:create_app()"),
             *("--bind", address(settings), "--no-control-socket", "--log-level", "warning"),
-            *("--logger-class", "service.processes.server_log.ServerLog"),
+            *("--logger-class", "service.processes.server.ServerLog"),
+            *("--worker-class", "service.processes.server.Server"),
             *("--workers", str(settings.api_processes), "--threads", str(settings.api_threads)),
             # The first start compiles kernels. A request's own time is not bound by this.
             *("--timeout", "600", "--graceful-timeout", "5", "--keep-alive", "75"),

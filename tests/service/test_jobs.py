@@ -1,4 +1,5 @@
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -6,20 +7,12 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from tests.support.core import labels_of
+from tests.support.faults import ROWS, SLOW, slow_csv
 from tests.support.gallery import as_csv, mixed
-from tests.support.service import eventually
+from tests.support.service import Client, eventually
 
 FRAME, TRUTH = mixed(300, seed=1, separation=3, shares=(3, 2, 1))
 CSV = as_csv(FRAME)
-
-
-@pytest.fixture(scope="module")
-def slow_csv():
-    return as_csv(mixed(40_000, seed=2)[0])
-
-
-def submit_slow(service, slow_csv):
-    return service.submit(slow_csv, distance="association", graph="neighbours").json()
 
 
 def test_a_job_goes_from_202_to_labels(service):
@@ -79,20 +72,20 @@ def test_waiting_answers_200_with_the_finished_job(service):
 
 
 def test_the_list_pages_from_newest_to_oldest(service):
-    ids = [service.run([[1], [2], [8], [9]])["id"] for _ in range(3)]
+    ids = [service.run(ROWS)["id"] for _ in range(3)]
     first = service.get("/v1/jobs?limit=2").json()
     second = service.get(f"/v1/jobs?limit=2&cursor={first['next_cursor']}").json()
     assert [job["id"] for job in first["jobs"] + second["jobs"]][:3] == ids[::-1]
 
 
-def test_cancelling_ends_running_and_waiting_jobs(service, slow_csv):
-    running, waiting = submit_slow(service, slow_csv), submit_slow(service, slow_csv)
+def test_cancelling_ends_running_and_waiting_jobs(service):
+    running, waiting = (service.submit(slow_csv(n), **SLOW).json() for n in (60_000, 10_000))
     eventually(lambda: service.get(running["links"]["self"]).json()["stage"] == "affinity")
     assert 0 < service.get(running["links"]["self"]).json()["progress"] < 1
     assert service.get(running["links"]["result"]).status_code == 409
     for job in (waiting, running):
         assert service.post(job["links"]["cancel"]).json()["status"] == "cancelled"
-    later = service.run(slow_csv, n_clusters=6)
+    later = service.run(slow_csv(), n_clusters=6)
     assert service.get(running["links"]["self"]).json()["status"] == "cancelled"
     assert service.get(waiting["links"]["self"]).json()["started_at"] is None
     assert service.post(f"{later['links']['self']}/cancel").status_code == 409
@@ -104,3 +97,42 @@ def test_deleting_erases_the_record_and_the_files(service):
     assert service.delete(job["links"]["self"]).status_code == 204
     assert service.get(job["links"]["self"]).status_code == 404
     assert not list(service.data_dir.rglob(job["id"]))
+
+
+def test_a_long_output_arrives_whole(service):
+    frame, _ = mixed(70_000, seed=3)
+    job = service.run(as_csv(frame), n_clusters=6)
+    labels, embedding = service.output(job, "labels"), service.output(job, "embedding")
+    assert labels["ids"] == embedding["ids"] == list(range(70_000))
+    assert labels["labels"] == labels_of(frame, n_clusters=6).tolist()
+    assert np.shape(embedding["embedding"])[0] == 70_000
+
+
+def test_large_inline_json_gives_the_labels_of_a_local_run(service):
+    records = mixed(8000, seed=4)[0].to_dict("records")
+    job = service.run(records, n_clusters=6)
+    assert service.output(job, "labels")["labels"] == labels_of(records, n_clusters=6).tolist()
+
+
+def test_concurrent_retries_under_one_key_give_one_job(service):
+    def retry(_):
+        with Client(service.url) as client:
+            return client.submit(CSV, headers={"Idempotency-Key": "order-1"}, seed=77).json()
+
+    before = set(service.data_dir.glob("files/jobs/*"))
+    with ThreadPoolExecutor(12) as clients:
+        (job_id,) = {job["id"] for job in clients.map(retry, range(24))}
+    assert {path.name for path in set(service.data_dir.glob("files/jobs/*")) - before} == {job_id}
+    service.finished(retry(None))
+    assert (retry(None)["id"], retry(None)["status"]) == (job_id, "succeeded")
+
+
+def test_a_key_is_bound_to_its_request_until_the_job_is_erased(service):
+    key = {"Idempotency-Key": "order-2"}
+    job = service.submit(ROWS, headers=key, n_clusters=2, seed=1).json()
+    assert service.submit(ROWS, headers=key, seed=1, n_clusters=2).json()["id"] == job["id"]
+    for data, seed in ((ROWS, 2), (ROWS[::-1], 1)):
+        problem = service.problem(data, headers=key, n_clusters=2, seed=seed)
+        assert (problem["status"], problem["code"]) == (422, "idempotency_key_reused")
+    service.delete(job["links"]["self"])
+    assert service.run(ROWS, headers=key, seed=2)["id"] != job["id"]

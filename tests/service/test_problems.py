@@ -1,6 +1,8 @@
 import pytest
 
-ROWS = [[1], [2], [8], [9]]
+from tests.support.faults import ROWS
+
+DEEP = {"column_types": [[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]}
 
 
 @pytest.mark.parametrize(
@@ -13,7 +15,11 @@ ROWS = [[1], [2], [8], [9]]
         ([[1, 2], [3, 4], [5]], {}, 422, "Row 3"),
         ([[1], [1], [2]], {"n_clusters": 3}, 422, "2 distinct rows"),
         (ROWS, {"n_cluster": 2}, 422, "Did you mean 'n_clusters'"),
+        ({"job": "../../lock"}, {}, 404, "no such job"),
         (ROWS, {"n_clusters": 0}, 422, "n_clusters"),
+        (ROWS, {"n_clusters": 10**30}, 422, "FIEDLER_MAX_CLUSTERS"),
+        (ROWS, DEEP, 422, "nested"),
+        (ROWS, {"id_column": "x" * 600_000}, 413, "too large"),
         (ROWS, {"n_clusters": True}, 422, "n_clusters"),
         (ROWS, {"interaction": False}, 422, "only when distance is association"),
         (ROWS, {"method": "spectrall"}, 422, "Did you mean 'spectral'"),
@@ -39,6 +45,7 @@ def test_bad_input_gets_a_problem_that_names_the_cause(service, data, request_, 
         ("POST", "/v1/jobs", {"json": {"data": ROWS, "n_clusters": 2}}, 422),
         ("POST", "/v1/jobs", {"json": {"data": ROWS, "options": 3}}, 422),
         ("POST", "/v1/jobs", {"files": {"file": b"a\n1\n2"}, "data": {"options": "{"}}, 400),
+        ("POST", "/v1/jobs", {"files": [("file", b"a\n1"), ("file", b"a\n2")]}, 422),
         ("GET", "/v1/jobs?limit=0", {}, 422),
         ("GET", "/v1/jobs/unknown/result", {}, 404),
         ("GET", "/nowhere", {}, 404),
@@ -50,3 +57,29 @@ def test_bad_requests_get_problem_json(service, verb, path, arguments, status):
     assert answer.status_code == answer.json()["status"] == status
     assert answer.headers["Content-Type"] == "application/problem+json"
     assert answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [
+        ({"Host": "rebound.example:8000"}, "foreign_host"),
+        ({"Host": "localhost.example"}, "foreign_host"),
+        ({"Origin": "http://other.example"}, "foreign_origin"),
+        ({"Origin": "http://127.0.0.1:1"}, "foreign_origin"),
+        ({"Origin": "null"}, "foreign_origin"),
+    ],
+)
+def test_without_keys_other_sites_are_refused(service, headers, code):
+    for answer in (service.submit(ROWS, headers=headers), service.get("/v1/jobs", headers=headers)):
+        assert (answer.status_code, answer.json()["code"]) == (403, code)
+
+
+@pytest.mark.parametrize("host", ["localhost:8000", "127.0.0.1", "[::1]:8000"])
+def test_without_keys_the_services_own_pages_are_served(service, host):
+    assert service.get("/v1/jobs", headers={"Host": host, "Origin": f"http://{host}"}).ok
+
+
+def test_a_refusal_reaches_a_client_that_is_still_sending(service):
+    for _ in range(3):
+        answer = service.post("/v1/jobs", data=bytes(30_000_000), headers={"Content-Type": "a/b"})
+        assert answer.status_code == 415

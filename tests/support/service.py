@@ -38,27 +38,34 @@ def eventually(condition, seconds=30):
 
 
 class Client(requests.Session):
-    def __init__(self, url):
+    def __init__(self, url, key=None):
         super().__init__()
         self.url, self.trust_env = url, False
+        if key:
+            self.headers["Authorization"] = f"Bearer {key}"
 
     def request(self, method, path, **arguments):
         return super().request(method, self.url + path, **{"timeout": 120} | arguments)
 
     def is_ready(self):
-        with suppress(requests.ConnectionError):
+        with suppress(requests.RequestException):
             return self.get("/readyz").ok
         return False
 
-    def submit(self, data, method=None, kind=None, wait=0, **options):
+    def submit(self, data, method=None, kind=None, wait=0, headers=None, **options):
         """POST bytes as a file, and anything else as inline JSON."""
         fields = {name: value for name, value in (("method", method), ("kind", kind)) if value}
-        headers = {"Prefer": f"wait={wait}"} if wait else {}
+        headers = (headers or {}) | ({"Prefer": f"wait={wait}"} if wait else {})
         if isinstance(data, bytes):
             form = fields | {"options": json.dumps(options)}
             return self.post("/v1/jobs", files={"file": data}, data=form, headers=headers)
         body = fields | {"data": data, "options": options}
         return self.post("/v1/jobs", json=body, headers=headers)
+
+    def current(self, job):
+        answer = self.get(job["links"]["self"])
+        assert answer.ok, answer.text
+        return answer.json()
 
     def finished(self, job, seconds=300):
         deadline = time.monotonic() + seconds
@@ -93,30 +100,29 @@ class Client(requests.Session):
 
 @contextmanager
 def running(command, **arguments):
-    process = subprocess.Popen(command, **arguments)
+    process = subprocess.Popen(list(map(str, command)), **arguments)
     try:
         yield process
     finally:
         process.terminate()
-        process.wait(60)
+        process.communicate(timeout=60)
 
 
 @contextmanager
-def serving(data_dir, fiedler=FIEDLER, port=None, log=None, **settings):
-    """A ready service. The client's `process` is `fiedler serve` itself.
+def serving(data_dir, fiedler=FIEDLER, role="serve", port=None, log=None, **settings):
+    """A ready service, or with the role "api" its API. The client's `process` is the command.
 
     Its log goes to the open file `log`; otherwise only warnings are shown.
     """
     port = port or free_port()
     settings.setdefault("log_level", "info" if log else "warning")
-    command = [fiedler, "serve", "--port", str(port), "--data-dir", str(data_dir)]
+    command = [fiedler, role, "--port", port, "--data-dir", data_dir]
+    streams = {"stdout": subprocess.DEVNULL, "stderr": log}
     with (
-        running(
-            command, env=environment(**settings), stdout=subprocess.DEVNULL, stderr=log
-        ) as process,
+        running(command, env=environment(**settings), **streams) as process,
         Client(f"http://127.0.0.1:{port}") as client,
     ):
         client.process, client.data_dir = process, Path(data_dir)
         eventually(lambda: process.poll() is not None or client.is_ready(), START_SECONDS)
-        assert process.poll() is None, "fiedler serve stopped"
+        assert process.poll() is None, f"fiedler {role} stopped"
         yield client

@@ -5,6 +5,7 @@ written to a local spool and then put in place whole, so a reader never sees par
 """
 
 import errno
+import io
 import os
 import secrets
 import shutil
@@ -12,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, BinaryIO, cast
 
 import fsspec
@@ -110,8 +112,7 @@ class Folder(Storage):
         return f"{self._root}/spools"
 
     def spool(self) -> BinaryIO:
-        _make_folder(self._spools)
-        return cast(BinaryIO, tempfile.NamedTemporaryFile(dir=self._spools))
+        return _Spool(io.FileIO(self._new_spool(), "x+", opener=partial(os.open, mode=0o600)))
 
     def require_room(self, free_bytes: int) -> None:
         _make_folder(self._root)
@@ -125,31 +126,38 @@ class Folder(Storage):
                     os.unlink(f"{self._spools}/{name}")
 
     def _put(self, path: str, source: BinaryIO) -> None:
-        _make_folder(self._spools)
-        staged = f"{self._spools}/{secrets.token_hex(8)}"
-        try:
-            if not self._link(source, staged):
-                with open(os.open(staged, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
-                    shutil.copyfileobj(source, copy, MEGABYTE)
-            _sync(staged)
+        linked = self._linked(source)
+        with linked or self.spool() as staged:
+            if not linked:
+                shutil.copyfileobj(source, staged, MEGABYTE)
+            staged.flush()
+            os.fsync(staged.fileno())
             _make_folder(os.path.dirname(path))
-            os.replace(staged, path)
-            _sync(os.path.dirname(path))
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(staged)
+            os.replace(staged.name, path)
+        _sync(os.path.dirname(path))
 
-    def _link(self, source: BinaryIO, path: str) -> bool:
-        """False for a source from elsewhere, and on a file system without hard links."""
+    def _linked(self, source: BinaryIO) -> BinaryIO | None:
+        """None for a source from elsewhere, and on a file system without hard links."""
         if str(getattr(source, "name", "")).startswith(self._root):
             source.flush()
             with suppress(OSError):
-                os.link(source.name, path)
-                return True
-        return False
+                os.link(source.name, name := self._new_spool())
+                return _Spool(io.FileIO(name, "r+"))
+        return None
+
+    def _new_spool(self) -> str:
+        _make_folder(self._spools)
+        return f"{self._spools}/{secrets.token_hex(8)}"
 
     def _read(self, path: str) -> BinaryIO:
         return open(path, "rb")
+
+
+class _Spool(io.BufferedRandom):
+    def close(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.name)
+        super().close()
 
 
 @contextmanager

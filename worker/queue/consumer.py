@@ -1,10 +1,12 @@
 """One Celery worker: a main process that takes messages from one queue, and a pool child."""
 
 import logging
+import warnings
 from threading import Thread
 from typing import Any
 
 from celery import Task, signals
+from celery.exceptions import SecurityWarning
 
 from worker.jobs.desk import Desk
 from worker.queue.attempt import attempt
@@ -22,11 +24,17 @@ def consume(desk: Desk, queue: str, name: str) -> None:
     @signals.setup_logging.connect
     def keep_our_logging(**_: object) -> None:
         """Celery leaves logging alone if anything listens for this signal."""
+        # The pool's line about a dead child would not be JSON, and the keeper writes its own.
+        logging.getLogger("multiprocessing").addHandler(logging.NullHandler())
 
     @signals.worker_ready.connect
     def start_keeper(sender: Any, **_: object) -> None:
         (child,) = sender.pool.info["processes"]
-        Thread(target=Keeper(desk, queue, name, child).run, daemon=True).start()
+        keeper = Keeper(desk, queue, name, child)
+        signals.task_failure.connect(keeper.note_death, weak=False)
+        Thread(target=keeper.run, daemon=True).start()
         log.info("Worker ready", extra={"facts": {"queue": queue, "child": child}})
 
+    # It warns of running as root, for fear of pickled messages, which are not accepted here.
+    warnings.simplefilter("ignore", SecurityWarning)
     desk.broker.consume(queue)
