@@ -11,8 +11,8 @@ from clustering.consensus.fixed import move_within, with_count
 from clustering.consensus.moves import move_freely
 from clustering.consensus.votes import Votes
 from clustering.correlation import multilevel
-from clustering.correlation.evidence import Index, first_rows
-from clustering.correlation.network import renumbered
+from clustering.correlation.evidence import Index
+from clustering.correlation.network import overlay, renumbered
 from clustering.correlation.solve import bounded
 from clustering.parallel import spread
 from clustering.reporting import Progress
@@ -83,10 +83,10 @@ def _descend(
 
     def unit_choices() -> Iterator[Integers]:
         yield np.arange(votes.n_rows, dtype=Index)
-        yield labels if blocks is None else _pieces(labels, blocks)
+        yield labels if blocks is None else overlay(labels, blocks)
         # The labelings that separate most pairs within the clusters know best how to split them.
         for column in np.argsort(tally.shared - tally.joined, kind="stable")[:splits]:
-            yield _pieces(labels, votes.codes[:, column].copy())
+            yield overlay(labels, votes.codes[:, column].copy())
 
     choices = unit_choices()
     for _ in range(MOST_SWEEPS + min(splits, len(votes.weights))):
@@ -101,8 +101,3 @@ def _descend(
         if new_cost < cost:
             labels, tally, cost = moved, new_tally, new_cost
     return labels
-
-
-def _pieces(labels: Integers, others: Integers) -> Integers:
-    """The groups of rows that are together in both."""
-    return renumbered(first_rows(labels, others, int(max(labels.max(), others.max())) + 1))[0]

@@ -108,7 +108,8 @@ def cut_up(
 ) -> Integers:
     """Well-knit pieces of the clusters: each node still alone joins the piece that it likes best.
 
-    This is the refinement of Leiden (Traag, Waltman and van Eck 2019).
+    `order` shuffles equal runs of the nodes. This is the refinement of Leiden
+    (Traag, Waltman and van Eck 2019).
     """
     count = len(labels)
     pieces, sizes, links = np.empty(count, Index), np.empty(count), np.zeros(count)
@@ -122,21 +123,22 @@ def cut_up(
             )
             top = max(top, value * (labels[other] == labels[node]))
         pieces[node], sizes[node], strongest[node] = node, masses[node], top
-    for node in order:
-        if sizes[node] != masses[node] or strongest[node] == 0:
-            continue
-        for at in range(starts[node], starts[node + 1]):
-            other = neighbours[at]
-            links[pieces[other]] += weights[at] * (labels[other] == labels[node])
-        best, best_value = node, 0.0
-        for at in range(starts[node], starts[node + 1]):
-            piece = pieces[neighbours[at]]
-            value = links[piece] - repulsion * masses[node] * sizes[piece]
-            links[piece] = 0
-            if value > best_value:
-                best, best_value = piece, value
-        if best_value >= JOINING_SHARE * strongest[best]:
-            pieces[node] = best
-            sizes[node] -= masses[node]
-            sizes[best] += masses[node]
+    for run in order:
+        for node in range(run * count // len(order), (run + 1) * count // len(order)):
+            if sizes[node] != masses[node] or strongest[node] == 0:
+                continue
+            for at in range(starts[node], starts[node + 1]):
+                other = neighbours[at]
+                links[pieces[other]] += weights[at] * (labels[other] == labels[node])
+            best, best_value = node, 0.0
+            for at in range(starts[node], starts[node + 1]):
+                piece = pieces[neighbours[at]]
+                value = links[piece] - repulsion * masses[node] * sizes[piece]
+                links[piece] = 0
+                if value > best_value:
+                    best, best_value = piece, value
+            if best_value >= JOINING_SHARE * strongest[best]:
+                pieces[node] = best
+                sizes[node] -= masses[node]
+                sizes[best] += masses[node]
     return pieces

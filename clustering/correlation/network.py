@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index, group_by
+from clustering.correlation.evidence import Evidence, Index, first_rows, group_by
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ class Network:
         """The network as the first arguments of a kernel."""
         return self.starts, self.neighbours, self.weights, self.masses, self.repulsion
 
+    def singletons(self) -> Integers:
+        return np.arange(self.n_nodes, dtype=Index)
+
     def contract(self, groups: Integers, count: int) -> "Network":
         """A node for each group, with the summed links between groups."""
         lists = _contract(
@@ -53,6 +56,11 @@ def renumbered(labels: Integers) -> tuple[Integers, int]:
     used[labels] = 1
     numbers = np.cumsum(used, dtype=Index)
     return (numbers - used).take(labels), int(numbers[-1])
+
+
+def overlay(labels: Integers, others: Integers) -> Integers:
+    """The groups that are together in both clusterings, numbered with no gaps."""
+    return renumbered(first_rows(labels, others, int(max(labels.max(), others.max())) + 1))[0]
 
 
 @kernel

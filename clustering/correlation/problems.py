@@ -12,6 +12,7 @@ from clustering.correlation.evidence import Evidence, Index, gather, signed_part
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError
 from clustering.options.correlation import CorrelationOptions
+from clustering.pairwise.checks import checked_distances, disguise_warnings, finite_square
 from clustering.pairwise.edges import Edges
 from clustering.pairwise.symmetry import cell, symmetric
 from clustering.parallel import blocks, spread
@@ -55,12 +56,18 @@ def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
 
 
 def matrix_problem(matrix: Floats, ids: pa.ChunkedArray, options: CorrelationOptions) -> Problem:
-    """A finite square matrix of similarities or distances. A similarity's diagonal is not read."""
-    matrix, count = symmetric(matrix, options.symmetrise), len(matrix)
+    """A square matrix of similarities or distances. A similarity's diagonal is not read."""
+    warnings: tuple[Notice, ...] = ()
+    if options.kind == "distances":
+        matrix = checked_distances(matrix, options.symmetrise)
+        warnings = disguise_warnings(matrix, options.kind)
+    else:
+        matrix = symmetric(finite_square(matrix)[0], options.symmetrise)
+    count = len(matrix)
     if (threshold := options.threshold) is not None:
         within = np.less_equal if options.kind == "distances" else np.greater_equal
         evidence = _close_pairs(lambda *tile: within(matrix[tile], threshold), np.ones(count))
-        return Problem(evidence, ids, np.arange(count))
+        return Problem(evidence, ids, np.arange(count), warnings=warnings)
     # A probability of 0 is evidence, but a signed weight of 0 is none.
     low, high = np.nonzero(np.triu((matrix != 0) | options.probabilities, 1))
     values = matrix[low, high].astype(float)
