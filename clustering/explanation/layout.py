@@ -13,6 +13,8 @@ BISECTIONS = 24
 # Attraction and momentum, and for how many steps: groups gather first, then spread out.
 PHASES = ((6.0, 0.5, 60), (0.85, 0.8, 140))
 START_COLUMNS = 50
+# So few items are all each other's neighbours, and are left where they start.
+FEW_ITEMS = 10
 
 
 def squared_distances(points: Floats) -> Floats:
@@ -28,9 +30,12 @@ def lay_out(squared: Floats, rng: np.random.Generator, n_groups: int = 1) -> Flo
     if count < 3:
         return np.eye(count, 2)
     squared = squared / (squared.mean() or 1)
+    places = _main_directions(squared, rng)
+    if count <= FEW_ITEMS:
+        return places
     # A group with fewer items than each has neighbours would shrink to a point.
     perplexity = min(max(count // (3 * n_groups), LEAST_PERPLEXITY), PERPLEXITY)
-    affinity, places = _affinity(squared, perplexity, rng), _start(squared, rng)
+    affinity = _affinity(squared, perplexity, rng)
     ones, velocity = np.ones((count, 1), np.float32), np.zeros_like(places)
     kernel, forces = np.empty_like(affinity), np.empty_like(affinity)
     for attraction, momentum, steps in PHASES:
@@ -73,10 +78,11 @@ def _affinity(squared: Floats, perplexity: int, rng: np.random.Generator) -> Flo
     return affinity + affinity.T
 
 
-def _start(squared: Floats, rng: np.random.Generator) -> Floats:
-    """The two main directions, so that the map keeps the overall arrangement too."""
+def _main_directions(squared: Floats, rng: np.random.Generator) -> Floats:
+    """Classical scaling on some of the columns, so that the map keeps the overall arrangement."""
     some = squared[:, rng.permutation(len(squared))[:START_COLUMNS]]
     some = some - some.mean(0)
-    directions = np.linalg.svd(some - some.mean(1, keepdims=True), full_matrices=False)[0][:, :2]
-    places = directions * len(squared) ** 0.5 + rng.normal(0, 0.05, directions.shape)
+    directions, sizes, _ = np.linalg.svd(some - some.mean(1, keepdims=True), full_matrices=False)
+    lengths = np.sqrt(len(squared) * sizes[:2] / (sizes[0] or 1))
+    places = directions[:, :2] * lengths + rng.normal(0, 0.05, (len(squared), 2))
     return places.astype(np.float32)

@@ -14,6 +14,7 @@ DAY = 86_400
 LONGEST_NAME = 40
 # "Mostly" is said of a share above this; a smaller one that stands out is "often".
 MOSTLY = 0.6
+LARGE_NUMBERS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 TRAITS = {"high": "high", "low": "low", "middle": "mid-range"}
 DATE_TRAITS = {"high": "late", "low": "early", "middle": "mid-period"}
 
@@ -38,6 +39,9 @@ def spoken(value: float | str | None, spread: float = 0.0) -> str:
         return shortened(value)
     if not 1e-4 <= abs(value) < 1e15:
         return f"{value:.3g}"
+    for size, word in LARGE_NUMBERS:
+        if abs(value) >= size:
+            return f"{spoken(value / size, spread / size)} {word}"
     scale = min(abs(value) / 100, spread / 10 or math.inf)
     text = f"{value:,.{min(max(-math.floor(math.log10(scale)), 0), 12)}f}"
     text = text.rstrip("0").rstrip(".") if "." in text else text

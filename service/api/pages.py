@@ -10,6 +10,7 @@ from service.api.context import desk, no_such_job, succeeded_job
 from service.api.errands import errand
 from worker.jobs.files import job_folder, open_output, output_folder
 from worker.jobs.record import Job
+from worker.problems import Refusal
 from worker.report import POLICY, REPORT
 
 routes = Blueprint(
@@ -53,6 +54,8 @@ def _confine(response: Response) -> Response:
 
 
 def _report(job: Job) -> bytes:
+    if job.errand:
+        raise Refusal(404, "no_such_output", f"A {job.errand} job has no report.")
     storage = desk().storage
     with suppress(FileNotFoundError), open_output(storage, job, REPORT) as file:
         return file.read()

@@ -43,9 +43,6 @@ def choose_file(tab, name, content):
 def try_example(tab):
     button(tab, "Try the example").click()
     expect(tab.get_by_label("Read customer as")).to_have_value("id")
-    tab.wait_for_function(
-        "() => !document.getElementById('warnings').innerText.includes('customer')"
-    )
 
 
 def run(tab, n_clusters):

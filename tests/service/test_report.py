@@ -37,3 +37,13 @@ def test_a_failed_job_has_no_report(service):
     job = service.finished(service.submit(b"x\n1\n2\n", n_clusters=5).json())
     answer = service.get(f"/v1/jobs/{job['id']}/report")
     assert (answer.status_code, answer.json()["code"]) == (409, "no_result")
+
+
+def test_a_batch_of_predictions_has_no_report(service):
+    fitted = service.run(EXAMPLE.read_bytes(), id_column="customer")
+    model = service.post("/v1/models", json={"job": fitted["id"]}).json()
+    header, rows = EXAMPLE.read_bytes().split(b"\n", 1)
+    batch = {"file": header + b"\n" + rows * 26}
+    job = service.finished(service.post(f"/v1/models/{model['id']}/predict", files=batch).json())
+    answer = service.get(f"/v1/jobs/{job['id']}/report")
+    assert (answer.status_code, answer.json()["code"]) == (404, "no_such_output")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from clustering.arrays import Floats, Integers
 from worker.report.blocks import FAINT, INK, NEUTRAL, PALETTE, colour, ink_on
@@ -19,6 +19,7 @@ NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 30, 40, 30, 10
 
 # Past this, a few large counts would flatten the rest on a linear scale.
 LONGEST_LINEAR = 300
+THOUSANDS = EngFormatter(sep="").format_eng
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 BESIDE: dict[str, Any] = CENTRED | {"textcoords": "offset points"}
 SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
@@ -107,8 +108,13 @@ def series(
 
 
 @chart
-def histogram(axes: Axes, values: Floats, span: tuple[float, float], across: str, up: str) -> None:
-    counts, edges = np.histogram(values, 25, span)
+def histogram(
+    axes: Axes, values: Floats, across: str, up: str, span: tuple[float, float] | None = None
+) -> None:
+    # Values that differ only by rounding leave no room for bins.
+    values = values.astype(float)
+    margin = 1e-4 * np.abs(values).max(initial=0)
+    counts, edges = np.histogram(values, 25, span or (values.min() - margin, values.max() + margin))
     axes.stairs(counts, edges, fill=True, color=ACCENT)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -160,7 +166,7 @@ def heatmap(
             if not np.isfinite(value):
                 continue
             ink = "white" if sum(image.to_rgba(value)[:3]) < 1.7 else INK
-            text = f"{value:.2g}" if abs(value) < 10 else f"{value:.3g}"
+            text = f"{value:.2g}" if abs(value) < 10 else THOUSANDS(float(f"{value:.3g}"))
             axes.text(column, row, text, color=ink, size=7.5, **CENTRED)
     else:
         axes.figure.colorbar(image, shrink=0.6).outline.set_visible(False)

@@ -19,7 +19,7 @@ SECTIONS = (
     maps.overview,
     profiles.profiles,
     profiles.typical_rows,
-    pairs.between_clusters,
+    pairs.overruled,
     pairs.votes,
     evidence.number_of_clusters,
     evidence.trust,

@@ -5,11 +5,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import triu
 
 from clustering.arrays import Floats, Integers
 from clustering.consensus.labelings import read_labelings
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
+from clustering.pairwise.adjacency import given_graph
 from clustering.pairwise.edges import read_edges
 from clustering.table.columns import Table
 from clustering.table.features import read_features
@@ -58,10 +60,10 @@ class Subject:
         if self.count > most:
             quotas[SAMPLED_CLUSTERS:] = 0
             quotas = most * np.maximum(quotas / quotas.sum(), FEWEST_SHOWN * (quotas > 0))
-        if self.kind != "edges" or "embedding" in self.arrays:
+        if (self.method, self.kind) != ("correlation", "edges"):
             return sample_clusters(labels, sizes, quotas, self.rng()).rows
         # With only the edges to go by, take the best-connected nodes, which keep the most of them.
-        degrees = sum(np.bincount(ends, minlength=self.count) for ends in self.edges[:2])
+        degrees = np.bincount(np.concatenate(self.edges[:2]), minlength=self.count)
         order = np.lexsort((-degrees, labels))
         ranks = np.arange(self.count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         return order[ranks < quotas[labels[order]]]
@@ -103,8 +105,9 @@ class Subject:
         if self.method == "correlation":
             pairs = read_problem(self.sheet, self.options, self.rng()).evidence
             return pairs.low, pairs.high, pairs.positive - pairs.negative
-        edges = read_edges(self.sheet.cells, self.sheet.has_header)
-        return edges.sources, edges.targets, edges.weights()
+        graph, _ = given_graph(read_edges(self.sheet.cells, self.sheet.has_header), self.options)
+        upper = triu(graph.weights)
+        return upper.row, upper.col, upper.data
 
     @cached_property
     def sureness(self) -> Floats | None:

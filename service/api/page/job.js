@@ -70,9 +70,11 @@ async function follow(path, signal) {
   if (job.status !== "succeeded") throw new Error(job.error?.detail ?? "The job was cancelled.");
   $("cancel").hidden = true;
   $("downloads").replaceChildren(...downloads(job, path));
-  showStage("Drawing the report");
-  // The labels can still be downloaded if the report fails.
-  await attempt(async () => showReport(await (await request(`${path}/report`, { signal })).text()))();
+  if (job.links.report) {
+    showStage("Drawing the report");
+    // The labels can still be downloaded if the report fails.
+    await attempt(async () => showReport(await (await request(`${path}/report`, { signal })).text()))();
+  }
   if (!signal.aborted) $("watch").hidden = true;
 }
 

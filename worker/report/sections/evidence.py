@@ -24,7 +24,8 @@ def number_of_clusters(subject: Subject) -> Section:
     if evidence := sorted(result.get("k_evidence", []), key=lambda tried: tried["n_clusters"]):
         counts, scores = ([tried[key] for tried in evidence] for key in ("n_clusters", "score"))
         caption = f"Higher is better. The blue dot is {count}."
-        if runners_up := result.get("runners_up"):
+        supported = {k for k, score in zip(counts, scores, strict=True) if score > 0}
+        if runners_up := [k for k in result.get("runners_up", []) if k in supported]:
             caption += f" Also worth a look: {joined([str(k) for k in runners_up], 'and')}."
         measure = result.get("k_measure", "score").capitalize()
         picture = charts.series(counts, scores, [count], "Number of clusters", measure)
@@ -53,6 +54,6 @@ def trust(subject: Subject) -> Section:
             values = values[np.isfinite(values)].clip(0, 1)
             doubtful = percent((values < DOUBTFUL).sum() / subject.count)
             caption = f"{meaning.format(noun=subject.noun)} {doubtful} are below {DOUBTFUL}."
-            picture = charts.histogram(values, (0, 1), name.title(), f"{subject.noun}s".title())
+            picture = charts.histogram(values, name.title(), f"{subject.noun}s".title(), (0, 1))
             panels.append(Panel(f"{name.title()} of each {subject.noun}", picture, caption))
     return Section("How far to trust them", panels)

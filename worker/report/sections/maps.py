@@ -15,7 +15,7 @@ MAPPED, MAPPED_COLUMNS, DRAWN_LINKS = 800, 30, 2_000
 # The sizes of this many can be read from the top of the report.
 FEW_CLUSTERS = 12
 # On the map a column that sets no cluster apart counts this much, against 1 for a perfect one.
-LEAST_WEIGHT = 0.1
+LEAST_WEIGHT = 0.2
 # The embedding keeps clusters of any shape apart, and the input spreads each one out.
 EMBEDDING_WEIGHT = 0.3
 NEARNESS = "Alike {noun}s lie close together; the axes and the widths of gaps mean nothing."
@@ -25,14 +25,18 @@ def overview(subject: Subject) -> Section:
     rows = subject.sample(MAPPED)
     panels = [_map(subject, rows), *_coordinates(subject, rows)]
     panels += profiles.importance(subject) + pairs.matrices(subject) + pairs.voters(subject)
-    panels += _sizes(subject)
+    panels += pairs.total_weights(subject) + _sizes(subject)
     return Section(f"A map of the {subject.noun}s", panels)
 
 
 def _map(subject: Subject, rows: Integers) -> Panel:
     labels = None if subject.labels is None else subject.labels[rows]
     names, sampled = subject.ids(rows), subject.of_sample(rows)
-    if subject.profile and [f.type for f in subject.table.fields] == ["numeric", "numeric"]:
+    if (
+        subject.clusters
+        and subject.profile
+        and [f.type for f in subject.table.fields] == ["numeric", "numeric"]
+    ):
         places, titles = subject.table.take(rows).numbers(), [f.name for f in subject.table.fields]
         if np.isfinite(places).all():
             return Panel("", charts.scatter(places, labels, names, titles), sampled)
@@ -42,7 +46,13 @@ def _map(subject: Subject, rows: Integers) -> Panel:
             EMBEDDING_WEIGHT * _scaled(squared_distances(subject.arrays["embedding"][rows]))
         )
     links, caption = None, NEARNESS.format(noun=subject.noun)
-    if subject.kind == "edges":
+    if "matrix" in subject.arrays:
+        views.append(
+            _squared_matrix(subject.arrays["matrix"][np.ix_(rows, rows)], subject.result["output"])
+        )
+    elif subject.kind == "distances":
+        views.append(_scaled(_squared_matrix(subject.pairwise(rows), "distances")))
+    elif subject.kind == "edges":
         weights = subject.pairwise(rows)
         # A sample of a large graph keeps few of its edges, and the embedding knows them all.
         if len(rows) == subject.count or not views:
@@ -58,6 +68,15 @@ def _map(subject: Subject, rows: Integers) -> Panel:
 
 def _scaled(squared: Floats) -> Floats:
     return squared / (squared.mean() or 1)
+
+
+def _squared_matrix(values: Floats, output: str) -> Floats:
+    """Squared distances from any pairwise matrix. Unconnected pairs are as far apart as any."""
+    top = np.abs(values[np.isfinite(values)]).max() or 1
+    values = np.where(np.isfinite(values), values / top, 1)
+    if output == "kernel":
+        return np.maximum(values.diagonal()[:, None] + values.diagonal() - 2 * values, 0)
+    return values if output == "squared_distances" else values**2
 
 
 def _features(subject: Subject, rows: Integers) -> Floats:
@@ -124,8 +143,7 @@ def _coordinates(subject: Subject, rows: Integers) -> list[Panel]:
         return []
     places, names = subject.arrays["embedding"][rows], subject.ids(rows)
     if places.shape[1] == 1:
-        span = places.min(), places.max()
-        picture = charts.histogram(places, span, "Coordinate 1", f"{subject.noun}s".title())
+        picture = charts.histogram(places, "Coordinate 1", f"{subject.noun}s".title())
         return [Panel("The coordinate", picture, subject.of_sample(rows))]
     return [
         Panel(

@@ -32,6 +32,7 @@ FIGURES = {
     "negative_within": "For joining unlike pairs",
     "lower_bound": "No clustering costs less than",
     "optimal": "Proved the best",
+    "exact": "Exact",
     "negative_type": "Of negative type",
 }
 
@@ -88,7 +89,7 @@ def _headline(subject: Subject) -> str:
 
 
 def _figure(value: Any) -> str:
-    return ("Yes" if value else "No") if isinstance(value, bool) else spoken(value, 1)
+    return ("Yes" if value else "No") if isinstance(value, bool) else spoken(value, 10)
 
 
 def _card(subject: Subject, cluster: dict[str, Any]) -> Card:

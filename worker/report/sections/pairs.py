@@ -13,6 +13,11 @@ from worker.report.subject import SHOWN_CLUSTERINGS, Subject
 # A heat map has about a cell for each pixel at this many items.
 SHOWN_ITEMS = 250
 COMPARED_CLUSTERS, LISTED_PAIRS = 10, 12
+MATRIX_VALUES = {
+    "distances": "Distance",
+    "squared_distances": "Squared distance",
+    "kernel": "Kernel value",
+}
 
 
 def matrices(subject: Subject) -> list[Panel]:
@@ -20,7 +25,7 @@ def matrices(subject: Subject) -> list[Panel]:
     rows = subject.sample(SHOWN_ITEMS)
     if "matrix" in subject.arrays:
         values = subject.arrays["matrix"][np.ix_(rows, rows)]
-        apart = not values.diagonal().any()
+        apart = subject.result["output"] != "kernel"
     elif subject.kind in ("table", "labelings"):
         return []
     elif subject.kind == "edges" and len(rows) < subject.count:
@@ -40,8 +45,8 @@ def matrices(subject: Subject) -> list[Panel]:
     panels = [Panel("Every pair", picture, caption)]
     pairs = values[np.triu_indices(len(rows), 1)]
     if "matrix" in subject.arrays and (pairs := pairs[np.isfinite(pairs)]).size:
-        name = "Distance" if apart else "Kernel value"
-        picture = charts.histogram(pairs, (pairs.min(), pairs.max()), name, "Pairs")
+        name = MATRIX_VALUES[subject.result["output"]]
+        picture = charts.histogram(pairs, name, "Pairs")
         panels.append(Panel(f"{name}s", picture, "Separate humps are a sign of groups."))
     return panels
 
@@ -49,26 +54,24 @@ def matrices(subject: Subject) -> list[Panel]:
 def _alike_together(values: Floats) -> Integers:
     if len(values) < 3:
         return np.arange(len(values))
-    between = np.sqrt(squared_distances(values))[np.triu_indices(len(values), 1)]
+    between = np.sqrt(squared_distances(np.where(np.isfinite(values), values, 0)))[
+        np.triu_indices(len(values), 1)
+    ]
     return leaves_list(linkage(between, "average"))
 
 
-def between_clusters(subject: Subject) -> Section:
-    return Section("Within and between clusters", [*_total_weights(subject), *_overruled(subject)])
-
-
-def _total_weights(subject: Subject) -> list[Panel]:
+def total_weights(subject: Subject) -> list[Panel]:
     count = min(subject.n_clusters, COMPARED_CLUSTERS)
     if subject.kind != "edges" or subject.labels is None or count < 2:
         return []
     sums = subject.summed_edges(np.where(subject.labels < count, subject.labels, -1), count)
-    caption = "The diagonal holds the weight inside each cluster."
+    caption = "Between each two clusters and, on the diagonal, within each."
     if count < subject.n_clusters:
         caption += f" The {count} largest clusters are shown."
     return [Panel("Total weight", charts.heatmap(sums, range(count)), caption)]
 
 
-def _overruled(subject: Subject) -> list[Panel]:
+def overruled(subject: Subject) -> Section:
     rows = [
         [
             *(shortened(str(pair[end])) for end in ("source", "target")),
@@ -78,16 +81,13 @@ def _overruled(subject: Subject) -> list[Panel]:
         for pair in subject.result.get("violated_pairs", [])[:LISTED_PAIRS]
     ]
     grid = Grid([subject.noun.title(), "And", "Weight", "Yet put"], rows)
-    return [Panel("The strongest evidence that was overruled", grid)] if rows else []
+    return Section("The strongest evidence that was overruled", [Panel("", grid)] if rows else [])
 
 
 def votes(subject: Subject) -> Section:
-    return Section("How each clustering voted", _ballots(subject))
-
-
-def _ballots(subject: Subject) -> list[Panel]:
+    title = "How each clustering voted"
     if subject.kind != "labelings" or subject.labels is None or subject.sureness is None:
-        return []
+        return Section(title, [])
     rows = subject.sample(SHOWN_ITEMS)
     rows = rows[np.lexsort((-subject.sureness[rows], subject.labels[rows]))]
     labels, (names, codes) = subject.labels[rows], subject.votes(rows)
@@ -97,7 +97,7 @@ def _ballots(subject: Subject) -> list[Panel]:
         "that most items with that vote are in, and white is no vote."
     )
     picture = charts.votes(matched, labels, names)
-    return [Panel("", picture, caption + subject.of_sample(rows), wide=True)]
+    return Section(title, [Panel("", picture, caption + subject.of_sample(rows), wide=True)])
 
 
 def voters(subject: Subject) -> list[Panel]:

@@ -67,7 +67,7 @@ def typical_rows(subject: Subject) -> Section:
 
 
 def _written(value: object) -> str:
-    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    text = f"{value:.8g}" if isinstance(value, float) else str(value)
     return "" if value is None else shortened(text)
 
 

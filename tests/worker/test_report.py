@@ -1,0 +1,170 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+from examples.make_customers import write
+from tests.support.core import run
+from tests.support.gallery import as_csv, mixed, rings
+from tests.support.reports import EXAMPLE, report_of
+from worker.methods.catalogue import METHODS
+from worker.report.page import draw_report
+from worker.settings import Settings
+
+EVERY_REQUEST = [(name, kind) for name, method in METHODS.items() for kind in method.kinds]
+AWKWARD = [
+    "<script>alert(1)</script>",
+    r"$\frac{a$ or $5",
+    "_hidden",
+    "顧客の種類",
+    "مرحبا",
+    "bell\x07&{{ 7 * 7 }}",
+]
+
+
+@pytest.fixture(scope="module")
+def example():
+    return report_of(EXAMPLE.read_bytes(), id_column="customer")
+
+
+def input_for(method, kind, count):
+    """Items in three clear groups, as bytes of any kind, and the options that it needs."""
+    rng, groups = np.random.default_rng(0), np.arange(count) % 3
+    points = 8 * np.eye(3)[groups] + rng.normal(size=(count, 3))
+    distances, shift = cdist(points, points), 0.3 * (method == "correlation")
+    similarities = np.exp(-((distances / 6) ** 2)) - shift
+    sources, targets = np.triu_indices(count, 1)
+    data = {
+        "table": points,
+        "distances": distances,
+        "similarities": similarities,
+        "kernel": points @ points.T,
+        "labelings": np.column_stack([groups, (groups + 1) % 3, np.roll(groups, 1) // 2]),
+    }
+    options = (
+        {"threshold": 1.0} if method == "correlation" and kind in ("table", "distances") else {}
+    )
+    if kind == "edges":
+        edges = {"source": sources, "target": targets, "weight": similarities[sources, targets]}
+        return as_csv(pd.DataFrame(edges)), options
+    return json.dumps(data[kind].tolist()).encode(), options
+
+
+def test_the_example_is_what_its_generator_writes(tmp_path):
+    write(tmp_path / "customers.csv")
+    assert (tmp_path / "customers.csv").read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_a_table_report_opens_with_words_and_has_every_part(example):
+    result, report = example
+    parts = [
+        *(cluster["description"] for cluster in result["clusters"]),
+        "A map of the rows",
+        "Which columns mattered",
+        "Each cluster against the whole",
+        "Typical rows",
+        result["clusters"][0]["typical_rows"][0]["id"],
+        "The evidence for each number",
+        "Stability of each cluster",
+        "Confidence of each row",
+        result["warnings"][0]["message"],
+        result["choice"]["summary"],
+    ]
+    places = [report.lines.index(part) for part in parts]
+    assert places == sorted(places)
+    assert report.dots_in("A map of the rows") == 400
+    assert "2022" in report.words_in("joined")
+
+
+def test_a_report_is_self_contained(example):
+    _, report = example
+    assert not report.tags & {"script", "link", "iframe"}
+    assert {address.partition(",")[0] for address in report.addresses} == {
+        "data:image/svg+xml;base64"
+    }
+
+
+def test_the_same_job_gives_the_same_page():
+    content = as_csv(mixed(120, seed=0)[0][["x0", "x1", "c0"]])
+    output = run(content, n_clusters=2)
+    assert len({draw_report(output, io.BytesIO(content), Settings()) for _ in range(2)}) == 1
+
+
+def test_two_columns_are_their_own_map():
+    _, report = report_of(rings(100, seed=0)[0], n_clusters=2)
+    assert {"x", "y"} <= set(report.words_in("A map of the rows"))
+
+
+def test_no_structure_is_said_before_the_clusters():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=list("abc"))
+    result, report = report_of(frame)
+    (warning,) = (w["message"] for w in result["warnings"] if w["code"] == "no_structure")
+    assert report.lines.index(warning) < report.lines.index(result["clusters"][0]["description"])
+
+
+def test_a_large_table_gives_a_light_page_that_says_it_is_sampled():
+    _, report = report_of(mixed(100_000, seed=0)[0], n_clusters=6)
+    assert report.size < 500_000
+    assert f"It shows {report.dots_in('A map of the rows')} of the 100,000 rows." in report.text
+
+
+def test_users_text_stays_text():
+    rng, codes = np.random.default_rng(0), np.arange(180) % 6
+    columns = {name: codes + rng.normal(0, 0.3, 180) for name in [*AWKWARD[1:], "long" * 500]}
+    frame = pd.DataFrame(columns | {AWKWARD[0]: np.array(AWKWARD)[codes]})
+    _, report = report_of(
+        frame.to_json(orient="records").encode(), n_clusters=3, distance="association"
+    )
+    assert "script" not in report.tags
+    assert set(AWKWARD) <= set(report.lines)
+    assert max(map(len, report.lines)) < 500
+    assert {"<script>alert(1)<…", *AWKWARD[1:5]} <= set(report.words_in(AWKWARD[0]))
+
+
+def test_many_levels_are_listed_as_closest_pairs():
+    rng, codes = np.random.default_rng(0), np.arange(800) % 40
+    frame = pd.DataFrame({"town": [f"t{c}" for c in codes], "x": codes + rng.normal(size=800)})
+    frame["coast"] = np.where(codes < 20, "east", "west")
+    _, report = report_of(frame, n_clusters=2, distance="association")
+    assert {"Which categories are alike", "Is close to", "(other)"} <= set(report.lines)
+
+
+def test_a_correlation_report_names_the_evidence_that_lost():
+    edges = b"source,target,weight\na,b,5\nb,c,4\na,c,-1.5\nc,d,-7"
+    _, report = report_of(edges, method="correlation")
+    assert "Cost\n1.5" in report.text
+    assert "a\nc\n-1.5\ntogether" in report.text
+    assert report.words_in("Total weight")[-4:] == ["7.5", "-7", "-7", "0"]
+
+
+def test_more_clusters_than_the_result_lists_are_all_counted():
+    pairs = pd.DataFrame({"source": np.arange(12_000), "target": np.arange(12_000, 24_000)})
+    _, report = report_of(pairs.assign(weight=1), method="correlation")
+    assert "12,000 clusters in 24,000 nodes" in report.lines
+    assert "in 11,988 clusters of at most 2 nodes" in report.text
+    assert "The size of every cluster" in report.pictures
+
+
+@pytest.mark.parametrize("output", ["distances", "squared_distances", "kernel"])
+def test_items_that_are_all_equally_far_apart_are_drawn(output):
+    kernel = json.dumps((np.eye(12) + 1e-16 * np.diag(np.arange(12))).tolist()).encode()
+    _, report = report_of(kernel, method="distances", kind="kernel", output=output)
+    assert report.dots_in("A map of the items") == 12
+    assert len(report.pictures) == 3
+
+
+@pytest.mark.parametrize("count", [2, 45])
+@pytest.mark.parametrize(("method", "kind"), EVERY_REQUEST)
+def test_every_method_and_kind_has_its_pictures(method, kind, count):
+    content, options = input_for(method, kind, count)
+    result, report = report_of(content, method=method, kind=kind, **options)
+    noun = {"table": "row", "edges": "node"}.get(kind, "item")
+    assert report.dots_in(f"A map of the {noun}s") >= count
+    pairwise = method == "distances" or kind not in ("table", "labelings")
+    assert ("Every pair" in report.pictures) == pairwise
+    assert ("How each clustering voted" in report.pictures) == (kind == "labelings")
+    assert ("Cost" in report.lines) == ("cost" in result)
+    assert any("oordinate" in title for title in report.pictures) == (method == "embedding")
