@@ -3,7 +3,7 @@
 A move at a coarse level splits, merges or shifts a whole group. Time is linear in the links.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -20,6 +20,8 @@ MOST_LEVELS, SEARCHED_LEVELS = 40, 0.5
 LEAST_SHRINKAGE = 0.1
 # Nodes are shuffled in this many runs, since scattered nodes are slow to read from memory.
 SHUFFLED_RUNS = 1024
+# The share of their weight that negative links keep while clusters are merged on trial.
+LENIENCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,17 @@ class Cycle:
         """From `labels`, contracting the groups that they and their rivals all keep together."""
         groups = reduce(overlay, rivals, labels)
         return self._climb(network, renumbered(labels)[0], groups, int(groups.max()) + 1, 0)
+
+    def overmerge(self, network: Network, labels: Integers) -> Integers:
+        """From `labels`, after merging the clusters that only mildly repel.
+
+        Two halves of one true cluster come to repel, since each sheds the nodes that like the
+        other. Merged, they shed the right ones instead.
+        """
+        groups, count = renumbered(labels)
+        lenient = replace(network, weights=np.maximum(network.weights, LENIENCE * network.weights))
+        merged = self._anneal(lenient.contract(groups, count), np.arange(count, dtype=Index))
+        return self.improve(network, self._anneal(network, merged.take(groups)))
 
     def _climb(
         self, network: Network, labels: Integers, groups: Integers, count: int, level: int

@@ -13,8 +13,8 @@ from clustering.parallel import spread
 from clustering.reporting import Progress, silent
 
 # The starting temperatures of a round's two cycles, in median link weights, and their sweeps.
-# Bare signs leave wide plateaus that take long, warm walks; graded weights are best searched cool.
-FOR_SIGNS, FOR_GRADES = ((1.0, 0.7), 11), ((0.2, 0.7), 5)
+# Bare signs leave wide plateaus, which take longer and warmer walks than graded weights.
+FOR_SIGNS, FOR_GRADES = ((1.0, 0.2), 11), ((0.2, 0.7), 5)
 # Weights are bare signs when this share of them is one size.
 ONE_SIZE = 0.8
 # Once the search has stalled, a cycle may start this many times warmer.
@@ -53,7 +53,7 @@ def search(
     for turn in range(rounds):
         progress("search", 0.3 + 0.5 * turn / rounds)
         stuck = stalls % 2 == 1
-        rivals = _round(network, best, rivals, stuck, *map(Cycle, schedules, rng.spawn(2)))
+        rivals = _round(network, best, rivals, turn, stuck, *map(Cycle, schedules, rng.spawn(2)))
         fused = reduce(partial(fuse, network), rivals, best)
         new_cost = evidence.cost(fused)
         stalls += turn > 0 and new_cost >= cost * (1 - STALLED)
@@ -68,16 +68,26 @@ def search(
 
 
 def _round(
-    network: Network, best: Integers, rivals: list[Integers], stuck: bool, one: Cycle, other: Cycle
+    network: Network,
+    best: Integers,
+    rivals: list[Integers],
+    turn: int,
+    stuck: bool,
+    one: Cycle,
+    other: Cycle,
 ) -> list[Integers]:
     """Two clusterings, found side by side. `rivals` are those of the round before."""
-    if not rivals:
+    if turn == 0:
         plans = [partial(one.by_moves, network), partial(other.by_contraction, network)]
     elif stuck:
-        hot = Cycle(one.rng.uniform(1, REHEATING) * other.temperatures, one.rng)
+        hot = Cycle(
+            one.rng.uniform(1, REHEATING) * np.maximum(one.temperatures, other.temperatures),
+            one.rng,
+        )
         plans = [partial(hot.improve, network, best), partial(other.afresh, network)]
     else:
-        plans = [partial(one.cross, network, best, rivals), partial(other.improve, network, best)]
+        rework = other.overmerge if turn % 2 else other.improve
+        plans = [partial(one.cross, network, best, rivals), partial(rework, network, best)]
     return spread(lambda plan: plan(), plans)
 
 

@@ -51,11 +51,6 @@ def optimum_of_8(positive, negative):
     return np.where(together, negative[low, high], positive[low, high]).sum(axis=1).min()
 
 
-def evidence_of(network):
-    sources, targets, weights = network.to_numpy().T
-    return gather(max(sources.max(), targets.max()) + 1, sources, targets, *signed_parts(weights))
-
-
 @pytest.mark.parametrize("repulsion", [0, 0.4])
 @pytest.mark.parametrize("seed", range(15))
 def test_cost_bound_search_and_proof_agree_with_enumeration(seed, repulsion):

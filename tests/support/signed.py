@@ -5,6 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from clustering.correlation.evidence import gather, signed_parts
+
 
 def _network(sources, targets, weights):
     """One row for each pair, and no self-loops, so that every solver reads the same graph."""
@@ -75,6 +77,11 @@ def noisy_labelings(n_items, n_labelings, seed, n_clusters=10, noise=0.2, empty=
         ]
         column[rng.random(n_items) < empty] = -1
     return votes, truth
+
+
+def evidence_of(network):
+    sources, targets, weights = network.to_numpy().T
+    return gather(max(sources.max(), targets.max()) + 1, sources, targets, *signed_parts(weights))
 
 
 def network_cost(network, labels):
