@@ -1,4 +1,5 @@
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,23 @@ def test_a_dropped_graph_is_clustered(tab):
     tab.get_by_label("The file holds").select_option("edges")
     run(tab, 2)
     expect(headline(tab)).to_have_text("2 clusters in 6 nodes")
+
+
+def test_a_job_without_labels_offers_what_it_made(tab):
+    try_example(tab)
+    tab.select_option("#method", "embedding")
+    button(tab, "Run").click()
+    expect(headline(tab)).to_contain_text("400 rows in")
+    expect(tab.locator("#downloads button")).to_have_text(["Download embedding", "Save report"])
+    assert len(json.loads(downloaded(tab, "Download embedding")[1])["embedding"]) == 400
+
+
+def test_older_jobs_come_a_page_at_a_time(tab, service):
+    oldest, *_ = (service.run([[1], [2], [9]]) for _ in range(11))
+    tab.reload()
+    expect(tab.locator("#jobs li")).to_have_count(10)
+    button(tab, "Show older jobs").click()
+    expect(tab.locator(f"a[href='#{oldest['id']}']")).to_be_focused()
 
 
 def test_by_keyboard_alone_on_a_narrow_screen(browser, service):

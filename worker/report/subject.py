@@ -48,6 +48,9 @@ class Subject:
     def ids(self, rows: Integers) -> list[Any]:
         return self.rows["id"].take(pa.array(rows, pa.int64())).to_pylist()
 
+    def labels_of(self, rows: Integers) -> Integers | None:
+        return None if self.labels is None else self.labels[rows]
+
     def rng(self) -> np.random.Generator:
         """A new generator for each use, so that no picture depends on those before it."""
         return np.random.default_rng(0)

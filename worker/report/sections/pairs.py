@@ -33,7 +33,7 @@ def matrices(subject: Subject) -> list[Panel]:
         return []
     else:
         values, apart = subject.pairwise(rows), subject.kind == "distances"
-    labels = None if subject.labels is None else subject.labels[rows]
+    labels = subject.labels_of(rows)
     order = _alike_together(values) if labels is None else np.arange(len(rows))
     picture = charts.heatmap(values[np.ix_(order, order)], subject.ids(rows[order]), labels, apart)
     caption = (
