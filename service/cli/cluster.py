@@ -57,8 +57,8 @@ Methods, and the kinds of input that they take (the first is the default):
 @click.option("--method", metavar="NAME", help=f"One of the above.  [default: {DEFAULT_METHOD}]")
 @click.option("--kind", metavar="NAME", help="What the table means.")
 @click.option("--dry-run", is_flag=True, help="Show how FILE would be read, and stop.")
-@path_flag("-o", "--output", help="Write the labels, or the embedding or matrix of those methods.")
-@path_flag("--embedding", help="Write the spectral coordinates as well.")
+@path_flag("-o", "--out", help="Write the labels, or the embedding or matrix of those methods.")
+@path_flag("--save-embedding", help="Write the spectral coordinates as well.")
 @path_flag("--report", help="Write a self-contained HTML report.")
 @path_flag("--save-model", help="Write the model of a table, for `fiedler predict`.")
 @shared_flags
@@ -74,7 +74,7 @@ def cluster(
     retries: int,
     **flags: Any,
 ) -> None:
-    names = ("output", "embedding", "report", "save_model", "write_back")
+    names = ("out", "save_embedding", "report", "save_model", "write_back")
     paths = given_options({f"--{name.replace('_', '-')}": flags.pop(name) for name in names})
     options = given_options(flags)
     request = load_request(method, kind, options)
@@ -116,7 +116,7 @@ def cluster(
 def _refuse_unmade(request: Request, paths: dict[str, str]) -> None:
     method = request.method.name
     needs = {
-        "--embedding": (method in ("spectral", "embedding"), "--method spectral or embedding"),
+        "--save-embedding": (method == "spectral", "--method spectral"),
         "--write-back": (method not in ARRAYS, "a method that gives labels"),
         "--save-model": (
             (method, request.options.kind) == ("spectral", "table"),
@@ -135,7 +135,7 @@ def _write_outputs(
     from worker.reading.read import read_copy
 
     for flag, path in paths.items():
-        name = "embedding" if flag == "--embedding" else ARRAYS.get(request.method.name)
+        name = "embedding" if flag == "--save-embedding" else ARRAYS.get(request.method.name)
         if flag == "--report":
             write(path, job.report())
         elif flag == "--save-model":

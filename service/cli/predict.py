@@ -33,13 +33,13 @@ Labelled = tuple["pa.Table", dict[str, Any]]
 @click.command(cls=Sectioned, epilog=EXIT_CODES)
 @click.argument("model")
 @click.argument("file", type=click.File("rb"))
-@path_flag("-o", "--output", help="Write id, label, confidence and the flags of doubtful rows.")
+@path_flag("-o", "--out", help="Write id, label, confidence and the flags of doubtful rows.")
 @shared_flags
 @plain_failures()
 def predict(
     model: str,
     file: BinaryIO,
-    output: str | None,
+    out: str | None,
     write_back: str | None,
     as_json: bool,
     url: str | None,
@@ -61,7 +61,7 @@ def predict(
     from worker.models.codec import decode_model
     from worker.reading.read import read_new_rows
 
-    paths = {"--output": output, "--write-back": write_back}
+    paths = {"--out": out, "--write-back": write_back}
     with ExitStack() as stack:
         stored = [] if url else [stack.enter_context(open(model, "rb"))]
         check_targets(paths, [file, *stored])
@@ -77,8 +77,8 @@ def predict(
         else:
             saved = decode_model(stored[0].read())
             rows, result = _here(saved, source, progress)
-        if output:
-            write_labels(output, rows)
+        if out:
+            write_labels(out, rows)
         if write_back:
             if url:
                 saved = decode_model(service.call("GET", f"/v1/models/{model}/file"))

@@ -11,8 +11,8 @@ from service.cli.failure import BAD_USAGE, CANNOT_WRITE, Failure
 
 TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl")
 TABLE_FLAGS = {
-    "--output": (*TABLE_SUFFIXES, ".npy"),
-    "--embedding": (*TABLE_SUFFIXES, ".npy"),
+    "--out": (*TABLE_SUFFIXES, ".npy"),
+    "--save-embedding": (*TABLE_SUFFIXES, ".npy"),
     "--write-back": TABLE_SUFFIXES,
 }
 

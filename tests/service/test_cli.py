@@ -49,7 +49,7 @@ def table(path, **arguments):
 def test_the_labels_and_the_embedding_are_those_of_http(service, where):
     job = service.run(as_csv(FRAME), n_clusters=3, id_column="key")
     printed = fiedler(
-        f"cluster {FIT} -o out.csv --embedding map.npy --report r.html {where}"
+        f"cluster {FIT} -o out.csv --save-embedding map.npy --report r.html {where}"
     ).stdout
     expected = service.output(job, "labels")
     assert table("out.csv").to_dict("list") == {"id": expected["ids"], "label": expected["labels"]}
