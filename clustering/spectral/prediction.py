@@ -6,9 +6,9 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 
-from clustering.arrays import Integers
+from clustering.arrays import Floats, Integers
 from clustering.reporting import Notice, Progress, listing, silent
-from clustering.spectral.model import Placement, SpectralModel
+from clustering.spectral.model import SpectralModel
 from clustering.table.features import match_rows
 
 # Each flag's warning: its code, and what it says of the rows.
@@ -21,16 +21,21 @@ WARNINGS = {
 
 @dataclass(frozen=True)
 class Prediction:
-    placement: Placement
-    # For each name in WARNINGS, whether each row has that fault.
-    flags: dict[str, Integers]
+    """An entry for each row in every array."""
+
+    labels: Integers
+    confidence: Floats
+    embedding: Floats
+    # Whether the row has a level that is new to the model, has a missing cell, or is far from
+    # all the training rows.
+    unseen: Integers
+    missing: Integers
+    far: Integers
     warnings: tuple[Notice, ...]
 
     @property
-    def columns(self) -> dict[str, Integers]:
-        """All that is told about each row."""
-        placed = self.placement
-        return {"label": placed.labels, "confidence": placed.confidence} | self.flags
+    def flags(self) -> dict[str, Integers]:
+        return {flag: getattr(self, flag) for flag in WARNINGS}
 
 
 def predict_rows(model: SpectralModel, cells: pa.Table, progress: Progress = silent) -> Prediction:
@@ -47,7 +52,13 @@ def predict_rows(model: SpectralModel, cells: pa.Table, progress: Progress = sil
         for flag, columns in by_column.items()
     } | {"far": placement.far}
     warnings = [_warning(f, rows, by_column.get(f, {})) for f, rows in flags.items() if rows.any()]
-    return Prediction(placement, flags, (*matched.warnings, *warnings))
+    return Prediction(
+        placement.labels,
+        placement.confidence,
+        placement.embedding,
+        **flags,
+        warnings=(*matched.warnings, *warnings),
+    )
 
 
 def _warning(flag: str, rows: Integers, by_column: dict[str, Integers]) -> Notice:

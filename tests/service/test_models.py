@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 
+from clustering import SpectralClustering
 from tests.support.gallery import as_csv, mixed
 from tests.support.models import predicted
 from tests.support.service import Client, serving
@@ -179,3 +180,10 @@ def test_a_model_outlives_its_job_and_a_restart(tmp_path):
         assert service.delete(job["links"]["self"]).status_code == 204
     with serving(tmp_path) as service:
         assert predict(service, model, NEW[:50]).json() == before
+
+
+def test_python_gives_the_labels_that_http_gives(service, job, model):
+    fitted = SpectralClustering(6, id_column="name").fit(TRAINING)
+    assert fitted.labels_.tolist() == service.output(job, "labels")["labels"]
+    assert fitted.clusters_ == service.output(job, "result")["clusters"]
+    assert fitted.predict(NEW[:500]).tolist() == predict(service, model, NEW[:500]).json()["labels"]

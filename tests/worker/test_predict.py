@@ -39,12 +39,16 @@ def saved():
     ],
 )
 def test_training_rows_keep_their_labels_and_new_rows_do_as_well(distance, graph, n_rows):
-    frame, truth = mixed(n_rows + NEW_ROWS, seed=2)
-    output, saved = fit(frame[:n_rows], n_clusters=6, distance=distance, graph=graph)
-    again, new = np.split(labels(predicted(saved, frame)), [n_rows])
-    assert np.mean(again == labels(output)) >= 0.99
-    fitted = adjusted_rand_score(truth[:n_rows], labels(output))
-    assert adjusted_rand_score(truth[n_rows:], new) >= fitted - 0.03
+    losses = []
+    # The ARI of 800 rows strays by about 0.015 from chance alone, so it is averaged over draws.
+    for seed in range(4 if n_rows < NEW_ROWS else 1):
+        frame, truth = mixed(n_rows + NEW_ROWS, seed)
+        output, saved = fit(frame[:n_rows], n_clusters=6, distance=distance, graph=graph)
+        again, new = np.split(labels(predicted(saved, frame)), [n_rows])
+        assert np.mean(again == labels(output)) >= 0.99
+        fitted = adjusted_rand_score(truth[:n_rows], labels(output))
+        losses.append(fitted - adjusted_rand_score(truth[n_rows:], new))
+    assert np.mean(losses) <= 0.03
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def read_batch(saved: SavedModel, source: BinaryIO, limits: Settings) -> Sheet:
 def label_sheet(saved: SavedModel, sheet: Sheet, progress: Progress = silent) -> Output:
     prediction = predict_rows(saved.model, sheet.cells, progress)
     id_column = saved.id_column if saved.id_column in sheet.cells.column_names else None
-    sizes = np.bincount(prediction.placement.labels, minlength=saved.n_clusters).tolist()
+    sizes = np.bincount(prediction.labels, minlength=saved.n_clusters).tolist()
     warnings = sheet.warnings + prediction.warnings
     summary = {
         "n_rows": sheet.cells.num_rows,
@@ -36,4 +36,9 @@ def label_sheet(saved: SavedModel, sheet: Sheet, progress: Progress = silent) ->
         "flagged": {name: int(np.count_nonzero(rows)) for name, rows in prediction.flags.items()},
         "warnings": [asdict(warning) for warning in warnings],
     }
-    return Output(summary, pa.table({"id": sheet.ids(id_column)} | prediction.columns), warnings)
+    rows = {
+        "id": sheet.ids(id_column),
+        "label": prediction.labels,
+        "confidence": prediction.confidence,
+    }
+    return Output(summary, pa.table(rows | prediction.flags), warnings)

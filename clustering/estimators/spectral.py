@@ -1,0 +1,76 @@
+"""The `spectral` method, which on a table also labels new rows."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sklearn.base import ClusterMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from clustering.arrays import Integers
+from clustering.errors import InputError
+from clustering.estimators.base import MethodEstimator
+from clustering.options.spectral import SpectralOptions
+from clustering.parallel import use_threads
+from clustering.spectral.cells import cluster_cells
+from clustering.spectral.graphs import cluster_pairs
+from clustering.spectral.model import SpectralModel
+from clustering.spectral.prediction import Prediction, predict_rows
+
+
+def _leaves_a_model(estimator: MethodEstimator) -> bool:
+    if estimator.kind not in ("table", None):
+        raise AttributeError("Only the kind 'table' has columns that say where a new row lies.")
+    return True
+
+
+class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", options=SpectralOptions):
+    """Clusters from the eigenvectors of a graph Laplacian.
+
+    After `fit`, `labels_`, `confidence_` and `embedding_` have an entry for each of `ids_`, and
+    `clusters_` gives each cluster's size and stability and, for a table, its reasons.
+    """
+
+    model_: SpectralModel
+    columns_: list[dict[str, Any]]
+
+    @available_if(_leaves_a_model)
+    def predict(self, X: Any) -> Integers:
+        """The cluster of each new row."""
+        return self.predict_details(X).labels
+
+    @available_if(_leaves_a_model)
+    def predict_details(self, X: Any) -> Prediction:
+        """Each new row's label, confidence and flags.
+
+        Columns are matched by name when both tables have names, and otherwise by position.
+        """
+        check_is_fitted(self, "model_")
+        data = self._input(X, fitting=False)
+        cells = data.cells
+        if not (data.has_header and hasattr(self, "feature_names_in_")):
+            if cells.num_columns != len(self.columns_):
+                raise InputError(
+                    "missing_column",
+                    f"X has {cells.num_columns} columns, but the fit had {len(self.columns_)}.",
+                )
+            cells = cells.rename_columns([column["name"] for column in self.columns_])
+        with use_threads():
+            return predict_rows(self.model_, cells)
+
+    def _run(
+        self, ids: pa.ChunkedArray, data: Any, options: SpectralOptions, rng: np.random.Generator
+    ) -> None:
+        if options.kind == "table":
+            result = cluster_cells(data, ids, options, rng)
+        else:
+            result = cluster_pairs(data, options, rng)
+        self._publish(
+            result.about,
+            result.warnings,
+            labels=result.labels,
+            confidence=result.confidence,
+            embedding=result.embedding,
+            model=result.model,
+        )
