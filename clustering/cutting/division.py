@@ -20,6 +20,7 @@ TINY_SHARE = 0.2
 SEARCH_CELLS, FEWEST_TRIED = 4_200_000, 12
 # A random graph's eigenvalues may stray this factor past their limit, most of all in a sparse one.
 EDGE_SLACK = 1.1
+CHAIN_SLACK = 0.05
 SAMPLED_ROWS = 256
 
 
@@ -37,16 +38,28 @@ class Division:
     confidence: Floats
     warnings: tuple[Notice, ...] = ()
 
+    @property
+    def structured(self) -> bool | None:
+        """Whether the graph has clusters at all, where the eigenvalues alone can say."""
+        if self.clear:
+            return True
+        # An even chain's eigenvalues grow as 1, 4, 9. Its ends would pass for stable clusters.
+        values = self.spectrum.eigenvalues[1:4]
+        chain = values[:1] * np.arange(1, len(values) + 1) ** 2
+        return False if len(values) > 2 and np.allclose(values, chain, CHAIN_SLACK, 0) else None
+
     def noting(self, code: str, message: str) -> "Division":
         return replace(self, warnings=(*self.warnings, Notice(code, message)))
 
 
-def divide(graph: Graph, options: SpectralOptions, rng: np.random.Generator) -> Division:
+def divide(
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator, pieces: Integers | None = None
+) -> Division:
     size, asked = len(graph.masses), options.n_clusters
     wanted = pairs_needed(asked, size)
     if asked == "auto":
         wanted = min(wanted, max(SEARCH_CELLS // size, FEWEST_TRIED + 1))
-    spectrum = smallest_eigenpairs(graph, wanted, options.laplacian, rng)
+    spectrum = smallest_eigenpairs(graph, wanted, options.laplacian, rng, pieces=pieces)
     normalised = options.laplacian != "unnormalised"
     evidence = eigengaps(spectrum.eigenvalues, normalised)
     count = asked if isinstance(asked, int) else evidence.best

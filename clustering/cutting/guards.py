@@ -17,6 +17,8 @@ from clustering.cutting.division import (
 )
 from clustering.eigensolve.components import components
 from clustering.eigensolve.cut import modularity, normalised_cut
+from clustering.eigensolve.operator import row_sums
+from clustering.eigensolve.solvers import is_long
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import cached_blocks, spread
 
@@ -25,6 +27,8 @@ from clustering.parallel import cached_blocks, spread
 MOST_PEELS, PEELED_WEIGHTS = 5, 2_000_000
 # A group with fewer edges than this for each node is a chain or a tree, and no community.
 TREE_DENSITY = 1.5
+# With this many leaves, and this share, a plain cut is not worth trying first.
+RAGGED_LEAVES, RAGGED_SHARE = 1000, 0.01
 NEIGHBOURS = 10
 # Below this many items, a node's neighbours are too large a part of the whole.
 FEWEST_FOR_NEIGHBOURS = 40
@@ -32,8 +36,12 @@ FEWEST_FOR_NEIGHBOURS = 40
 CLEANER = 5
 
 
-def guarded(graph: Graph, options: SpectralOptions, rng: np.random.Generator) -> Division:
-    plain = divide(graph, options, rng)
+def guarded(
+    graph: Graph, pieces: Integers, options: SpectralOptions, rng: np.random.Generator
+) -> Division:
+    if options.adapts and not pieces.any() and _is_ragged(graph):
+        return _regularised(graph, options, rng)
+    plain = divide(graph, options, rng, pieces)
     if not options.adapts or plain.count <= plain.spectrum.n_components:
         return plain
     best = _without_dangling(graph, plain, options, rng)
@@ -42,13 +50,32 @@ def guarded(graph: Graph, options: SpectralOptions, rng: np.random.Generator) ->
     return _without_floor(graph, best, options, rng)
 
 
+def _is_ragged(graph: Graph) -> bool:
+    """Whether it is a large small world with many leaves, as social networks are."""
+    weights = graph.weights
+    if not sparse.issparse(weights):
+        return False
+    leaves = np.count_nonzero(np.diff(weights.indptr) == 1)
+    return leaves >= max(RAGGED_LEAVES, RAGGED_SHARE * len(graph.masses)) and not is_long(weights)
+
+
+def _regularised(graph: Graph, options: SpectralOptions, rng: np.random.Generator) -> Division:
+    """Lay a weak complete graph over it, so that no small group is cheap to cut off.
+
+    The mean degree is the strength that Qin and Rohe (2013) advise.
+    """
+    teleport = float(row_sums(graph.weights).mean())
+    about = graph.about | {"regularisation": teleport}
+    return divide(replace(graph, teleport=teleport, about=about), options, rng)
+
+
 def _without_dangling(
     graph: Graph, plain: Division, options: SpectralOptions, rng: np.random.Generator
 ) -> Division:
     """A few loosely attached nodes are cheap to cut off, and so they steal eigenvectors.
 
     They are set aside if they are no community, or if the rest then divides clearly. If there is
-    no end to them, the graph is regularised instead (Amini, Chen, Bickel and Levina 2013).
+    no end to them, the graph is regularised instead.
     """
     suspects = _tiny_groups(plain)
     if not suspects.any():
@@ -66,9 +93,7 @@ def _without_dangling(
         peeled = divide(subgraph(graph, kept), options, rng)
         if not (tiny := _tiny_groups(peeled)).any():
             return _better_of(plain, peeled, kept, suspects, options.n_clusters == "auto")
-    teleport = float(plain.spectrum.degrees.mean())
-    about = graph.about | {"regularisation": teleport}
-    regularised = divide(replace(graph, teleport=teleport, about=about), options, rng)
+    regularised = _regularised(graph, options, rng)
     return max(plain, regularised, key=lambda division: modularity(graph, division.labels))
 
 

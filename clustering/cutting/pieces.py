@@ -32,13 +32,13 @@ def divide_pieces(
     """`pieces` numbers each node's component, largest first."""
     sizes, asked = np.bincount(pieces), options.n_clusters
     if len(sizes) == 1:
-        return guarded(graph, options, rng)
+        return guarded(graph, pieces, options, rng)
     even = len(pieces) / (asked if isinstance(asked, int) else most_clusters(len(pieces)))
     majors = max(1, np.count_nonzero(sizes >= max(2, TINY_SHARE * min(sizes[0], even))))
     kept = pieces < majors
     main = graph if kept.all() else subgraph(graph, kept)
     if isinstance(asked, int):
-        division = _divide_majors(main, majors, len(sizes) - majors, asked, options, rng)
+        division = _divide_majors(main, pieces[kept], len(sizes) - majors, asked, options, rng)
         extra = asked - division.count
         # The minor components take the spare clusters in turn, and the rest share the last.
         own = np.minimum(pieces - majors, extra - 1)
@@ -61,7 +61,7 @@ def divide_pieces(
 
 def _divide_majors(
     main: Graph,
-    majors: int,
+    pieces: Integers,
     minors: int,
     asked: int,
     options: SpectralOptions,
@@ -71,16 +71,20 @@ def _divide_majors(
 
     Fewer means one for each minor component, or else one for all those together.
     """
+    majors = int(pieces.max()) + 1
     counts = [asked, asked - minors] + ([asked - 1] if asked > 2 and minors else [])
     possible = [
         count for count in dict.fromkeys(counts) if min(majors, asked) <= count <= len(main.masses)
     ]
-    divisions = []
-    for count in possible or [max(majors, asked - minors)]:
-        divisions.append(guarded(main, replace(options, n_clusters=count), rng))
-        if divisions[-1].clear:
-            return divisions[-1]
-    return divisions[0]
+    most, *fewer = possible or [max(majors, asked - minors)]
+    division = guarded(main, pieces, replace(options, n_clusters=most), rng)
+    gaps = division.evidence.scores | {majors: np.inf}
+    for count in [] if division.clear else fewer:
+        if gaps[count] > gaps.get(most, 0):
+            other = guarded(main, pieces, replace(options, n_clusters=count), rng)
+            if other.clear:
+                return other
+    return division
 
 
 def _search_majors(
@@ -89,7 +93,7 @@ def _search_majors(
     """Find the number of clusters. No cluster spans two components."""
     majors = int(pieces.max()) + 1
     if majors < most_clusters(len(pieces)) and len(pieces) > 1:
-        division = guarded(main, options, rng)
+        division = guarded(main, pieces, options, rng)
         if division.count >= majors and (division.clear or majors == 1):
             return division
     count = min(majors, most_clusters(len(pieces)))

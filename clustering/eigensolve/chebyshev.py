@@ -9,6 +9,7 @@ import numpy as np
 from clustering.arrays import Floats
 from clustering.eigensolve.operator import Operator
 from clustering.eigensolve.subspace import (
+    SINGLE_TOLERANCE,
     Pairs,
     allowed_residuals,
     column_dots,
@@ -18,8 +19,6 @@ from clustering.eigensolve.subspace import (
 )
 
 MOST_PRODUCTS = 500
-# Single precision halves the memory traffic, and serves tolerances down to this.
-SINGLE_TOLERANCE = 1e-4
 # Below this, the eigenvalues are too close for any polynomial of a bearable degree.
 SMALLEST_CUT = 0.003
 
@@ -31,29 +30,41 @@ def chebyshev(
     null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
     own = operator.own_terms()
     centre, top = float(own.mean()), 2 * float(own.max())
-    # Growth beyond this would drown the block's last vectors in the rounding of its first.
-    most_growth = np.arccosh(np.finfo(dtype).eps ** -0.5)
     vectors = rng.random((operator.size, width), dtype) - 0.5
-    cut, products, shortfall = centre / 2, 0, np.inf
+    cut, products = centre / 2, 0
+    degree = _degree(np.zeros(1), np.full(1, np.inf), cut, top, dtype)
     while True:
-        rate = np.arccosh((top + cut) / (top - cut))
-        degree = int(np.ceil(min(most_growth, 2 + np.log(shortfall)) / rate))
         degree = min(degree, MOST_PRODUCTS - products)
         products += degree
-        vectors = orthonormal(_filtered(operator, vectors, degree, cut, top), null)
+        vectors = orthonormal(_filtered(operator, vectors, degree, cut, top), [null])
         images = multiply(vectors)
-        values, turns = np.linalg.eigh(inner(vectors, images))
-        vectors = combine(vectors, turns)
+        values, turns = np.linalg.eigh(inner([vectors], images))
+        residuals = combine([images, vectors], np.vstack([turns, -turns * values]))
+        vectors = combine([vectors], turns)
         if len(values) < wanted:
             return Pairs(values, vectors, False)
-        residuals = combine(images, turns) - vectors * values.astype(dtype)
         allowed = allowed_residuals(values[:wanted], centre, tolerance, dtype)
-        shortfall = (np.sqrt(column_dots(residuals, residuals)[:wanted]) / allowed).max()
+        shortfalls = np.sqrt(column_dots(residuals, residuals)[:wanted]) / allowed
+        converged = bool(shortfalls.max() <= 1)
         cut = min(float(values[-1]), 0.9 * top)
-        if shortfall <= 1 or products == MOST_PRODUCTS or cut < SMALLEST_CUT * top / 2:
-            return Pairs(values, vectors, bool(shortfall <= 1))
+        if converged or products == MOST_PRODUCTS or cut < SMALLEST_CUT * top / 2:
+            return Pairs(values, vectors, converged)
+        degree = _degree(values[:wanted], shortfalls, cut, top, dtype)
         if lost := width - len(values):
             vectors = np.hstack([vectors, rng.random((operator.size, lost), dtype) - 0.5])
+
+
+def _degree(values: Floats, shortfalls: Floats, cut: float, top: float, dtype: np.dtype) -> int:
+    """Enough to shrink each residual by its shortfall, as far as the precision allows.
+
+    More growth would drown the block's last vectors in the rounding of its first, or all of them
+    in the trace of the null space that rounding leaves.
+    """
+    places = (top + cut - 2 * np.append(0, values)) / (top - cut)
+    null_rate, *rates = np.arccosh(np.maximum(places, 1 + 1e-6))
+    needed = np.log(np.maximum(2 * shortfalls, 1)) / rates
+    headroom = -np.log(np.finfo(dtype).eps)
+    return int(np.ceil(min(needed.max(), headroom / 2 / rates[0], headroom / null_rate)))
 
 
 def _filtered(operator: Operator, vectors: Floats, degree: int, cut: float, top: float) -> Floats:

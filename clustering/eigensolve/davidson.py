@@ -20,6 +20,9 @@ MOST_STEPS = 40
 UNAIDED_BASIS = 64
 # Unpreconditioned steps are given up once the whole block lies below this.
 SMALLEST_UNAIDED = 0.03
+# What a preconditioned step leaves wrong is rough, so it is about this many times smaller as a
+# vector than in energy.
+ROUGHNESS = 7
 
 
 def davidson(
@@ -30,39 +33,34 @@ def davidson(
     precondition: Callable[[Floats], Floats] | None = None,
 ) -> Pairs:
     """Refine the block `start`, in its precision. `precondition` roughly inverts the operator."""
-    (size, width), dtype, known = start.shape, start.dtype, operator.null.shape[1]
+    width, dtype = start.shape[1], start.dtype
     multiply, centre = operator.multiplier(dtype), float(operator.own_terms().mean())
     precision = dtype if operator.is_sparse else operator.weights.dtype
     capacity = width * max(3, 0 if precondition else UNAIDED_BASIS // width)
-    # Column-major, so that the part in use is contiguous. The null vectors lead the basis.
-    basis = np.empty((size, known + capacity), dtype, order="F")
-    images = np.empty((size, capacity), dtype, order="F")
-    projected = np.empty((capacity, capacity))
-    basis[:, :known], own = operator.null, basis[:, known:]
-    used, fresh = 0, start
+    null, fresh = operator.null.astype(dtype), start
+    basis: list[Floats] = []
+    images: list[Floats] = []
+    projected, used = np.empty((capacity, capacity)), 0
     for _ in range(MOST_STEPS):
-        fresh = orthonormal(fresh, basis[:, : known + used])
-        image = multiply(fresh)
-        new = slice(used, used := used + fresh.shape[1])
-        own[:, new], images[:, new] = fresh, image
-        projected[:used, new] = inner(own[:, :used], image)
+        basis.append(orthonormal(fresh, [null, *basis]))
+        images.append(multiply(basis[-1]))
+        new = slice(used, used := used + basis[-1].shape[1])
+        projected[:used, new] = inner(basis, images[-1])
         values, turns = np.linalg.eigh(projected[:used, :used], UPLO="U")
-        vectors = combine(own[:, :used], turns[:, :width])
-        fresh = residuals = combine(images[:, :used], turns[:, :width])
-        residuals -= vectors * values[:width].astype(dtype)
-
+        lowest = turns[:, :width]
+        fresh = residuals = combine(images + basis, np.vstack([lowest, -lowest * values[:width]]))
         norms = np.sqrt(column_dots(residuals, residuals)[:wanted])
         settled = norms <= allowed_residuals(values[:wanted], centre, tolerance, precision)
         if precondition and not settled.all():
             # r' L^-1 r is the error in the eigenvalue. Unlike r' r, it is not dominated by rough
             # noise that hardly moves the vector.
             fresh = precondition(residuals)
-            settled |= column_dots(residuals, fresh)[:wanted] <= tolerance**2 * values[wanted - 1]
+            errors = column_dots(residuals, fresh)[:wanted]
+            settled |= errors <= (ROUGHNESS * tolerance) ** 2 * values[wanted - 1]
         if settled.all() or (not precondition and values[:width][-1] < SMALLEST_UNAIDED):
             break
         if used + width > capacity:
-            kept = (capacity - width + 1) // 2
-            own[:, :kept] = combine(own[:, :used], turns[:, :kept])
-            images[:, :kept] = combine(images[:, :used], turns[:, :kept])
-            projected[:kept, :kept], used = np.diag(values[:kept]), kept
-    return Pairs(values[:width], vectors, bool(settled.all()))
+            used = (capacity - width + 1) // 2
+            basis, images = [combine(basis, turns[:, :used])], [combine(images, turns[:, :used])]
+            projected[:used, :used], lowest = np.diag(values[:used]), np.eye(used, width)
+    return Pairs(values[:width], combine(basis, lowest), bool(settled.all()))

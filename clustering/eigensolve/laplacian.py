@@ -72,8 +72,12 @@ def smallest_eigenpairs(
     laplacian: str,
     rng: np.random.Generator,
     tolerance: float | None = None,
+    pieces: Integers | None = None,
 ) -> Spectrum:
-    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues get its square."""
+    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues are closer.
+
+    `pieces` spares finding the graph's `components` again.
+    """
     size = len(graph.masses)
     count = min(count, size)
     if size * count > MOST_CELLS:
@@ -82,12 +86,14 @@ def smallest_eigenpairs(
             f"{count:,} eigenvectors of {size:,} nodes are past the limit of {MOST_CELLS:,} "
             "numbers. Ask for fewer clusters or dimensions.",
         )
-    teleport = graph.teleport
-    degrees = row_sums(graph.weights)
+    degrees, teleport = row_sums(graph.weights), graph.teleport
     reach = degrees + teleport * graph.masses
-    labels = np.zeros(size, np.int32) if teleport else components(graph.weights, graph.masses)
+    if teleport:
+        pieces = np.zeros(size, np.int32)
+    elif pieces is None:
+        pieces = components(graph.weights, graph.masses)
     measure, unit = _measure(reach, graph.masses, laplacian)
-    vectors = null_vectors(labels, measure, count)
+    vectors = null_vectors(pieces, measure, count)
     values, solver, residual, converged = np.zeros(vectors.shape[1]), "components", 0.0, True
     if wanted := count - len(values):
         scale = (unit * measure) ** -0.5
@@ -110,7 +116,7 @@ def smallest_eigenpairs(
         units = _mend_faint(operator, found, units, measure < FAINT_DEGREE * measure.mean())
         values = np.concatenate([values, unit * np.maximum(found, 0)])
         vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
-    return Spectrum(values, fixed_signs(vectors), solver, residual, labels, degrees, converged)
+    return Spectrum(values, fixed_signs(vectors), solver, residual, pieces, degrees, converged)
 
 
 def _measure(degrees: Floats, masses: Floats, laplacian: str) -> tuple[Floats, float]:

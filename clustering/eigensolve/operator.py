@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -40,13 +41,13 @@ class Operator:
         """The matrix's main diagonal: what is left of `diagonal` after the self-loops."""
         return self.diagonal - self.weights.diagonal() * self.scale**2
 
-    def matrix(self) -> Weights:
-        """All but the term t t', in double precision, and sparse if the weights are."""
+    def matrix(self, shift: float = 0.0) -> Weights:
+        """L + shift I without the term t t', in double precision. Sparse if the weights are."""
         if self.is_sparse:
-            return (sparse.diags_array(self.diagonal) + self._links(np.dtype(float))).tocsr()
+            return sparse.diags_array(self.diagonal + shift, format="csr") + self._links
         matrix = self.weights * -self.scale[:, None]
         matrix *= self.scale
-        matrix.flat[:: self.size + 1] += self.diagonal
+        matrix.flat[:: self.size + 1] += self.diagonal + shift
         return matrix
 
     def multiplier(self, dtype: np.dtype, shift: float = 0.0) -> Callable[..., Floats]:
@@ -61,7 +62,7 @@ class Operator:
         def multiply(vectors: Floats, gain: float = 1.0, minus: Floats | None = None) -> Floats:
             product = np.empty_like(vectors, order="C")
             scaled = vectors if scale is None else (vectors * -scale).astype(self.weights.dtype)
-            carried = None if teleport is None else inner(teleport, vectors).astype(dtype)
+            carried = None if teleport is None else inner([teleport], vectors).astype(dtype)
 
             def fill(piece: tuple[slice, Weights]) -> None:
                 rows, links = piece
@@ -69,7 +70,7 @@ class Operator:
                 np.multiply(vectors[rows], diagonal[rows] if uniform is None else uniform, out=out)
                 out += links @ scaled if scale is None else scale[rows] * (links @ scaled)
                 if teleport is not None:
-                    out -= teleport[rows] * carried
+                    out -= np.dot(teleport[rows], carried)
                 if gain != 1:
                     out *= gain
                 if minus is not None:
@@ -80,14 +81,13 @@ class Operator:
 
         return multiply
 
-    def _links(self, dtype: np.dtype) -> Weights:
+    @cached_property
+    def _links(self) -> Weights:
         """-S W S of sparse weights."""
         weights = self.weights
         values = np.repeat(-self.scale, np.diff(weights.indptr)) * weights.data
         values *= self.scale.take(weights.indices)
-        return sparse.csr_array(
-            (values.astype(dtype, copy=False), weights.indices, weights.indptr), weights.shape
-        )
+        return sparse.csr_array((values, weights.indices, weights.indptr), weights.shape)
 
     def _cut(self, dtype: np.dtype) -> list[tuple[slice, Weights]]:
         """Blocks of rows. Dense weights are never copied, so they stay unscaled."""
@@ -95,18 +95,19 @@ class Operator:
             pieces = blocks(self.size, -(-DENSE_PIECE // self.size))
             return [(rows, self.weights[rows]) for rows in pieces]
         if dtype not in self._pieces:
-            self._pieces[dtype] = row_pieces(self._links(dtype))
+            self._pieces[dtype] = row_pieces(self._links, dtype)
         return self._pieces[dtype]
 
 
-def row_pieces(matrix: Weights) -> list[tuple[slice, Weights]]:
+def row_pieces(matrix: Weights, dtype: np.dtype) -> list[tuple[slice, Weights]]:
     """A CSR matrix as blocks of rows, to be multiplied on separate threads."""
-    if matrix.nnz <= SPARSE_PIECE:
-        return [(slice(None), matrix)]
-    height = matrix.shape[0]
-    return [
-        (rows, matrix[rows]) for rows in blocks(height, -(-height * SPARSE_PIECE // matrix.nnz))
-    ]
+    (height, width), pieces = matrix.shape, []
+    for rows in blocks(height, -(-height * SPARSE_PIECE // max(matrix.nnz, 1))):
+        starts = matrix.indptr[rows.start : rows.stop + 1]
+        cells = slice(starts[0], starts[-1])
+        parts = matrix.data[cells].astype(dtype), matrix.indices[cells], starts - starts[0]
+        pieces.append((rows, sparse.csr_array(parts, (len(starts) - 1, width))))
+    return pieces
 
 
 def row_sums(weights: Weights) -> Floats:

@@ -12,15 +12,17 @@ from clustering.eigensolve.chebyshev import chebyshev
 from clustering.eigensolve.davidson import davidson
 from clustering.eigensolve.multigrid import FACTORISED_NODES, multigrid
 from clustering.eigensolve.operator import Operator, row_sums
-from clustering.eigensolve.subspace import Pairs, combine, inner
+from clustering.eigensolve.subspace import SINGLE_TOLERANCE, Pairs
 from clustering.parallel import cached_blocks, spread
 
-# LAPACK is quickest up to this many nodes, or when a block would pass this share of them.
-LAPACK_NODES, SPARSE_SHARE, DENSE_SHARE = 150, 0.2, 0.03
+# LAPACK is quickest up to this many nodes, and this many more for each vector of a block.
+LAPACK_NODES, NODES_PER_SPARSE_VECTOR, NODES_PER_DENSE_VECTOR = 100, 3, 10
 # It is the last resort up to this many, where it takes seconds.
 LAST_RESORT_NODES = 5000
 # A graph is long and thin if half its nodes are over this many edges from a start.
 LONG_DEPTH = 25
+# Single precision cannot rank eigenvalues that are all below this.
+SMALLEST_SINGLE = 2e-6
 # A dense matrix is preconditioned by its weights above this share of their nodes' degrees, if
 # that leaves no more than THIN_SHARE of them.
 NEGLIGIBLE_WEIGHT, THIN_SHARE = 1e-4, 0.15
@@ -32,9 +34,9 @@ def solve(
     """The solver's name, and at least the `wanted` smallest pairs outside the null space."""
     size, known = operator.null.shape
     # Spare vectors widen the gap to the first eigenvalue outside the block. Fours suit SIMD.
-    width = 4 * -(-(wanted + max(3, wanted // 5)) // 4)
-    share = SPARSE_SHARE if operator.is_sparse else DENSE_SHARE
-    if size <= LAPACK_NODES or width + known > share * size:
+    width = 4 * -(-(wanted + max(2, wanted // 5)) // 4)
+    each = NODES_PER_SPARSE_VECTOR if operator.is_sparse else NODES_PER_DENSE_VECTOR
+    if size <= LAPACK_NODES + each * width + known:
         return "dense", _lapack(operator, wanted)
     if not operator.is_sparse:
         start = rng.random((size, width), operator.weights.dtype) - 0.5
@@ -85,16 +87,18 @@ def _preconditioned(
     tolerance: float,
     rng: np.random.Generator,
 ) -> tuple[str, Pairs]:
-    inverse = multigrid(_thinned(operator).matrix(), 1 / operator.scale)
-    start = earlier.astype(float)
-    if not start.size:
-        start = inverse.smooth_vectors(width + operator.null.shape[1], rng)
-        # Of the null vectors only rough noise is left, and Rayleigh-Ritz would rank it last.
-        start = start - combine(operator.null, inner(operator.null, start))
-        start = combine(start, np.linalg.eigh(inner(start, start))[1][:, -width:])
-    if lacking := width - start.shape[1]:
-        start = np.hstack([start, rng.standard_normal((operator.size, lacking))])
-    pairs = davidson(operator, start, wanted, tolerance, inverse.solve)
+    thin = _thinned(operator)
+    single = tolerance >= SINGLE_TOLERANCE and thin.is_sparse and thin.size > FACTORISED_NODES
+    for dtype in map(np.dtype, (np.float32, np.float64) if single else (np.float64,)):
+        inverse = multigrid(thin, dtype)
+        start = earlier.astype(dtype)
+        if not start.size:
+            start = inverse.smooth_vectors(width, operator.null.shape[1], rng)
+        if lacking := width - start.shape[1]:
+            start = np.hstack([start, rng.standard_normal((operator.size, lacking), dtype)])
+        pairs = davidson(operator, start, wanted, tolerance, inverse.solve)
+        if pairs.converged and pairs.values[wanted - 1] > SMALLEST_SINGLE:
+            break
     return "multigrid" if inverse.levels else "shift_invert", pairs
 
 

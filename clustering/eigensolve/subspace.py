@@ -1,13 +1,20 @@
 """Algebra on tall blocks of vectors, and the one test of convergence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from clustering.arrays import Floats
 from clustering.parallel import blocks, spread
 
-BLOCK_ROWS, BLOCK_CELLS = 16_384, 2_000_000
+# Blocks of columns that stand side by side, without the cost of joining them.
+Blocks: TypeAlias = Sequence[Floats]
+
+BLOCK_ROWS, BLOCK_CELLS = 8192, 2_000_000
+# Single precision halves the memory traffic, and serves tolerances down to this.
+SINGLE_TOLERANCE = 1e-3
 # Rounding alone leaves a residual of this many machine epsilons.
 ROUNDING_RESIDUAL = 30
 # An eigenvalue in the featureless bulk is resolved to this share of the spectrum's width.
@@ -23,26 +30,33 @@ class Pairs:
     converged: bool
 
 
-def inner(left: Floats, right: Floats) -> Floats:
+def inner(left: Blocks, right: Floats) -> Floats:
     """left' right, summed in double precision."""
-    parts = spread(lambda rows: left[rows].T @ right[rows], blocks(len(left), BLOCK_ROWS))
-    return np.sum(parts, axis=0, dtype=float)
+
+    def share(rows: slice) -> Floats:
+        return np.vstack([block[rows].T @ right[rows] for block in left])
+
+    return np.sum(spread(share, blocks(len(right), BLOCK_ROWS)), axis=0, dtype=float)
 
 
-def combine(vectors: Floats, weights: Floats) -> Floats:
+def combine(vectors: Blocks, weights: Floats) -> Floats:
     """vectors @ weights, in the precision of the vectors."""
-    weights = weights.astype(vectors.dtype)
-    product = np.empty((len(vectors), weights.shape[1]), vectors.dtype)
-    height = min(BLOCK_ROWS, -(-BLOCK_CELLS // max(vectors.shape[1], 1)))
-    spread(
-        lambda rows: np.matmul(vectors[rows], weights, out=product[rows]),
-        blocks(len(vectors), height),
-    )
+    first, *others = vectors
+    ends = np.cumsum([block.shape[1] for block in vectors])
+    leading, *parts = np.split(np.ascontiguousarray(weights, first.dtype), ends[:-1])
+    product = np.empty((len(first), weights.shape[1]), first.dtype)
+
+    def fill(rows: slice) -> None:
+        np.dot(first[rows], leading, out=product[rows])
+        for block, part in zip(others, parts, strict=True):
+            product[rows] += np.dot(block[rows], part)
+
+    spread(fill, blocks(len(first), min(BLOCK_ROWS, -(-BLOCK_CELLS // max(ends[-1], 1)))))
     return product
 
 
 def column_dots(left: Floats, right: Floats) -> Floats:
-    return np.einsum("ij,ij->j", left, right)
+    return inner([left], right).diagonal()
 
 
 def fixed_signs(vectors: Floats) -> Floats:
@@ -51,7 +65,7 @@ def fixed_signs(vectors: Floats) -> Floats:
     return vectors
 
 
-def orthonormal(vectors: Floats, basis: Floats) -> Floats:
+def orthonormal(vectors: Floats, basis: Blocks) -> Floats:
     """An orthonormal block for what `vectors` add to an orthonormal `basis`; it may be narrower.
 
     Two Gram matrices cost far less than a QR factorisation (Stathopoulos and Wu 2002).
@@ -59,13 +73,14 @@ def orthonormal(vectors: Floats, basis: Floats) -> Floats:
     epsilon = np.finfo(vectors.dtype).eps
     for _ in range(3):
         shared = inner(basis, vectors)
-        vectors = vectors - combine(basis, shared)
-        gram = inner(vectors, vectors)
-        lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
+        left = combine(basis, shared)
+        vectors = np.subtract(vectors, left, out=left)
+        gram = inner([vectors], vectors)
+        lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(vectors.dtype).tiny))
         values, turns = np.linalg.eigh(gram / np.outer(lengths, lengths))
         kept = values > 10 * epsilon * values.max(initial=0)
-        vectors = combine(vectors, turns[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
-        cancelled = (column_dots(shared, shared) > 100 * gram.diagonal()).any()
+        vectors = combine([vectors], turns[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+        cancelled = (np.square(shared).sum(axis=0) > 100 * gram.diagonal()).any()
         if not cancelled and values.min(initial=1) > 0.01:
             break
     return vectors

@@ -73,8 +73,7 @@ def _spectral(
     count = _dimensions(options, len(graph.masses), size)
     if options.embedding == "commute_time":
         coordinates, spectrum = commute_coordinates(graph, count, rng, TOLERANCE)
-        complete = count == len(graph.masses) - 1 and (built is None or built.exact)
-        about = {"exact": complete} | about
+        about = {"exact": count == size - 1} | about
     else:
         coordinates, spectrum = _eigenmap(graph, count, options.laplacian, rng)
     if built:

@@ -21,11 +21,11 @@ def extreme_pairs(kernel: Floats, count: int, rng: np.random.Generator) -> tuple
     image = rng.standard_normal((size, width))
     for step in range(1, steps - steps % STEPS_BETWEEN_CHECKS + 1):
         # A trace of noise keeps the block whole once a kernel of low rank is exhausted.
-        fresh = orthonormal(image + TOLERANCE**2 * rng.standard_normal(image.shape), basis)
-        image = combine(kernel, fresh)
+        fresh = orthonormal(image + TOLERANCE**2 * rng.standard_normal(image.shape), [basis])
+        image = combine([kernel], fresh)
         basis, images = np.hstack([basis, fresh]), np.hstack([images, image])
         if step % STEPS_BETWEEN_CHECKS == 0:
-            values, turns = np.linalg.eigh(inner(basis, images))
+            values, turns = np.linalg.eigh(inner([basis], images))
             top = turns[:, -count:]
             residuals = np.linalg.norm(images @ top - basis @ top * values[-count:], axis=0)
             if residuals.max() <= TOLERANCE * values[-1]:

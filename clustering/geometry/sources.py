@@ -15,11 +15,11 @@ from clustering.geometry.result import require_few_items
 from clustering.options.spectral import MatrixOptions
 from clustering.pairwise.adjacency import given_graph
 from clustering.pairwise.edges import Edges
-from clustering.pairwise.lookup import as_table
+from clustering.pairwise.lookup import Lookup, as_table
 from clustering.pairwise.squares import Squares, given_squares
 from clustering.pairwise.symmetry import mirror
 from clustering.reporting import Notice
-from clustering.table.columns import Table
+from clustering.table.columns import Column, Field, Table
 from clustering.table.distinct import distinct_rows
 from clustering.table.features import read_features
 
@@ -41,8 +41,15 @@ def rows_of(data: Data, options: MatrixOptions, rng: np.random.Generator) -> Row
         squares = given_squares(data, options)
         return Rows(*as_table(squares.matrix), warnings=squares.warnings)
     features = read_features(data, options)
-    metric = fit_metric(features.table, options, rng)
-    return Rows(features.table, metric, {"columns": features.columns}, features.warnings)
+    table, metric = features.table, None
+    if table.columns:
+        metric = fit_metric(table, options, rng)
+    else:
+        # Every column was constant, so the rows are all one point.
+        table = Table((Column(Field("item", "numeric"), np.zeros(table.n_rows)),), table.n_rows)
+    return Rows(
+        table, metric or Lookup(np.zeros((1, 1))), {"columns": features.columns}, features.warnings
+    )
 
 
 def squares_of(

@@ -12,6 +12,8 @@ from clustering.parallel import cached_blocks, spread
 
 # Ward's method is quadratic in time and memory, so it merges about this many rows at most.
 WARD_ROWS = 2000
+# k-means places its centres as well from a sample of this size, and can afford more starts.
+KMEANS_POINTS, KMEANS_POINTS_PER_CLUSTER = 6000, 200
 # Keeps the ratio of two squared distances defined.
 TINY = 1e-30
 
@@ -58,7 +60,25 @@ def fit_assignment(
         return Assignment(centres, np.arange(2))
     if assign == "ward" and count > 1:
         return _ward(embedding, masses, count, rng)
+    most = max(KMEANS_POINTS, KMEANS_POINTS_PER_CLUSTER * count)
+    if len(embedding) > 2 * most:
+        embedding, masses = _coreset(embedding, masses, most, rng)
     return Assignment(kmeans(embedding, masses, count, rng), np.arange(count))
+
+
+def _coreset(
+    points: Floats, masses: Floats, size: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """A weighted sample that favours far points, so that small clusters stay in it.
+
+    See Bachem, Lucic and Krause (2018).
+    """
+    shares = masses / masses.sum()
+    offsets = points - shares @ points
+    spreads = shares * np.einsum("ij,ij->i", offsets, offsets)
+    chances = np.minimum(size / 2 * (shares + spreads / (spreads.sum() or 1)), 1)
+    chosen = np.flatnonzero(rng.random(len(points)) < chances)
+    return points[chosen], masses[chosen] / chances[chosen]
 
 
 def _ward(embedding: Floats, masses: Floats, count: int, rng: np.random.Generator) -> Assignment:

@@ -56,8 +56,7 @@ def _cluster_graph(
         progress("refining", 0.8)
         division = refined(division, graph)
     labels, spectrum = largest_first(division.labels), division.spectrum
-    structured = True if division.clear else None
-    about, doubts = assess(labels, division.embedding, division.evidence, rng, structured)
+    about, doubts = assess(labels, division.embedding, division.evidence, rng, division.structured)
     about |= spectrum.about | {
         "n_components": int(pieces.max()) + 1,
         "normalised_cut": normalised_cut(graph, labels),

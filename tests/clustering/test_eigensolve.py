@@ -91,9 +91,11 @@ def mesh_eigenvalues(rows, columns):
 @pytest.mark.parametrize(("rows", "columns"), [(150, 150), (1, 30_000)])
 def test_multigrid_finds_the_known_spectrum_of_a_mesh_on_any_number_of_threads(rows, columns):
     weights = graphs.mesh(rows, columns)
-    spectrum = solve(weights, 6, "unnormalised")
-    assert (spectrum.solver, spectrum.converged) == ("multigrid", True)
-    np.testing.assert_allclose(spectrum.eigenvalues, mesh_eigenvalues(rows, columns)[:6], rtol=1e-3)
+    exact = mesh_eigenvalues(rows, columns)[:6]
+    for tolerance in (1e-2, 1e-3, 1e-5):
+        spectrum = solve(weights, 6, "unnormalised", tolerance=tolerance)
+        assert (spectrum.solver, spectrum.converged) == ("multigrid", True)
+        np.testing.assert_allclose(spectrum.eigenvalues, exact, rtol=tolerance)
     with use_threads(1):
         one = solve(weights, 6).vectors
     with use_threads(3):
@@ -103,7 +105,7 @@ def test_multigrid_finds_the_known_spectrum_of_a_mesh_on_any_number_of_threads(r
 def test_a_hundred_eigenvectors_of_a_large_graph_in_pieces_all_converge():
     shapes = [(97, 100), (59, 60), (7, 7)]
     weights = sparse.block_diag([graphs.mesh(*shape) for shape in shapes], "csr")
-    spectrum = solve(weights, 100, "unnormalised")
+    spectrum = solve(weights, 100, "unnormalised", tolerance=1e-3)
     exact = np.sort(np.concatenate([mesh_eigenvalues(*shape) for shape in shapes]))
     assert (spectrum.converged, spectrum.n_components) == (True, 3)
     np.testing.assert_allclose(spectrum.eigenvalues, exact[:100], rtol=1e-3, atol=1e-12)
