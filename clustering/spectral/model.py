@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from clustering.arrays import Floats, Integers
 from clustering.reporting import Progress, silent
 from clustering.spectral.placers import Placer, place_rows
@@ -29,6 +31,8 @@ class SpectralModel:
     numbering: Integers
     # The squared distance from the fitted data beyond which a row is far.
     reach: float
+    # For each numeric column, the lowest and highest training value.
+    spans: Floats
 
     @property
     def n_clusters(self) -> int:
@@ -37,3 +41,17 @@ class SpectralModel:
     def place(self, table: Table, progress: Progress = silent) -> Placement:
         labels, embedding, confidence, squares = place_rows(self.placer, table, progress)
         return Placement(self.numbering[labels], embedding, confidence, squares > self.reach)
+
+    def outlying(self, table: Table) -> dict[str, Integers]:
+        """For each numeric column, the rows outside its training span by more than its width.
+
+        A distance that tames outliers, or is blind to a column in small units, would miss them.
+        """
+        return {
+            column.field.name: (column.values < 2 * low - high) | (column.values > 2 * high - low)
+            for column, (low, high) in zip(table.numeric, self.spans, strict=True)
+        }
+
+
+def spans_of(table: Table) -> Floats:
+    return np.array([(np.fmin.reduce(c.values), np.fmax.reduce(c.values)) for c in table.numeric])

@@ -15,7 +15,7 @@ from clustering.table.features import match_rows
 WARNINGS = {
     "unseen": ("unseen_levels", "Labelled from their other columns, for a level new to the model"),
     "missing": ("missing_cells", "Labelled despite missing cells"),
-    "far": ("far_rows", "Far from all the training rows, so their labels say little"),
+    "far": ("far_rows", "Labelled though far from all the training rows"),
 }
 
 
@@ -46,12 +46,13 @@ def predict_rows(model: SpectralModel, cells: pa.Table, progress: Progress = sil
         column.field.name: column.missing & ~matched.unseen.get(column.field.name, np.False_)
         for column in matched.table.columns
     }
-    by_column = {"unseen": matched.unseen, "missing": missing}
+    by_column = {"unseen": matched.unseen, "missing": missing, "far": model.outlying(matched.table)}
     flags = {
         flag: reduce(np.logical_or, columns.values(), np.zeros(cells.num_rows, bool))
         for flag, columns in by_column.items()
-    } | {"far": placement.far}
-    warnings = [_warning(f, rows, by_column.get(f, {})) for f, rows in flags.items() if rows.any()]
+    }
+    flags["far"] |= placement.far
+    warnings = [_warning(f, rows, by_column[f]) for f, rows in flags.items() if rows.any()]
     return Prediction(
         placement.labels,
         placement.confidence,

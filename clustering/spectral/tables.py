@@ -11,7 +11,7 @@ from clustering.labels import size_ranks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice, Progress, silent
 from clustering.spectral.default import choose
-from clustering.spectral.model import SpectralModel
+from clustering.spectral.model import SpectralModel, spans_of
 from clustering.spectral.partition import partition
 from clustering.spectral.placers import Choice, Everyone, graph_choice, place_rows
 from clustering.spectral.result import SpectralResult, assess
@@ -63,7 +63,7 @@ def cluster_table(
     }
     if choice.about:
         about["choice"] = choice.about
-    model = SpectralModel(table.fields, choice.placer, numbering, choice.reach)
+    model = SpectralModel(table.fields, choice.placer, numbering, choice.reach, spans_of(table))
     return SpectralResult(labels, embedding, confidence, about, warnings + spectrum.warnings, model)
 
 
@@ -85,7 +85,7 @@ def _fit(
 
 def one_cluster(table: Table, n_distinct: int) -> SpectralResult:
     """There is nothing to divide, or the caller asked for no division."""
-    model = SpectralModel(table.fields, Everyone(), np.zeros(1, np.int32), 0.0)
+    model = SpectralModel(table.fields, Everyone(), np.zeros(1, np.int32), 0.0, spans_of(table))
     labels, embedding, confidence, _ = Everyone().place(table)
     about = {"n_clusters": 1, "clusters": [{"label": 0, "size": table.n_rows, "stability": 1.0}]}
     warnings = (Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else ()

@@ -107,6 +107,21 @@ def test_doubtful_rows_are_labelled_and_flagged(distance):
     assert not codes_of(usual)
 
 
+@pytest.mark.parametrize("graph", ["auto", "neighbours"])
+@pytest.mark.parametrize("distance", FITTERS)
+def test_one_wild_number_makes_a_row_far_whatever_the_distance(distance, graph):
+    saved = fit(FRAME, n_clusters=6, distance=distance, graph=graph)[1]
+    small = FRAME["x6"]
+    output = predicted(saved, FRAME[:3].assign(x6=[small[0], *(small.std() * np.array([20, -20]))]))
+    assert flagged(output, "far") == [1, 2]
+    assert "'x6': 2 of 3 rows" in output.warnings[-1].message
+
+
+def test_a_row_between_the_clusters_is_far():
+    saved = fit(rings(200, seed=0)[0], n_clusters=2)[1]
+    assert flagged(predicted(saved, [{"x": x, "y": 0} for x in (0, 1, 2.5)]), "far") == [0]
+
+
 @pytest.mark.parametrize("n_rows", [500, 10_000])
 def test_ordinary_new_rows_are_seldom_far(n_rows):
     frame = mixed(n_rows + NEW_ROWS, seed=3)[0]
