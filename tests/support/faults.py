@@ -15,7 +15,15 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
 from tests.support.gallery import as_csv
-from tests.support.service import eventually, free_port, running, serving
+from tests.support.service import (
+    FIEDLER,
+    START_SECONDS,
+    environment,
+    eventually,
+    free_port,
+    running,
+    serving,
+)
 
 ROWS = [[1], [2], [8], [9]]
 # Noise has no structure to exploit, so finding its neighbours takes long enough to interrupt.
@@ -168,3 +176,14 @@ def stray_files(service):
         if folder.name not in jobs or len(outputs) != (jobs[folder.name] == "succeeded"):
             strays.append(folder)
     return strays
+
+
+@contextmanager
+def working(folder, **settings):
+    """The processes of a ready `fiedler worker`, with a folder and a log of its own."""
+    folder.mkdir()
+    command, variables = [FIEDLER, "worker", "--data-dir", folder], environment(**settings)
+    with (folder / "log").open("a") as log, running(command, env=variables, stderr=log) as process:
+        processes = Processes(process, folder / "log")
+        eventually(lambda: len(processes.lines(message="Worker ready")) >= 2, START_SECONDS)
+        yield processes

@@ -1,0 +1,96 @@
+"""A real S3-compatible server, SeaweedFS, on loopback."""
+
+import json
+import os
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager, suppress
+
+import botocore.session
+from botocore.config import Config
+
+from tests.support.faults import program
+from tests.support.service import eventually, free_port, running
+
+BUCKET, ACCESS_KEY, SECRET_KEY = "fiedler", "test-access", "test-secret"
+
+
+@contextmanager
+def s3_server(folder):
+    """The server's process, a client, and the variables that point others at it and nowhere else."""
+    identity = {
+        "name": "fiedler",
+        "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}],
+        "actions": ["Admin"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    names = [
+        f"{part}.port{kind}"
+        for part in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
+    ]
+    ports = set()
+    while len(ports) < len(names):
+        ports.add(free_port())
+    flags = dict(zip(names, ports, strict=True))
+    url = f"http://127.0.0.1:{flags['s3.port']}"
+    variables = {
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+        "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "no_proxy": "127.0.0.1",
+    }
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets, (folder / "log").open("w") as log:
+        flags |= {
+            "dir": folder,
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "master.peers": "none",
+            "master.volumeSizeLimitMB": 64,
+            "volume.max": 30,
+            "volume.minFreeSpace": 0,
+            "filer.localSocket": f"{sockets}/filer",
+            "s3": "true",
+            "s3.config": folder / "s3.json",
+            "s3.localSocket": f"{sockets}/s3",
+            "s3.port.iceberg": 0,
+        }
+        command = [
+            program("weed"),
+            "server",
+            *(f"-{name}={value}" for name, value in flags.items()),
+        ]
+        with (
+            running(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT) as process,
+            closing(_client(url)) as client,
+        ):
+            try:
+                eventually(lambda: _has_bucket(client), 120)
+                yield process, client, variables
+            finally:
+                process.kill()
+
+
+def _client(url):
+    config = Config(proxies={}, retries={"total_max_attempts": 1}, read_timeout=10)
+    return botocore.session.Session().create_client(
+        "s3",
+        "us-east-1",
+        endpoint_url=url,
+        aws_access_key_id=ACCESS_KEY,
+        aws_secret_access_key=SECRET_KEY,
+        config=config,
+    )
+
+
+def _has_bucket(client):
+    with suppress(Exception):
+        client.create_bucket(Bucket=BUCKET)
+    with suppress(Exception):
+        return client.put_object(Bucket=BUCKET, Key="probe", Body=b"1")
+    return False
