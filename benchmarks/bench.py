@@ -1,13 +1,13 @@
 """What every benchmark case is given: a seed, a real service, a stopwatch and a table."""
 
 import secrets
-import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from subprocess import PIPE, Popen
 from threading import Event, Thread
 
 import pandas as pd
@@ -25,17 +25,17 @@ class Measure:
     megabytes: float | None = None
 
 
-def timed(work, repeats=3, watched=None):
+def timed(work, repeats=3, watched=()):
     """The best of `repeats` runs. `watched` gives the processes whose largest RSS is wanted."""
     times, peak, done = [], [0], Event()
 
-    def watch(processes):
+    def watch():
         while not done.wait(0.02):
-            for process in processes:
+            for process in watched:
                 with suppress(psutil.Error):
                     peak[0] = max(peak[0], process.memory_info().rss)
 
-    watcher = Thread(target=watch, args=(watched or [],))
+    watcher = Thread(target=watch)
     watcher.start()
     try:
         for _ in range(repeats):
@@ -46,6 +46,20 @@ def timed(work, repeats=3, watched=None):
         done.set()
         watcher.join()
     return Measure(min(times), value, peak[0] / 2**20 or None)
+
+
+def timed_process(*command, repeats=2):
+    """A command from its start to its exit, with its peak memory."""
+    running = []
+
+    def run():
+        with Popen([*map(str, command)], stdout=PIPE, stderr=PIPE, text=True) as process:
+            running[:] = [psutil.Process(process.pid)]
+            printed, errors = process.communicate()
+        assert process.returncode == 0, errors
+        return printed
+
+    return timed(run, repeats, running)
 
 
 class Bench:
@@ -71,13 +85,12 @@ class Bench:
         measure.value = answer.json() | {"result": service.output(job, "result"), "job": job}
         return measure
 
-    def command(self, content, *flags, repeats=2):
-        """`fiedler cluster` as a new process, from file to labels file."""
-        source, target = self.folder / "input", self.folder / "labels.csv"
+    def command(self, content, *flags, repeats=2, suffix=".csv"):
+        """`fiedler cluster` as a new process, from file to a .csv or .parquet output file."""
+        source, target = self.folder / "input", self.folder / f"output{suffix}"
         source.write_bytes(content)
-        command = [FIEDLER, "cluster", source, "-o", target, *map(str, flags)]
-        measure = timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
-        measure.value = pd.read_csv(target)
+        measure = timed_process(FIEDLER, "cluster", source, "-o", target, *flags, repeats=repeats)
+        measure.value = {".csv": pd.read_csv, ".parquet": pd.read_parquet}[suffix](target)
         return measure
 
     def python(self, work, repeats=3):

@@ -1,8 +1,7 @@
-"""Labelling new rows: one at a time, and a million beside the fit that made the model."""
+"""Labelling new rows: one at a time, and a million beside the fit that made the model"""
 
 import http.client
 import json
-import subprocess
 import time
 from urllib.parse import urlsplit
 
@@ -11,7 +10,7 @@ import pandas as pd
 import psutil
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.bench import Measure, timed
+from benchmarks.bench import Measure, timed, timed_process
 from clustering import SpectralClustering
 from clustering.distances.fit import FITTERS
 from tests.support.gallery import as_csv, mixed
@@ -63,8 +62,7 @@ def a_million_rows(bench):
     model, source, target = (bench.folder / name for name in ("model.zip", "new.csv", "out.csv"))
     source.write_bytes(new_csv)
     fit = bench.command(old_csv, "-k", N_CLUSTERS, "--save-model", model)
-    command = [FIEDLER, "predict", model, source, "-o", target]
-    ours = timed(lambda: subprocess.run(command, check=True, capture_output=True), 2)
+    ours = timed_process(FIEDLER, "predict", model, source, "-o", target)
     report("Command line", ours, pd.read_csv(target)["label"], fit, fit.value["label"])
 
     fit = bench.python(lambda: SpectralClustering(N_CLUSTERS).fit(old), 2)
