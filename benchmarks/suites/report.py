@@ -1,7 +1,5 @@
 """Reasons and the report"""
 
-import numpy as np
-
 from benchmarks.bench import timed
 from clustering.explanation.reasons import explain
 from tests.support.core import table_of
@@ -23,8 +21,8 @@ def grouped_summaries(frame, labels):
 
 def _reasons_row(bench, n_rows):
     frame, labels = mixed(n_rows, bench.seed)
-    table, rng = table_of(frame), np.random.default_rng(bench.seed)
-    ours = bench.python(lambda: explain(table, labels, None, rng))
+    table = table_of(frame)
+    ours = bench.python(lambda: explain(table, labels, None))
     peer = timed(lambda: grouped_summaries(frame, labels))
     quality = f"from {ours.value.explained_rows:,} rows"
     bench.row(

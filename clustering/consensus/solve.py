@@ -39,7 +39,7 @@ def consensus(
     features = read_features(cells, options)
     runs = spectral_labelings(features.table, options, rng, progress)
     result = merge({f"run {at + 1}": run for at, run in enumerate(runs)}, options, rng, progress)
-    reasons = explain(features.table, result.labels, result.agreement, rng)
+    reasons = explain(features.table, result.labels, result.agreement)
     about = reasons.added_to(result.about | {"columns": features.columns}, ids)
     return replace(result, about=about, warnings=features.warnings)
 

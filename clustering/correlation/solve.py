@@ -63,7 +63,7 @@ def correlate(
         **problem.about,
     }
     if problem.table is not None:
-        about = explain(problem.table, labels, agreement, rng).added_to(about, problem.ids)
+        about = explain(problem.table, labels, agreement).added_to(about, problem.ids)
     return AgreementResult(labels, agreement, about, problem.warnings + _one_sided(evidence))
 
 

@@ -1,1 +1,1 @@
-"""Says what sets each cluster of a table apart: sample, profile, then reasons in words."""
+"""Says what sets each cluster of a table apart: sample, profile, reasons, then a description."""

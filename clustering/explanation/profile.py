@@ -59,9 +59,17 @@ class Profile:
         """For each column, the separation of a row's cluster, averaged over the rows."""
         return self.separation @ self.sample.sizes / self.sample.sizes.sum()
 
+    @property
+    def ranking(self) -> list[int]:
+        """The columns, most important first."""
+        return np.argsort(-self.importance, kind="stable").tolist()
 
-def profile_clusters(table: Table, labels: Integers, rng: np.random.Generator) -> Profile:
-    """One pass over `labels`; all other work is on a sample of bounded size."""
+
+def profile_clusters(table: Table, labels: Integers) -> Profile:
+    """One pass over `labels`; all other work is on a sample of bounded size.
+
+    The sample depends on the labels alone, so a report drawn later shows the result's own figures.
+    """
     count = int(labels.max()) + 1
     if count > MOST_CLUSTERS:
         labels, count = np.minimum(labels, MOST_CLUSTERS), MOST_CLUSTERS + 1
@@ -69,7 +77,7 @@ def profile_clusters(table: Table, labels: Integers, rng: np.random.Generator) -
     most = min(max(SAMPLED_ROWS, ROWS_PER_CLUSTER * count), SAMPLED_CELLS // width)
     quota = most if table.n_rows <= most else max(most / count, FEWEST_PER_CLUSTER)
     labels = labels.astype(np.intp, copy=False)
-    sample = sample_clusters(labels, np.bincount(labels), quota, rng)
+    sample = sample_clusters(labels, np.bincount(labels), quota)
     numbers = np.array([column.values[sample.rows] for column in numeric])
     numbers = numbers.reshape(len(numeric), len(sample.rows))
     order = np.argsort(numbers)

@@ -1,6 +1,8 @@
 """What sets each cluster apart, its typical rows, and which columns mattered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
+from clustering.explanation.description import WORTH_MENTION, Reason, most_telling
 from clustering.explanation.profile import (
     GAP,
     LOWER,
@@ -18,15 +21,11 @@ from clustering.explanation.profile import (
     profile_clusters,
 )
 from clustering.explanation.wording import cell, phrase, sentence
-from clustering.table.columns import Table
+from clustering.table.columns import Column, Table
 
 # Below this a cluster overlaps the other rows too much for the column to be called a reason.
 LEAST_SEPARATION = 0.2
-MOST_REASONS, DESCRIBED_REASONS, MOST_LEVELS = 6, 3, 3
-# A reason, or a level, is worth a mention when it is this strong beside the strongest.
-WORTH_MENTION = 0.4
-# "Mid-range" tells a reader less than "high" or "low" does.
-MID_RANGE_DISCOUNT = 0.7
+MOST_REASONS, MOST_LEVELS = 6, 3
 # A cluster is high, not mid-range, when this many times more other rows lie below it than above.
 ONE_SIDED = 3
 TYPICAL_ROWS, SHOWN_COLUMNS = 3, 20
@@ -54,24 +53,22 @@ class Explanation:
         }
 
 
-def explain(
-    table: Table, labels: Integers, confidence: Floats | None, rng: np.random.Generator
-) -> Explanation:
+def explain(table: Table, labels: Integers, confidence: Floats | None) -> Explanation:
     """Explain labels that are numbered from 0, largest cluster first."""
     if not table.columns:
         return Explanation([], [], table.n_rows)
-    profile = profile_clusters(table, labels, rng)
-    importance = profile.importance
-    ranking = np.argsort(-importance, kind="stable")
+    profile = profile_clusters(table, labels)
+    importance, ranking = profile.importance, profile.ranking
     oddness = _oddness(profile, importance)
     if confidence is not None:
         oddness += 1 - confidence[profile.sample.rows]
-    shown = {profile.fields[at].name for at in ranking[:SHOWN_COLUMNS]}
-    columns = [column for column in table.columns if column.field.name in shown]
+    by_name = {column.field.name: column for column in table.columns}
+    columns = [by_name[field.name] for field in profile.fields]
+    shown = [columns[at] for at in ranking[:SHOWN_COLUMNS]]
 
     def typical(group: slice) -> list[dict[str, Any]]:
         rows = profile.sample.rows[group][np.argsort(oddness[group], kind="stable")[:TYPICAL_ROWS]]
-        cells = {c.field.name: [cell(c.field, v) for v in c.values[rows].tolist()] for c in columns}
+        cells = {c.field.name: [cell(c.field, v) for v in c.values[rows].tolist()] for c in shown}
         return [
             {"index": row, "values": {name: values[at] for name, values in cells.items()}}
             for at, row in enumerate(rows.tolist())
@@ -79,38 +76,44 @@ def explain(
 
     groups, clusters = profile.sample.groups, []
     for label, group in enumerate(groups[:MOST_CLUSTERS]):
-        reasons = _reasons(profile, label)
-        description = sentence(_most_telling(reasons)) if len(groups) > 1 else "Every row."
+        members = cache(partial(_members, labels, label))
+        reasons = [
+            _reason(profile, at, label, columns[at], members) for at in _best(profile, label)
+        ]
+        telling = most_telling(profile, label, reasons)
         clusters.append(
-            {"description": description, "reasons": reasons, "typical_rows": typical(group)}
+            {
+                "description": sentence(telling) if len(groups) > 1 else "Every row.",
+                "reasons": [reason.about for reason in reasons],
+                "typical_rows": typical(group),
+            }
         )
     ranked = [
         {"column": profile.fields[at].name, "importance": share}
-        for at, share in zip(ranking.tolist(), importance[ranking].round(3).tolist(), strict=True)
+        for at, share in zip(ranking, importance[ranking].round(3).tolist(), strict=True)
     ]
     return Explanation(clusters, ranked, len(profile.sample.rows))
 
 
-def _reasons(profile: Profile, label: int) -> list[dict[str, Any]]:
+def _members(labels: Integers, label: int) -> Integers:
+    return np.flatnonzero(labels == label)
+
+
+def _best(profile: Profile, label: int) -> list[int]:
     separations = profile.separation[:, label]
     best = np.argsort(-separations, kind="stable")[:MOST_REASONS].tolist()
-    return [_reason(profile, at, label) for at in best if separations[at] >= LEAST_SEPARATION]
+    return [at for at in best if separations[at] >= LEAST_SEPARATION]
 
 
-def _most_telling(reasons: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    def strength(reason: dict[str, Any]) -> float:
-        return reason["separation"] * (MID_RANGE_DISCOUNT if reason["trait"] == "middle" else 1)
-
-    best = sorted(reasons, key=strength, reverse=True)[:DESCRIBED_REASONS]
-    return [reason for reason in best if strength(reason) >= WORTH_MENTION * strength(best[0])]
-
-
-def _reason(profile: Profile, at: int, label: int) -> dict[str, Any]:
+def _reason(
+    profile: Profile, at: int, label: int, column: Column, members: Callable[[], Integers]
+) -> Reason:
     field, excess = profile.fields[at], profile.excess[at, label].tolist()
+    bins = [bin for bin, share in enumerate(excess) if share > 0]
     if field.is_categorical:
-        bins = _telling_bins(excess[: len(profile.levels[at]) + 1])
-        trait, spread = "levels" if bins else "rare_levels", 0.0
-        own, overall = (_level_figures(profile, at, group, bins) for group in (label, -1))
+        named = _telling_bins(excess[: len(profile.levels[at]) + 1])
+        trait, spread, bins = "levels" if named else "rare_levels", 0.0, named or bins
+        own, overall = (_level_figures(profile, at, group, named) for group in (label, -1))
     else:
         usual = profile.quantiles[at, -1].tolist()
         trait, spread = _direction(profile, at, label), usual[-1] - usual[0]
@@ -118,7 +121,7 @@ def _reason(profile: Profile, at: int, label: int) -> dict[str, Any]:
     # The excesses sum to zero, so half of their sizes is the whole difference.
     difference = sum(map(abs, excess)) / 2
     if excess[GAP] > difference / 2 or own["missing"] == 1:
-        trait = "missing"
+        trait, bins = "missing", [GAP]
     elif -excess[GAP] > difference / 2 and not field.is_categorical:
         trait = "present"
     reason = {
@@ -129,7 +132,16 @@ def _reason(profile: Profile, at: int, label: int) -> dict[str, Any]:
         "cluster": own,
         "overall": overall,
     }
-    return reason | {"text": phrase(reason, spread)}
+
+    def always() -> bool:
+        """A sample cannot show this, so it is checked on every row of the cluster."""
+        values = column.values[members()]
+        if trait == "levels":
+            return bool(np.isin(values, profile.levels[at][np.subtract(bins, 1)]).all())
+        gaps = values < 0 if field.is_categorical else np.isnan(values)
+        return bool((gaps == (trait == "missing")).all())
+
+    return Reason(reason | {"text": phrase(reason, spread, always)}, at, bins)
 
 
 def _telling_bins(excess: list[float]) -> list[int]:

@@ -6,6 +6,9 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 
+# Not a seed that people pick, lest the draws repeat those that made their test data.
+SEED = 0x5A3B1E
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -27,11 +30,10 @@ class Sample:
         return list(map(slice, [0, *ends], ends))
 
 
-def sample_clusters(
-    labels: Integers, sizes: Integers, quotas: Floats | float, rng: np.random.Generator
-) -> Sample:
+def sample_clusters(labels: Integers, sizes: Integers, quotas: Floats | float) -> Sample:
     """About `quotas` rows of each cluster, and all the rows of one that has no more."""
+    draws = np.random.default_rng(SEED).random(len(labels), np.float32)
     rates = (quotas / np.maximum(sizes, 1)).astype(np.float32)
-    rows = np.flatnonzero(rng.random(len(labels), np.float32) < rates.take(labels))
+    rows = np.flatnonzero(draws < rates.take(labels))
     rows = rows[np.argsort(labels[rows], kind="stable")]
     return Sample(rows, labels[rows], sizes, np.bincount(labels[rows], minlength=len(sizes)))

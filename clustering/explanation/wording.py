@@ -1,7 +1,7 @@
 """Values and reasons as a person would say them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,7 +11,7 @@ EPOCH = datetime(1970, 1, 1)
 # The seconds since 1970 that a datetime can hold.
 EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
 DAY = 86_400
-LONGEST_NAME = 40
+LONGEST_NAME = 48
 # "Mostly" is said of a share above this; a smaller one that stands out is "often".
 MOSTLY = 0.6
 LARGE_NUMBERS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -50,8 +50,9 @@ def spoken(value: float | str | None, spread: float = 0.0) -> str:
 
 
 def shortened(text: str, most: int = LONGEST_NAME) -> str:
-    text = " ".join(text[: 4 * most].split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """One line. The middle goes, since long names such as a survey's often begin alike."""
+    text, end = " ".join(text.split()), most // 2
+    return text if len(text) <= most else f"{text[: most - end - 1]}…{text[-end:]}"
 
 
 def percent(share: float) -> str:
@@ -61,16 +62,19 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def phrase(reason: dict[str, Any], spread: float) -> str:
-    """A reason in a few words. `spread` is the range of the column's usual values."""
+def phrase(reason: dict[str, Any], spread: float, always: Callable[[], bool]) -> str:
+    """A reason in a few words. `spread` is the range of the column's usual values.
+
+    `always` is asked whether what holds for every sampled row holds for all of them.
+    """
     name, trait, own = shortened(reason["column"]), reason["trait"], reason["cluster"]
     if trait == "missing":
-        return f"{name} {_how_often(own['missing'], 'missing')}"
+        return f"{name} {_how_often(own['missing'], 'missing', always)}"
     if trait == "present":
-        return f"{name} {_how_often(1 - own['missing'], 'filled in')}"
+        return f"{name} {_how_often(1 - own['missing'], 'filled in', always)}"
     if trait == "levels":
         share, levels = sum(own["levels"].values()), [shortened(level) for level in own["levels"]]
-        return f"{name} {_how_often(share, joined(levels, 'or'))}"
+        return f"{name} {_how_often(share, joined(levels, 'or'), always)}"
     if trait == "rare_levels":
         return f"{name} spread over rare values"
     if trait == "extremes":
@@ -102,10 +106,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _how_often(share: float, what: str) -> str:
+def _how_often(share: float, what: str, always: Callable[[], bool]) -> str:
     # Shares are rounded to six places, so those of all a cluster's levels may not sum to 1.
     if share > 1 - 1e-5:
-        return f"always {what}"
+        return f"always {what}" if always() else f"nearly always {what}"
     return f"{'mostly' if share > MOSTLY else 'often'} {what} ({percent(share)})"
 
 

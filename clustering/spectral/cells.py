@@ -29,7 +29,7 @@ def cluster_cells(
     metric = fit_metric(table, options, rng) if table.columns else None
     result = cluster_table(table, options, rng, progress, metric)
     progress("explaining", 0.9)
-    reasons = explain(table, result.labels, result.confidence, rng)
+    reasons = explain(table, result.labels, result.confidence)
     learnt = describe_levels(metric, table.fields) if metric else {}
     about = result.about | {
         "columns": [column | learnt.get(column["name"], {}) for column in features.columns],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from clustering.explanation.profile import MOST_CLUSTERS, SAMPLED_ROWS
 from clustering.explanation.reasons import explain
-from clustering.explanation.wording import percent, spoken
+from clustering.explanation.wording import percent, shortened, spoken
 from clustering.labels import largest_first
 from clustering.table.columns import Column, Field, Table
 from tests.support.core import table_of
@@ -18,7 +18,7 @@ from tests.support.gallery import mixed, rings
 
 def explained(frame, labels, confidence=None, **options):
     table = table_of(frame, **options)
-    return explain(table, np.asarray(labels), confidence, np.random.default_rng(0))
+    return explain(table, np.asarray(labels), confidence)
 
 
 def first_reasons(explanation):
@@ -83,6 +83,34 @@ def test_descriptions_speak_in_the_users_terms():
     assert rich["typical_rows"][0] == {"index": 60, "values": values}
 
 
+def test_a_description_tells_a_cluster_from_its_neighbour():
+    labels = np.repeat([0, 1, 2, 3], [300, 300, 50, 50])
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: 9 * (labels > 1) + rng.normal(size=700) for name in "abcd"})
+    frame["sex"] = np.where(labels % 2, "male", "female")
+    *_, females, males = explained(frame, labels).clusters
+    assert males["reasons"][-1]["column"] == "sex"
+    assert "sex always male" in males["description"]
+    assert "sex always female" in females["description"]
+
+
+@pytest.mark.parametrize(("usual", "word"), [("a", "a"), (None, "missing")])
+def test_always_is_said_of_every_row_and_not_of_a_sample(usual, word):
+    labels = np.repeat([0, 1], [200_000, 40])
+    frame = pd.DataFrame({"c": np.where(labels, np.resize(["b", "c"], len(labels)), usual)})
+    assert first_reasons(explained(frame, labels))[0]["text"] == f"c always {word}"
+    frame.loc[0, "c"] = "b"
+    assert first_reasons(explained(frame, labels))[0]["text"] == f"c nearly always {word}"
+
+
+def test_long_names_that_begin_alike_stay_apart():
+    names = [f"{'In the last year, ' * 4}how {end}?" for end in ("often", "much")]
+    assert [shortened(name, 21) for name in names] == [
+        "In the las…how often?",
+        "In the las… how much?",
+    ]
+
+
 def test_gaps_are_a_reason():
     labels = np.repeat([0, 1], 100)
     values = np.where(labels, np.nan, np.random.default_rng(0).random(200))
@@ -133,7 +161,7 @@ def test_many_clusters_and_levels_stay_bounded():
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(250), 40)
     codes = np.where(labels < 100, labels + 4000, rng.integers(4000, size=10_000)).astype(np.int32)
     field = Field("shop", "categorical", tuple(f"s{code}" for code in range(5000)))
-    explanation = explain(Table((Column(field, codes),), 10_000), labels, None, rng)
+    explanation = explain(Table((Column(field, codes),), 10_000), labels, None)
     assert len(explanation.clusters) == MOST_CLUSTERS
     assert explanation.clusters[7]["description"] == "shop always s4007."
 
@@ -149,7 +177,7 @@ def test_any_table_gives_plain_json(n_rows, count, unit, random):
         Column(Field("c", "categorical", tuple("abcdef")), rng.integers(-1, 3, n_rows, np.int32)),
     )
     labels = largest_first(rng.integers(count, size=n_rows))
-    explanation = explain(Table(columns, n_rows), labels, None, rng)
+    explanation = explain(Table(columns, n_rows), labels, None)
     assert len(json.loads(json.dumps(explanation.clusters, allow_nan=False))) == labels.max() + 1
 
 

@@ -64,7 +64,7 @@ class Subject:
             quotas[SAMPLED_CLUSTERS:] = 0
             quotas = most * np.maximum(quotas / quotas.sum(), FEWEST_SHOWN * (quotas > 0))
         if (self.method, self.kind) != ("correlation", "edges"):
-            return sample_clusters(labels, sizes, quotas, self.rng()).rows
+            return sample_clusters(labels, sizes, quotas).rows
         # With only the edges to go by, take the best-connected nodes, which keep the most of them.
         degrees = np.bincount(np.concatenate(self.edges[:2]), minlength=self.count)
         order = np.lexsort((-degrees, labels))
@@ -96,7 +96,7 @@ class Subject:
         if self.kind != "table" or not self.table.columns:
             return None
         labels = np.zeros(self.count, int) if self.labels is None else self.labels
-        return profile_clusters(self.table, labels, self.rng())
+        return profile_clusters(self.table, labels)
 
     @cached_property
     def matrix(self) -> Floats:
