@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -21,14 +22,9 @@ class Report(HTMLParser):
 
     def __init__(self, page):
         super().__init__()
-        self.size, self.tags, self.lines, self.pictures, self.addresses = (
-            len(page),
-            set(),
-            [],
-            {},
-            [],
-        )
-        self.feed(page.decode())
+        self.size, self.tags, self.pictures = len(page), set(), {}
+        self.lines, self.addresses = [], []
+        self.feed(re.sub("</?b>", "", page.decode()))
         self.text = "\n".join(self.lines)
 
     def handle_starttag(self, tag, attributes):

@@ -102,6 +102,7 @@ def test_no_structure_is_said_before_the_clusters():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=list("abc"))
     result, report = report_of(frame)
     (warning,) = (w["message"] for w in result["warnings"] if w["code"] == "no_structure")
+    assert "No clear clusters in 400 rows" in report.lines
     assert report.lines.index(warning) < report.lines.index(result["clusters"][0]["description"])
 
 
@@ -121,15 +122,37 @@ def test_users_text_stays_text():
     assert "script" not in report.tags
     assert set(AWKWARD) <= set(report.lines)
     assert max(map(len, report.lines)) < 500
-    assert {"<script>alert(1)<…", *AWKWARD[1:5]} <= set(report.words_in(AWKWARD[0]))
 
 
-def test_many_levels_are_listed_as_closest_pairs():
-    rng, codes = np.random.default_rng(0), np.arange(800) % 40
-    frame = pd.DataFrame({"town": [f"t{c}" for c in codes], "x": codes + rng.normal(size=800)})
-    frame["coast"] = np.where(codes < 20, "east", "west")
+def test_users_text_stays_text_in_pictures():
+    edges = [{"source": AWKWARD[0], "target": name, "weight": 1} for name in AWKWARD[1:]]
+    _, report = report_of(json.dumps(edges).encode(), method="correlation")
+    assert {"<script>…</script>", *AWKWARD[1:5]} <= set(report.words_in("Every pair"))
+
+
+def test_right_to_left_names_leave_a_sentence_in_order():
+    frame = pd.DataFrame({"ערוץ": np.repeat(["موقع ويب", "هاتف"], [30, 20])})
+    _, report = report_of(frame, n_clusters=2)
+    assert "ערוץ\u200e always موقع ويب\u200e." in report.lines
+
+
+def test_profiles_of_a_sampled_table_have_the_figures_of_its_result():
+    result, report = report_of(mixed(20_000, seed=1)[0][["x0", "c0", "c1"]], n_clusters=2)
+    assert f"Figures are from {result['explained_rows']:,} rows" in report.text
+
+
+@pytest.mark.parametrize("count", [8, 40])
+def test_alike_levels_are_the_closest_of_the_common_ones(count):
+    rng, codes = np.random.default_rng(0), np.arange(1600) % count
+    frame = pd.DataFrame({"town": [f"t{c}" for c in codes], "x": codes + rng.normal(size=1600)})
+    frame["coast"] = np.where(codes < count / 2, "east", "west")
+    frame.loc[:3, "town"] = ["rare", "rarer", None, None]
     _, report = report_of(frame, n_clusters=2, distance="association")
-    assert {"Which categories are alike", "Is close to", "(other)"} <= set(report.lines)
+    start = report.lines.index("Distance") + 1
+    listed = np.reshape(report.lines[start : start + 18], (6, 3))
+    for first, second, _ in listed:
+        assert (int(first[1:]) < count / 2) == (int(second[1:]) < count / 2)
+    assert listed[:, 2].astype(float).tolist() == sorted(listed[:, 2].astype(float))
 
 
 def test_a_correlation_report_names_the_evidence_that_lost():

@@ -39,9 +39,20 @@ class Bar:
 
 
 @dataclass(frozen=True)
+class Tint:
+    """A narrow cell that shows a share by the depth of a cluster's colour."""
+
+    share: float
+    label: int | None
+
+
+Cell = str | Badge | Bar | Tint
+
+
+@dataclass(frozen=True)
 class Grid:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str | Badge | Bar]]
+    header: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from worker.report.canvas import chart, label, resize
 
 ACCENT, ALARM = PALETTE[0], PALETTE[2]
 # More than this many of each would hide the picture.
-NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 30, 40, 30, 10
+NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 40, 40, 30, 10
+# A cluster whose colour is a repeat is numbered on a map only if it has this many points.
+NUMBERED_POINTS = 5
 
 # Past this, a few large counts would flatten the rest on a linear scale.
 LONGEST_LINEAR = 300
@@ -61,7 +63,9 @@ def scatter(
             axes.annotate(label(name, 12), place, (0, 9), size=7.5, **BESIDE)
     if labels is not None:
         for cluster in np.unique(labels)[:NUMBERED_CLUSTERS].tolist():
-            _number(axes, places[labels == cluster], cluster, len(places) <= NAMED_POINTS)
+            own = places[labels == cluster]
+            if cluster < len(PALETTE) or len(own) >= NUMBERED_POINTS:
+                _number(axes, own, cluster, len(places) <= NAMED_POINTS)
     axes.margins(0.07)
     if titles:
         axes.set(xlabel=label(titles[0], 40), ylabel=label(titles[1], 40))
@@ -116,7 +120,7 @@ def histogram(
     margin = 1e-4 * np.abs(values).max(initial=0)
     counts, edges = np.histogram(values, 25, span or (values.min() - margin, values.max() + margin))
     axes.stairs(counts, edges, fill=True, color=ACCENT)
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel=across, ylabel=up)
 

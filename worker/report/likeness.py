@@ -68,7 +68,7 @@ def _features(subject: Subject, rows: Integers) -> Floats:
 def _cells(subject: Subject, profile: Profile, rows: Integers) -> Floats:
     values = {column.field.name: column.values for column in subject.table.take(rows).columns}
     blocks, importance = [], profile.importance
-    for at in np.argsort(-importance, kind="stable")[:MAPPED_COLUMNS]:
+    for at in profile.ranking[:MAPPED_COLUMNS]:
         field = profile.fields[at]
         if field.is_categorical:
             # Half as far as a column's whole range, or each mix of levels would be an island.

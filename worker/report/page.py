@@ -1,6 +1,7 @@
 """From a job's output to its report."""
 
-from functools import cache
+import re
+from functools import cache, partial
 from typing import BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -25,6 +26,10 @@ SECTIONS = (
     evidence.trust,
     levels.alike_levels,
 )
+
+# The last of a run of right-to-left letters, which would pull the words after it out of order.
+RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+RUN_END = re.compile(f"(?<={RIGHT_TO_LEFT})(?! ?{RIGHT_TO_LEFT})")
 
 
 def draw_report(output: Output, source: BinaryIO, limits: Settings) -> bytes:
@@ -51,4 +56,5 @@ def template() -> Template:
         lstrip_blocks=True,
     )
     pages.globals.update(policy=POLICY, colour=colour, ink_on=ink_on, percent=percent)
+    pages.filters["in_order"] = partial(RUN_END.sub, "\N{LEFT-TO-RIGHT MARK}")
     return pages.get_template("report.html")

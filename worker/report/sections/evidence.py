@@ -4,11 +4,13 @@ import numpy as np
 
 from clustering.explanation.wording import joined, percent
 from worker.report import charts
-from worker.report.blocks import Badge, Bar, Grid, Panel, Section
+from worker.report.blocks import Badge, Bar, Cell, Grid, Panel, Section
 from worker.report.subject import Subject
 
 LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 15
 DOUBTFUL = 0.5
+# Another number of clusters is a rival when it scores this well beside the best.
+RIVAL = 0.4
 MEANINGS = {
     "confidence": "Near 0, the {noun} lies on the border between two clusters.",
     "agreement": "Near 1, all the evidence about the {noun} fits its cluster.",
@@ -20,28 +22,41 @@ CLUSTER_MEANINGS = {
 
 
 def number_of_clusters(subject: Subject) -> Section:
-    result, count, panels = subject.result, len(subject.clusters), []
-    if evidence := sorted(result.get("k_evidence", []), key=lambda tried: tried["n_clusters"]):
-        counts, scores = ([tried[key] for tried in evidence] for key in ("n_clusters", "score"))
-        caption = f"Higher is better. The blue dot is {count}."
-        supported = {k for k, score in zip(counts, scores, strict=True) if score > 0}
-        if runners_up := [k for k in result.get("runners_up", []) if k in supported]:
-            caption += f" Also worth a look: {joined([str(k) for k in runners_up], 'and')}."
-        measure = result.get("k_measure", "score").capitalize()
-        picture = charts.series(counts, scores, [count], "Number of clusters", measure)
-        panels.append(Panel("The evidence for each number", picture, caption))
-    if values := list(result.get("eigenvalues", []))[: max(SHOWN_EIGENVALUES, count + 5)]:
-        ranks = range(1, len(values) + 1)
-        picture = charts.series(ranks, values, ranks[:count], "Rank", "Eigenvalue")
-        caption = "Each cluster should bring one (blue) below the rest." if count else ""
-        panels.append(Panel("Eigenvalues", picture, caption))
-    return Section("How many clusters" if count else "The spectrum", panels)
+    title = "How many clusters" if subject.clusters else "The spectrum"
+    return Section(title, _scores(subject) + _eigenvalues(subject))
+
+
+def _scores(subject: Subject) -> list[Panel]:
+    result, count = subject.result, subject.n_clusters
+    scores = dict(sorted((k["n_clusters"], k["score"]) for k in result.get("k_evidence", [])))
+    if len(set(scores.values())) < 2:
+        return []
+    caption = f"Higher is better. This report shows {count}."
+    least = RIVAL * max(*scores.values(), 0)
+    if rivals := [str(k) for k in result.get("runners_up", []) if scores.get(k, 0) > least]:
+        caption += f" Also worth a look: {joined(rivals, 'and')}."
+    measure = result.get("k_measure", "score").capitalize()
+    picture = charts.series([*scores], [*scores.values()], [count], "Number of clusters", measure)
+    return [Panel("The evidence for each number", picture, caption)]
+
+
+def _eigenvalues(subject: Subject) -> list[Panel]:
+    count = subject.n_clusters
+    # A Laplacian's first is zero, and would squeeze the rest into a corner.
+    first = 1 if count else 0
+    values = list(subject.result.get("eigenvalues", []))[first : max(SHOWN_EIGENVALUES, count + 5)]
+    if not values:
+        return []
+    ranks = range(first + 1, first + 1 + len(values))
+    picture = charts.series(ranks, values, range(count + 1), "Rank", "Eigenvalue")
+    caption = f"A jump after number {count} would support that many clusters." if count else ""
+    return [Panel("Eigenvalues", picture, caption)]
 
 
 def trust(subject: Subject) -> Section:
     panels, listed = [], subject.clusters[:LISTED_CLUSTERS]
     for name, meaning in CLUSTER_MEANINGS.items():
-        rows: list[list[str | Badge | Bar]] = [
+        rows: list[list[Cell]] = [
             [Badge(c["label"]), f"{c['size']:,}", Bar(c[name], f"{c[name]:.2f}", c["label"])]
             for c in listed
             if c.get(name) is not None
@@ -52,8 +67,9 @@ def trust(subject: Subject) -> Section:
     for name, meaning in MEANINGS.items():
         if (values := subject.per_row(name)) is not None:
             values = values[np.isfinite(values)].clip(0, 1)
-            doubtful = percent((values < DOUBTFUL).sum() / subject.count)
-            caption = f"{meaning.format(noun=subject.noun)} {doubtful} are below {DOUBTFUL}."
+            doubtful = (values < DOUBTFUL).sum() / subject.count
+            caption = meaning.format(noun=subject.noun)
+            caption += f" {percent(doubtful) if doubtful else 'None'} are below {DOUBTFUL}."
             picture = charts.histogram(values, name.title(), f"{subject.noun}s".title(), (0, 1))
             panels.append(Panel(f"{name.title()} of each {subject.noun}", picture, caption))
     return Section("How far to trust them", panels)

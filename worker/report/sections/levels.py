@@ -1,56 +1,69 @@
 """Which categories the distance treats as alike."""
 
+from itertools import combinations
 from typing import Any
 
-import numpy as np
-
+from clustering.explanation.profile import GAP, Profile
 from clustering.explanation.wording import shortened
-from worker.report import charts
-from worker.report.blocks import Grid, Panel, Section
+from worker.report.blocks import Bar, Cell, Grid, Panel, Section
 from worker.report.subject import Subject
 
-SHOWN_COLUMNS, LISTED_PAIRS = 6, 8
-# Any likeness between the levels of a column that hardly mattered is chance.
-LEAST_IMPORTANCE = 0.05
+SHOWN_COLUMNS, LISTED_PAIRS = 6, 6
+# Any likeness is chance between rarer levels, or those of a column that hardly mattered.
+LEAST_SHARE, LEAST_IMPORTANCE = 0.005, 0.05
+
+# A distance, and the two levels that it parts.
+Pair = tuple[float, str, str]
 
 
 def alike_levels(subject: Subject) -> Section:
-    weights = {c["column"]: c["importance"] for c in subject.result.get("column_importance", [])}
-    columns = sorted(subject.result.get("columns", []), key=lambda c: -weights.get(c["name"], 0))
-    if len(subject.clusters) > 1:
-        columns = [c for c in columns if weights.get(c["name"], 1) >= LEAST_IMPORTANCE]
-    told = [column for column in columns if _has_something_to_say(column)]
+    columns = {column["name"]: column for column in subject.result.get("columns", [])}
+    panels = []
+    if profile := subject.profile:
+        for at in profile.ranking:
+            column = columns.get(profile.fields[at].name, {})
+            mattered = subject.n_clusters < 2 or profile.importance[at] >= LEAST_IMPORTANCE
+            if mattered and at in profile.levels:
+                pairs = _pairs(column, _common_levels(profile, at))
+                # Levels that are all equally far apart, as two always are, have nothing to show.
+                if len({round(distance, 9) for distance, _, _ in pairs}) > 1:
+                    panels.append(_panel(column, pairs))
     return Section(
         "Which categories are alike",
-        [_panel(column) for column in told[:SHOWN_COLUMNS]],
-        "How far apart the levels of each column were taken to be: 0 is the same.",
+        panels[:SHOWN_COLUMNS],
+        "The closest pairs of common levels, by the distance that was used: 0 is the same.",
     )
 
 
-def _has_something_to_say(column: dict[str, Any]) -> bool:
-    """Levels that are all equally far apart, as two always are, do not."""
-    if "delta" not in column:
-        return "nearest_levels" in column
-    matrix = np.array(column["delta"]["matrix"])
-    return len(np.unique(matrix[np.triu_indices(len(matrix), 1)].round(9))) > 1
+def _common_levels(profile: Profile, at: int) -> set[str]:
+    names, shares = profile.fields[at].levels, profile.shares[at, -1, GAP + 1 :]
+    levels = zip(profile.levels[at], shares, strict=False)
+    return {names[code] for code, share in levels if share >= LEAST_SHARE}
 
 
-def _panel(column: dict[str, Any]) -> Panel:
-    name = shortened(column["name"])
-    if "delta" not in column:
-        pairs = {
-            (near["distance"], *sorted([level, near["level"]]))
-            for level, nearest in column["nearest_levels"].items()
+def _pairs(column: dict[str, Any], levels: set[str]) -> list[Pair]:
+    """Those that the result gives among `levels`, closest first."""
+    if delta := column.get("delta"):
+        known = {
+            (delta["matrix"][row][other], first, second)
+            for (row, first), (other, second) in combinations(enumerate(delta["levels"]), 2)
+        }
+    else:
+        known = {
+            (near["distance"], min(level, near["level"]), max(level, near["level"]))
+            for level, nearest in column.get("nearest_levels", {}).items()
             for near in nearest
         }
-        rows = [
-            [shortened(first), shortened(second), f"{distance:.2g}"]
-            for distance, first, second in sorted(pairs)[:LISTED_PAIRS]
-        ]
-        return Panel(name, Grid(["Level", "Is close to", "Distance"], rows))
-    levels, matrix = column["delta"]["levels"], np.array(column["delta"]["matrix"])
-    matrix = np.where(np.eye(len(levels)), np.nan, matrix)
-    closest = int(np.nanargmin(matrix))
-    first, second = (shortened(levels[at]) for at in divmod(closest, len(levels)))
-    picture = charts.heatmap(matrix, levels, apart=True)
-    return Panel(name, picture, f"{first} and {second} are the most alike.")
+    return sorted(pair for pair in known if levels.issuperset(pair[1:]))
+
+
+def _panel(column: dict[str, Any], pairs: list[Pair]) -> Panel:
+    widest, *ends = pairs[-1]
+    rows: list[list[Cell]] = [
+        [shortened(first), shortened(second), Bar(distance / widest, f"{distance:.2g}")]
+        for distance, first, second in pairs[:LISTED_PAIRS]
+    ]
+    caption = ""
+    if "delta" in column and len(pairs) > LISTED_PAIRS:
+        caption = f"The least alike are {' and '.join(map(shortened, ends))}, at {widest:.2g}."
+    return Panel(shortened(column["name"]), Grid(["Level", "And", "Distance"], rows), caption)

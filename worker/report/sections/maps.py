@@ -14,6 +14,7 @@ MAPPED, DRAWN_LINKS = 800, 2_000
 # The sizes of this many can be read from the top of the report.
 FEW_CLUSTERS = 12
 NEARNESS = "Alike {noun}s lie close together; the axes and the widths of gaps mean nothing."
+FLATTERY = " The layout favours the clusters, so it is no proof of them."
 
 
 def overview(subject: Subject) -> Section:
@@ -35,7 +36,7 @@ def _map(subject: Subject, rows: Integers) -> Panel:
     links, key = _links(subject, rows) if follows_edges(subject, rows) else (None, "")
     n_groups = 1 if labels is None else len(np.unique(labels))
     places = lay_out(squared_unlikeness(subject, rows), subject.rng(), n_groups)
-    caption = NEARNESS.format(noun=subject.noun) + key + sampled
+    caption = NEARNESS.format(noun=subject.noun) + key + FLATTERY * bool(subject.clusters) + sampled
     return Panel("", charts.scatter(places, labels, names, links=links), caption)
 
 
@@ -49,8 +50,6 @@ def _links(subject: Subject, rows: Integers) -> tuple[charts.Links, str]:
     if subject.method == "correlation" and labels is not None:
         broken = attracts != (labels[ends[:, 0]] == labels[ends[:, 1]])
         key = " Grey lines attract; red ones are evidence that the clusters go against."
-    if labels is not None:
-        key += " Each cluster is drawn together."
     drawn = subject.rng().permutation(np.flatnonzero(attracts | broken))[:DRAWN_LINKS]
     if len(drawn) == DRAWN_LINKS:
         key += f" Only {DRAWN_LINKS:,} lines are drawn."

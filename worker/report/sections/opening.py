@@ -1,21 +1,23 @@
 """The top of the report: what was found, in words."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from clustering.explanation.wording import counted, joined, percent, shortened, spoken
+from clustering.explanation.wording import counted, joined, percent, shortened
+from worker.report.sections.pairs import MATRIX_VALUES
 from worker.report.subject import Subject
 
 # A card that only names some members says less than one with reasons.
-MOST_CARDS, MOST_PLAIN_CARDS, NAMED_MEMBERS = 24, 12, 6
+MOST_CARDS, MOST_PLAIN_CARDS, NAMED_MEMBERS = 40, 12, 6
 METHODS = {
     "spectral": "Spectral clustering of",
     "correlation": "Correlation clustering of",
-    "consensus": "The consensus of",
-    "embedding": "Coordinates from",
-    "distances": "Every pair, from",
+    "consensus": "Consensus clustering of",
+    "embedding": "An embedding of",
+    "distances": "Computed from",
 }
 KINDS = {
     "table": "a table",
@@ -23,8 +25,9 @@ KINDS = {
     "similarities": "a matrix of similarities",
     "kernel": "a kernel matrix",
     "edges": "a list of edges",
-    "labelings": "several clusterings",
+    "labelings": "several labelings",
 }
+COST = " The cost is the weight of the evidence that the clusters go against."
 # The members of a result that are worth a headline, when it has them.
 FIGURES = {
     "cost": "Cost",
@@ -42,7 +45,8 @@ class Card:
     label: int
     size: str
     share: float
-    description: str
+    # Plain text and columns' names, by turns.
+    description: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def opening(subject: Subject) -> Opening:
     shown = subject.clusters[: MOST_CARDS if subject.kind == "table" else MOST_PLAIN_CARDS]
     return Opening(
         _headline(subject),
-        f"{METHODS[subject.method]} {KINDS[subject.kind]}.",
+        f"{METHODS[subject.method]} {KINDS[subject.kind]}.{COST if 'cost' in known else ''}",
         figures,
         [_card(subject, cluster) for cluster in shown],
         _remainder(subject, len(shown)),
@@ -71,31 +75,42 @@ def _remainder(subject: Subject, shown: int) -> str:
     if shown == subject.n_clusters:
         return ""
     share = 1 - sum(cluster["size"] for cluster in subject.clusters[:shown]) / subject.count
+    rest = f"The other {percent(share)} of the {subject.noun}s"
+    if (largest := subject.clusters[shown]["size"]) == 1:
+        return f"{rest} are each alone in a cluster."
     alone = subject.result.get("n_singletons")
     return (
-        f"The other {percent(share)} of the {subject.noun}s are in "
-        f"{counted(subject.n_clusters - shown, 'cluster')} of at most "
-        f"{counted(subject.clusters[shown]['size'], subject.noun)}."
+        f"{rest} are in {counted(subject.n_clusters - shown, 'cluster')} of at most "
+        f"{counted(largest, subject.noun)}."
     ) + (f" Clusters of one: {alone:,}." if alone else "")
 
 
 def _headline(subject: Subject) -> str:
     items = counted(subject.count, subject.noun)
+    if any(warning["code"] == "no_structure" for warning in subject.result["warnings"]):
+        return f"No clear clusters in {items}"
     if subject.clusters:
         return f"{counted(subject.n_clusters, 'cluster')} in {items}"
     if "embedding" in subject.arrays:
         return f"{items} in {counted(subject.arrays['embedding'].shape[1], 'dimension')}"
-    return f"The pairwise matrix of {items}"
+    return f"{MATRIX_VALUES[subject.result['output']]}s between {items}"
 
 
 def _figure(value: Any) -> str:
-    return ("Yes" if value else "No") if isinstance(value, bool) else spoken(value, 10)
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}"
 
 
 def _card(subject: Subject, cluster: dict[str, Any]) -> Card:
     label, size = cluster["label"], cluster["size"]
     description = cluster.get("description") or _members(subject, label)
-    return Card(label, counted(size, subject.noun), size / subject.count, description)
+    names = [shortened(reason["column"]) for reason in cluster.get("reasons", [])]
+    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    # A name is followed by a figure in brackets or by a word of the phrase, never by "or" or "and".
+    pattern = rf"(?<!\S)({either})(?= (?!or |and ))"
+    parts = re.split(pattern, description) if names else [description]
+    return Card(label, counted(size, subject.noun), size / subject.count, parts)
 
 
 def _members(subject: Subject, label: int) -> str:

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from clustering.arrays import Floats, Integers
-from clustering.explanation.layout import squared_distances
 from clustering.explanation.wording import shortened, spoken
 from worker.report import charts
-from worker.report.blocks import Bar, Grid, Panel, Section
+from worker.report.blocks import Bar, Cell, Grid, Panel, Section
+from worker.report.likeness import squared_unlikeness
 from worker.report.subject import SHOWN_CLUSTERINGS, Subject
 
 # A heat map has about a cell for each pixel at this many items.
@@ -34,7 +34,7 @@ def matrices(subject: Subject) -> list[Panel]:
     else:
         values, apart = subject.pairwise(rows), subject.kind == "distances"
     labels = subject.labels_of(rows)
-    order = _alike_together(values) if labels is None else np.arange(len(rows))
+    order = _alike_together(subject, rows) if labels is None else np.arange(len(rows))
     picture = charts.heatmap(values[np.ix_(order, order)], subject.ids(rows[order]), labels, apart)
     caption = (
         f"Alike {subject.noun}s are put side by side, so groups show as blue squares."
@@ -51,13 +51,11 @@ def matrices(subject: Subject) -> list[Panel]:
     return panels
 
 
-def _alike_together(values: Floats) -> Integers:
-    if len(values) < 3:
-        return np.arange(len(values))
-    between = np.sqrt(squared_distances(np.where(np.isfinite(values), values, 0)))[
-        np.triu_indices(len(values), 1)
-    ]
-    return leaves_list(linkage(between, "average"))
+def _alike_together(subject: Subject, rows: Integers) -> Integers:
+    if len(rows) < 3:
+        return np.arange(len(rows))
+    between = squared_unlikeness(subject, rows)[np.triu_indices(len(rows), 1)]
+    return leaves_list(linkage(np.sqrt(between), "ward"))
 
 
 def total_weights(subject: Subject) -> list[Panel]:
@@ -81,7 +79,11 @@ def overruled(subject: Subject) -> Section:
         for pair in subject.result.get("violated_pairs", [])[:LISTED_PAIRS]
     ]
     grid = Grid([subject.noun.title(), "And", "Weight", "Yet put"], rows)
-    return Section("The strongest evidence that was overruled", [Panel("", grid)] if rows else [])
+    # Under a threshold every pair weighs the same, so none is the strongest.
+    telling = rows and subject.result["options"].get("threshold") is None
+    return Section(
+        "The strongest evidence that was overruled", [Panel("", grid)] if telling else []
+    )
 
 
 def votes(subject: Subject) -> Section:
@@ -101,7 +103,7 @@ def votes(subject: Subject) -> Section:
 
 
 def voters(subject: Subject) -> list[Panel]:
-    rows: list[list[str | Bar]] = [
+    rows: list[list[Cell]] = [
         [shortened(one["name"]), f"{one['n_clusters']:,}", Bar(max(score, 0), f"{score:.2f}", 0)]
         for one in subject.result.get("labelings", [])[:SHOWN_CLUSTERINGS]
         if (score := one["adjusted_rand"]) is not None

@@ -5,13 +5,28 @@ from matplotlib.ticker import MaxNLocator
 
 from clustering.arrays import Floats
 from clustering.explanation.profile import GAP, Profile
-from clustering.explanation.wording import DAY, EPOCH, cell, percent, shortened, spoken, spoken_date
+from clustering.explanation.wording import (
+    DAY,
+    EPOCH,
+    cell,
+    joined,
+    percent,
+    shortened,
+    spoken,
+    spoken_date,
+)
 from clustering.table.columns import Field
 from worker.report import charts
-from worker.report.blocks import Badge, Bar, Grid, Panel, Section
+from worker.report.blocks import Badge, Bar, Cell, Grid, Panel, Section, Tint
 from worker.report.subject import Subject
 
-RANKED_COLUMNS, PROFILED_COLUMNS, PROFILED_CLUSTERS, SHOWN_LEVELS = 12, 10, 12, 5
+RANKED_COLUMNS, PROFILED_COLUMNS, PROFILED_CLUSTERS, SHOWN_LEVELS = 12, 10, 12, 8
+# A level that is rarer than this in every cluster is counted under "(other)".
+LEAST_SHARE = 0.02
+# With more clusters than this, a table of levels takes the page's width and typical rows are few.
+FEW_CLUSTERS = 7
+# A cluster's share of missing cells is worth a mention when it is this far above the table's.
+TELLING_GAPS = 0.05
 TICKS, YEAR = 5, 365.2425 * DAY
 
 
@@ -19,7 +34,7 @@ def importance(subject: Subject) -> list[Panel]:
     ranked = subject.result.get("column_importance", [])
     if not ranked or len(subject.clusters) < 2:
         return []
-    rows: list[list[str | Bar]] = [
+    rows: list[list[Cell]] = [
         [shortened(about["column"]), Bar(about["importance"], f"{about['importance']:.2f}", 0)]
         for about in ranked[:RANKED_COLUMNS]
     ]
@@ -37,11 +52,13 @@ def profiles(subject: Subject) -> Section:
     groups = [*range(count), -1]
     panels = [
         (_levels if profile.fields[at].is_categorical else _numbers)(profile, at, groups)
-        for at in np.argsort(-profile.importance, kind="stable")[:PROFILED_COLUMNS].tolist()
+        for at in profile.ranking[:PROFILED_COLUMNS]
     ]
     lead = "The columns that mattered most come first."
     if len(profile.numbers):
         lead += " A dot is the median, a bar holds the middle half of the rows, and a line 90%."
+    if profile.levels:
+        lead += " A percentage is a share of the cluster's rows."
     if count < len(subject.clusters):
         lead += f" The {count} largest clusters are shown."
     if len(profile.sample.rows) < subject.count:
@@ -53,17 +70,19 @@ def typical_rows(subject: Subject) -> Section:
     typical = [
         (cluster["label"], row)
         for cluster in subject.clusters[:PROFILED_CLUSTERS]
-        for row in cluster.get("typical_rows", [])
+        for row in cluster.get("typical_rows", [])[
+            : None if subject.n_clusters <= FEW_CLUSTERS else 1
+        ]
     ]
     if not typical:
         return Section("Typical rows", [])
     names = list(typical[0][1]["values"])
-    rows = [
+    rows: list[list[Cell]] = [
         [Badge(label), *map(_written, [row["id"], *row["values"].values()])]
         for label, row in typical
     ]
-    header = ["Cluster", *map(shortened, [subject.options.id_column or "Row, from 0", *names])]
-    return Section("Typical rows", [Panel("", Grid(header, rows), wide=True)])  # type: ignore[arg-type]
+    header = ["Cluster", *map(shortened, [subject.options.id_column or "Index", *names])]
+    return Section("Typical rows", [Panel("", Grid(header, rows), wide=True)])
 
 
 def _written(value: object) -> str:
@@ -73,13 +92,16 @@ def _written(value: object) -> str:
 
 def _numbers(profile: Profile, at: int, groups: list[int]) -> Panel:
     field, quantiles = profile.fields[at], profile.quantiles[at, groups]
-    gaps = [
-        f"{percent(share)} of {'all rows' if group < 0 else f'cluster {group}'}"
-        for group, share in zip(groups, profile.shares[at, groups, GAP].tolist(), strict=True)
-        if share
-    ]
+    *gaps, overall = profile.shares[at, groups, GAP].tolist()
+    caption = f"Missing in {percent(overall)} of all rows." if overall else ""
+    if telling := [
+        f"{percent(share)} of cluster {label}"
+        for label, share in enumerate(gaps)
+        if share > overall + TELLING_GAPS
+    ]:
+        caption = f"Missing in {joined([*telling, percent(overall)], 'and')} of all rows."
     picture = charts.ranges(quantiles, _ticks(field, quantiles))
-    return Panel(shortened(field.name), picture, f"Missing in {', '.join(gaps)}." if gaps else "")
+    return Panel(shortened(field.name), picture, caption)
 
 
 def _ticks(field: Field, quantiles: Floats) -> charts.Ticks:
@@ -102,21 +124,18 @@ def _round_numbers(low: float, high: float, whole: bool) -> list[float]:
 
 def _levels(profile: Profile, at: int, groups: list[int]) -> Panel:
     field, codes, shares = profile.fields[at], profile.levels[at], profile.shares[at, groups]
-    # The levels that make up most of some cluster, in the column's own order.
-    peaks = shares[:, GAP + 1 : len(codes) + 1].max(0)
-    kept = np.sort(np.argsort(-peaks, kind="stable")[: min(SHOWN_LEVELS, (peaks > 0).sum())])
-    header = [shortened(field.levels[code], 20) for code in codes[kept]]
-    columns = list(shares[:, kept + 1].T)
-    others = np.delete(shares, [GAP, *kept + 1], 1).sum(1)
-    for name, column in (("(other)", others), ("(missing)", shares[:, GAP])):
-        if column.any():
-            header.append(name)
-            columns.append(column)
-    rows: list[list[str | Badge | Bar]] = [
-        [
-            "All" if group < 0 else Badge(group),
-            *(Bar(share, percent(share), None if group < 0 else group) for share in line),
-        ]
-        for group, line in zip(groups, np.transpose(columns).round(9).tolist(), strict=True)
+    # Each cluster's commonest level, then each one's second, and so on.
+    named = shares[:, GAP + 1 : len(codes) + 1]
+    turns = np.argsort(-named, kind="stable").T.ravel().tolist()
+    kept = [bin for bin in dict.fromkeys(turns) if named[:, bin].max() >= LEAST_SHARE][
+        :SHOWN_LEVELS
     ]
-    return Panel(shortened(field.name), Grid(["Cluster", *header], rows))
+    lines = [(shortened(field.levels[codes[bin]]), named[:, bin]) for bin in kept]
+    others = np.delete(shares, [GAP, *(bin + 1 for bin in kept)], 1).sum(1)
+    lines += [("(other)", others), ("(missing)", shares[:, GAP])]
+    labels = [*groups[:-1], None]
+    rows: list[list[Cell]] = [
+        [name, *map(Tint, line.round(9).tolist(), labels)] for name, line in lines if line.any()
+    ]
+    grid = Grid(["", *map(Badge, groups[:-1]), "All"], rows)
+    return Panel(shortened(field.name), grid, wide=len(groups) - 1 > FEW_CLUSTERS)
