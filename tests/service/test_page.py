@@ -185,6 +185,15 @@ def test_problems_are_shown_and_can_be_put_right(tab):
     expect(tab.get_by_role("alert")).to_be_empty()
 
 
+def test_one_files_options_are_not_kept_for_the_next(tab):
+    days = b"day,x\n01/02/2024,1\n03/04/2024,2\n05/06/2024,9\n"
+    choose_file(tab, "london.csv", days)
+    tab.locator("[name=day_first]").select_option("true")
+    expect(tab.get_by_label("Read day as")).to_have_value("datetime")
+    choose_file(tab, "boston.csv", days)
+    expect(tab.get_by_role("alert")).to_contain_text("day_first")
+
+
 def test_users_text_stays_text(tab):
     group = np.arange(40) % 2
     frame = pd.DataFrame({MARKUP: np.where(group, MARKUP, "b"), "__proto__": group * 9.5})

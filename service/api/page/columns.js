@@ -40,18 +40,20 @@ export function suggestId({ columns }) {
   return idColumn !== null;
 }
 
+const levelsOf = ([name, text]) => [name, text.split(",").map((level) => level.trim()).filter(Boolean)];
+
 export function columnOptions(kind) {
   const options = {};
   if (idColumn !== null && kind !== "edges") options.id_column = idColumn;
   if (kind === "table" && types.size) options.column_types = Object.fromEntries(types);
-  if (kind === "table" && orders.size) options.level_order = Object.fromEntries(orders);
+  if (kind === "table" && orders.size) options.level_order = Object.fromEntries([...orders].map(levelsOf));
   return options;
 }
 
 export function showColumns({ columns, warnings, kind }) {
   const focused = document.activeElement.id;
   const shown = kind === "table" ? columns : columns.slice(0, SHOWN_OF_MATRIX);
-  $("columns").hidden = !shown.length;
+  $("reading").hidden = !shown.length;
   $("columns").tBodies[0].replaceChildren(...shown.map((column, at) => row(column, at, kind)));
   $("warnings").replaceChildren(...warnings.map(({ message }) => element("li", {}, message)));
   if (focused) $(focused)?.focus({ preventScroll: true });
@@ -86,13 +88,10 @@ function controls({ name, type, left_out }, at, kind) {
     id: `order-${at}`,
     ariaLabel: `Levels of ${name}, lowest first`,
     placeholder: "low, middle, high",
-    value: orders.get(name)?.join(", ") ?? "",
+    value: orders.get(name) ?? "",
     hidden: select.value !== "ordinal",
-    onchange() {
-      const levels = order.value.split(",").map((level) => level.trim()).filter(Boolean);
-      if (levels.length) orders.set(name, levels);
-      else orders.delete(name);
-    },
+    // On every key, since a preview that is on its way will draw this field again.
+    oninput: () => (order.value.trim() ? orders.set(name, order.value) : orders.delete(name)),
   });
   select.addEventListener("change", () => (order.hidden = select.value !== "ordinal"));
   return [select, order];

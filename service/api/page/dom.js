@@ -22,7 +22,6 @@ export const attempt = (action) => async (event) => {
   } catch (error) {
     if (error.name === "AbortError") return;
     $("problem").textContent = error.message;
-    $("problem").scrollIntoView({ block: "nearest" });
   }
 };
 

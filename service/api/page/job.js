@@ -82,6 +82,8 @@ function showReport(page) {
   const frame = $("report");
   frame.onload = () => {
     const content = frame.contentDocument.documentElement;
+    // The card around the frame has margins of its own.
+    frame.contentDocument.body.style.paddingInline = 0;
     const fit = () => (frame.style.height = `${content.offsetHeight + 2}px`);
     new frame.contentWindow.ResizeObserver(fit).observe(content);
     fit();

@@ -5,7 +5,7 @@ import { columnOptions, forgetColumns, showColumns, suggestId } from "./columns.
 import { $, attempt, counted, latest } from "./dom.js";
 import { showHistory } from "./history.js";
 import { closeJob, followJob, startJob } from "./job.js";
-import { chosenOptions, loadMethods, showMethod } from "./options.js";
+import { chosenOptions, forgetOptions, loadMethods, showMethod } from "./options.js";
 
 const EXAMPLE = "customers.csv";
 const nextPreview = latest();
@@ -26,7 +26,7 @@ async function preview() {
     showColumns(read);
     return read;
   } catch (error) {
-    if (!signal.aborted) $("drop-hint").textContent = "Not read with these options.";
+    if (!signal.aborted) $("drop-hint").textContent = "It could not be read.";
     // An ambiguous date or number is settled by one of the further options.
     if (error.cause?.startsWith("ambiguous")) $("more").open = true;
     throw error;
@@ -38,6 +38,7 @@ async function useFile(chosen) {
   file = chosen;
   closeJob();
   forgetColumns();
+  forgetOptions();
   $("drop").classList.add("compact");
   $("drop-title").textContent = file.name;
   $("setup").hidden = false;
@@ -92,8 +93,8 @@ $("setup").onchange = attempt(async ({ target }) => {
 });
 $("setup").onsubmit = attempt(async (event) => {
   event.preventDefault();
-  await startJob(work());
   $("reading").open = $("more").open = false;
+  await startJob(work());
 });
 
 $("show-history").onclick = () => $("history-title").focus();

@@ -37,6 +37,11 @@ export function showMethod() {
   $("more-options").replaceChildren(...fields(false));
 }
 
+/** One file's decimal mark or order of dates would misread the next. */
+export function forgetOptions() {
+  for (const input of $("more-options").querySelectorAll("[name]")) input.value = "";
+}
+
 /** The options that were filled in. The service checks them, and names any that is wrong. */
 export function chosenOptions() {
   const schemas = declared.get($("method").value).options;
