@@ -1,3 +1,6 @@
+security:
+- key: []
+- {}
 paths:
   /v1/jobs:
     post:
@@ -9,15 +12,24 @@ paths:
         schema:
           type: string
         example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key and body gives the same job, until
+          that is erased.
+        schema:
+          type: string
       responses:
         '422':
           $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '200':
-          description: The job ended within the wait.
+          description: The job ended within the wait; or, for validate_only, how the
+            input is read.
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Job'
+                anyOf:
+                - $ref: '#/components/schemas/Job'
+                - $ref: '#/components/schemas/Preview'
         '202':
           description: The job is stored, and will reach a final state.
           content:
@@ -427,6 +439,221 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Keep'
+      summary: Keep a job's fitted model until it is deleted
+      tags:
+      - models
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 50
+          minimum: 1
+          maximum: 500
+        required: false
+      - in: query
+        name: cursor
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 1
+          maximum: 9007199254740992
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelPage'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List your models, newest first
+      tags:
+      - models
+  /v1/models/{model_id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: A model, and the columns that it needs
+      tags:
+      - models
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Erase a model
+      tags:
+      - models
+  /v1/models/{model_id}/file:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/zip:
+              schema:
+                type: string
+                format: binary
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: The model as a file, for `fiedler predict`
+      tags:
+      - models
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/predict:
+    post:
+      responses:
+        '202':
+          description: The batch is large, so a job labels it.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Prediction'
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Label new rows
+      tags:
+      - models
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                data:
+                  description: 'Records, lists, {"columns", "data"}, or {"job": id}
+                    to reuse an input.'
+                  type:
+                  - array
+                  - object
+                  items:
+                    type:
+                    - object
+                    - array
+              required:
+              - data
+              additionalProperties: false
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+              additionalProperties: false
+      parameters:
+      - name: Prefer
+        in: header
+        description: '`wait=N` holds the answer for up to N seconds, until the job
+          ends.'
+        schema:
+          type: string
+        example: wait=30
+      - name: Idempotency-Key
+        in: header
+        description: A retry with the same key and body gives the same job, until
+          that is erased.
+        schema:
+          type: string
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /:
+    get:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: A page.
+          content:
+            text/html:
+              schema:
+                type: string
+      summary: The upload page
+      tags:
+      - pages
+      security: []
+  /v1/jobs/{job_id}/report:
+    get:
+      responses:
+        default:
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: A page.
+          content:
+            text/html:
+              schema:
+                type: string
+      summary: One self-contained page about a job, drawn when it is first asked for
+      tags:
+      - pages
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /healthz:
     get:
       responses:
@@ -453,6 +680,20 @@ paths:
         default:
           $ref: '#/components/responses/Problem'
       summary: Redis answers, and each queue has a worker
+      tags:
+      - health
+  /metrics:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Queue depth, waiting and running time, outcomes and retries, for Prometheus
       tags:
       - health
 info:
@@ -513,9 +754,74 @@ components:
           type: integer
           description: Next page number.
       additionalProperties: false
+    DeltaBlock:
+      type: object
+      properties:
+        levels:
+          type: array
+          minItems: 1
+          maxItems: 256
+          items:
+            type: string
+        matrix:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+              minimum: 0.0
+              maximum: 1.0e+100
+      required:
+      - levels
+      - matrix
+      additionalProperties: false
     SpectralOptions:
       type: object
       properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the first row names the columns; judged unless given.
+        delimiter:
+          type:
+          - string
+          - 'null'
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+          - null
+          description: What parts the cells of a text file; sniffed unless given.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252,
+            such as cp1250.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet of a workbook to read; else its first table.
+        decimal_mark:
+          type:
+          - string
+          - 'null'
+          enum:
+          - point
+          - comma
+          - null
+          description: The decimal mark, for numbers such as 1.234 that read both
+            ways.
+        day_first:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the day comes first, for dates such as 01/02/2024 that
+            read both ways.
         seed:
           type:
           - integer
@@ -552,6 +858,16 @@ components:
             type: array
             items:
               type: string
+        column_weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named column counts; the others count 1, and
+            0 leaves a column out.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
         distance:
           type:
           - string
@@ -560,16 +876,55 @@ components:
           enum:
           - auto
           - association
+          - hamming_euclidean
+          - gower
           - null
           description: How rows are compared.
+        numeric_distance:
+          type:
+          - string
+          - 'null'
+          enum:
+          - mahalanobis
+          - standardised
+          - range_scaled
+          - raw
+          - cosine
+          - null
+          description: 'How numbers are compared: mahalanobis for association and
+            raw for hamming_euclidean, unless given.'
         categorical_weight:
           type:
           - number
           - 'null'
           minimum: 0.0
           maximum: 1.0
-          description: The share of the distance given to the categorical columns;
-            0.25 unless given.
+          description: The share of the distance given to the categorical columns.
+            Unless given, association takes 0.25 and hamming_euclidean searches for
+            it.
+        delta:
+          type:
+          - string
+          - 'null'
+          default: tvd
+          enum:
+          - tvd
+          - gifi_chi2
+          - matching
+          - eskin
+          - iof
+          - of
+          - lin
+          - null
+          description: How the levels of a categorical column are compared.
+        delta_blocks:
+          type:
+          - object
+          - 'null'
+          description: Your own distances between the levels of the named columns,
+            used as they are.
+          additionalProperties:
+            $ref: '#/components/schemas/DeltaBlock'
         scale_blocks:
           type:
           - boolean
@@ -603,6 +958,18 @@ components:
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+        symmetrise:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: Average the matrix with its transpose, however much they differ.
+        squared:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: The given distances are already squared.
         bandwidth:
           default: auto
           description: 'The width of the Gaussian affinity: a rule, or sigma itself.'
@@ -674,12 +1041,65 @@ components:
           enum:
           - kmeans
           - sign
+          - ward
           - null
-          description: The clusterer that follows the embedding.
+          description: 'What follows the embedding: k-means, the sign of the Fiedler
+            vector, or Ward''s merging.'
+        adapt:
+          type:
+          - boolean
+          - 'null'
+          default: true
+          description: Guard a given graph against dangling nodes and a high floor,
+            and refine its cut.
       additionalProperties: false
     CorrelationOptions:
       type: object
       properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the first row names the columns; judged unless given.
+        delimiter:
+          type:
+          - string
+          - 'null'
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+          - null
+          description: What parts the cells of a text file; sniffed unless given.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252,
+            such as cp1250.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet of a workbook to read; else its first table.
+        decimal_mark:
+          type:
+          - string
+          - 'null'
+          enum:
+          - point
+          - comma
+          - null
+          description: The decimal mark, for numbers such as 1.234 that read both
+            ways.
+        day_first:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the day comes first, for dates such as 01/02/2024 that
+            read both ways.
         seed:
           type:
           - integer
@@ -716,6 +1136,16 @@ components:
             type: array
             items:
               type: string
+        column_weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named column counts; the others count 1, and
+            0 leaves a column out.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
         distance:
           type:
           - string
@@ -724,16 +1154,55 @@ components:
           enum:
           - auto
           - association
+          - hamming_euclidean
+          - gower
           - null
           description: How rows are compared.
+        numeric_distance:
+          type:
+          - string
+          - 'null'
+          enum:
+          - mahalanobis
+          - standardised
+          - range_scaled
+          - raw
+          - cosine
+          - null
+          description: 'How numbers are compared: mahalanobis for association and
+            raw for hamming_euclidean, unless given.'
         categorical_weight:
           type:
           - number
           - 'null'
           minimum: 0.0
           maximum: 1.0
-          description: The share of the distance given to the categorical columns;
-            0.25 unless given.
+          description: The share of the distance given to the categorical columns.
+            Unless given, association takes 0.25 and hamming_euclidean searches for
+            it.
+        delta:
+          type:
+          - string
+          - 'null'
+          default: tvd
+          enum:
+          - tvd
+          - gifi_chi2
+          - matching
+          - eskin
+          - iof
+          - of
+          - lin
+          - null
+          description: How the levels of a categorical column are compared.
+        delta_blocks:
+          type:
+          - object
+          - 'null'
+          description: Your own distances between the levels of the named columns,
+            used as they are.
+          additionalProperties:
+            $ref: '#/components/schemas/DeltaBlock'
         scale_blocks:
           type:
           - boolean
@@ -767,10 +1236,124 @@ components:
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+        n_clusters:
+          default: auto
+          description: 'Always ''auto'': the evidence settles the number.'
+          anyOf:
+          - type: string
+            enum:
+            - auto
+          - type: integer
+            minimum: 1
+          - type: 'null'
+        threshold:
+          type:
+          - number
+          - 'null'
+          description: Pairs this close or closer weigh +1, and all others -1. A table
+            or distances need it.
+        probabilities:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: Read each weight or similarity as the probability that its
+            pair belongs together.
+        absent_pairs:
+          default: neutral
+          description: 'What it costs to put together a pair that is not listed: nothing,
+            1, or this number.'
+          anyOf:
+          - type: string
+            enum:
+            - neutral
+            - repel
+          - type: number
+            minimum: 0.0
+            maximum: 1000000.0
+          - type: 'null'
+        symmetrise:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: Average a matrix with its transpose, however much they differ.
+        solver:
+          type:
+          - string
+          - 'null'
+          default: multilevel
+          enum:
+          - multilevel
+          - pivot
+          - null
+          description: The search. Random pivot is a baseline, fit only for evidence
+            on every pair.
+        effort:
+          type:
+          - integer
+          - 'null'
+          default: 1
+          minimum: 1
+          maximum: 1000
+          description: How long to go on once the search stops gaining.
+        exact_seconds:
+          type:
+          - number
+          - 'null'
+          default: 2.0
+          minimum: 0.0
+          maximum: 3600.0
+          description: The time allowed for proving a small input's optimum; 0 skips
+            the proof.
       additionalProperties: false
     ConsensusOptions:
       type: object
       properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the first row names the columns; judged unless given.
+        delimiter:
+          type:
+          - string
+          - 'null'
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+          - null
+          description: What parts the cells of a text file; sniffed unless given.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252,
+            such as cp1250.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet of a workbook to read; else its first table.
+        decimal_mark:
+          type:
+          - string
+          - 'null'
+          enum:
+          - point
+          - comma
+          - null
+          description: The decimal mark, for numbers such as 1.234 that read both
+            ways.
+        day_first:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the day comes first, for dates such as 01/02/2024 that
+            read both ways.
         seed:
           type:
           - integer
@@ -807,6 +1390,16 @@ components:
             type: array
             items:
               type: string
+        column_weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named column counts; the others count 1, and
+            0 leaves a column out.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
         distance:
           type:
           - string
@@ -815,16 +1408,55 @@ components:
           enum:
           - auto
           - association
+          - hamming_euclidean
+          - gower
           - null
           description: How rows are compared.
+        numeric_distance:
+          type:
+          - string
+          - 'null'
+          enum:
+          - mahalanobis
+          - standardised
+          - range_scaled
+          - raw
+          - cosine
+          - null
+          description: 'How numbers are compared: mahalanobis for association and
+            raw for hamming_euclidean, unless given.'
         categorical_weight:
           type:
           - number
           - 'null'
           minimum: 0.0
           maximum: 1.0
-          description: The share of the distance given to the categorical columns;
-            0.25 unless given.
+          description: The share of the distance given to the categorical columns.
+            Unless given, association takes 0.25 and hamming_euclidean searches for
+            it.
+        delta:
+          type:
+          - string
+          - 'null'
+          default: tvd
+          enum:
+          - tvd
+          - gifi_chi2
+          - matching
+          - eskin
+          - iof
+          - of
+          - lin
+          - null
+          description: How the levels of a categorical column are compared.
+        delta_blocks:
+          type:
+          - object
+          - 'null'
+          description: Your own distances between the levels of the named columns,
+            used as they are.
+          additionalProperties:
+            $ref: '#/components/schemas/DeltaBlock'
         scale_blocks:
           type:
           - boolean
@@ -858,10 +1490,81 @@ components:
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+        n_clusters:
+          default: auto
+          description: The number of clusters, or 'auto' to find it.
+          anyOf:
+          - type: string
+            enum:
+            - auto
+          - type: integer
+            minimum: 1
+          - type: 'null'
+        weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named labeling counts; the others count 1.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
+        n_runs:
+          type:
+          - integer
+          - 'null'
+          default: 10
+          minimum: 2
+          maximum: 200
+          description: How many spectral clusterings to merge.
       additionalProperties: false
     EmbeddingOptions:
       type: object
       properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the first row names the columns; judged unless given.
+        delimiter:
+          type:
+          - string
+          - 'null'
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+          - null
+          description: What parts the cells of a text file; sniffed unless given.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252,
+            such as cp1250.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet of a workbook to read; else its first table.
+        decimal_mark:
+          type:
+          - string
+          - 'null'
+          enum:
+          - point
+          - comma
+          - null
+          description: The decimal mark, for numbers such as 1.234 that read both
+            ways.
+        day_first:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the day comes first, for dates such as 01/02/2024 that
+            read both ways.
         seed:
           type:
           - integer
@@ -898,6 +1601,16 @@ components:
             type: array
             items:
               type: string
+        column_weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named column counts; the others count 1, and
+            0 leaves a column out.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
         distance:
           type:
           - string
@@ -906,16 +1619,55 @@ components:
           enum:
           - auto
           - association
+          - hamming_euclidean
+          - gower
           - null
           description: How rows are compared.
+        numeric_distance:
+          type:
+          - string
+          - 'null'
+          enum:
+          - mahalanobis
+          - standardised
+          - range_scaled
+          - raw
+          - cosine
+          - null
+          description: 'How numbers are compared: mahalanobis for association and
+            raw for hamming_euclidean, unless given.'
         categorical_weight:
           type:
           - number
           - 'null'
           minimum: 0.0
           maximum: 1.0
-          description: The share of the distance given to the categorical columns;
-            0.25 unless given.
+          description: The share of the distance given to the categorical columns.
+            Unless given, association takes 0.25 and hamming_euclidean searches for
+            it.
+        delta:
+          type:
+          - string
+          - 'null'
+          default: tvd
+          enum:
+          - tvd
+          - gifi_chi2
+          - matching
+          - eskin
+          - iof
+          - of
+          - lin
+          - null
+          description: How the levels of a categorical column are compared.
+        delta_blocks:
+          type:
+          - object
+          - 'null'
+          description: Your own distances between the levels of the named columns,
+            used as they are.
+          additionalProperties:
+            $ref: '#/components/schemas/DeltaBlock'
         scale_blocks:
           type:
           - boolean
@@ -949,6 +1701,18 @@ components:
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+        symmetrise:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: Average the matrix with its transpose, however much they differ.
+        squared:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: The given distances are already squared.
         bandwidth:
           default: auto
           description: 'The width of the Gaussian affinity: a rule, or sigma itself.'
@@ -995,17 +1759,86 @@ components:
           type:
           - string
           - 'null'
-          default: symmetric
+          default: random_walk
           enum:
           - symmetric
           - random_walk
           - unnormalised
           - null
           description: The graph Laplacian.
+        embedding:
+          type:
+          - string
+          - 'null'
+          default: eigenmap
+          enum:
+          - eigenmap
+          - commute_time
+          - euclidean
+          - null
+          description: 'The coordinates: a Laplacian''s eigenvectors, or points whose
+            squared distances are the commute times, or points that have the input''s
+            own distances.'
+        n_dimensions:
+          default: auto
+          description: How many coordinates. 'auto' is 2 for an eigenmap; for the
+            others it is all of them up to 1,000 items, and 10 beyond.
+          anyOf:
+          - type: string
+            enum:
+            - auto
+            - all
+          - type: integer
+            minimum: 1
+          - type: 'null'
       additionalProperties: false
     DistancesOptions:
       type: object
       properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the first row names the columns; judged unless given.
+        delimiter:
+          type:
+          - string
+          - 'null'
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+          - null
+          description: What parts the cells of a text file; sniffed unless given.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252,
+            such as cp1250.
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The sheet of a workbook to read; else its first table.
+        decimal_mark:
+          type:
+          - string
+          - 'null'
+          enum:
+          - point
+          - comma
+          - null
+          description: The decimal mark, for numbers such as 1.234 that read both
+            ways.
+        day_first:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the day comes first, for dates such as 01/02/2024 that
+            read both ways.
         seed:
           type:
           - integer
@@ -1042,6 +1875,16 @@ components:
             type: array
             items:
               type: string
+        column_weights:
+          type:
+          - object
+          - 'null'
+          description: How much each named column counts; the others count 1, and
+            0 leaves a column out.
+          additionalProperties:
+            type: number
+            minimum: 0.0
+            maximum: 1000000.0
         distance:
           type:
           - string
@@ -1050,16 +1893,55 @@ components:
           enum:
           - auto
           - association
+          - hamming_euclidean
+          - gower
           - null
           description: How rows are compared.
+        numeric_distance:
+          type:
+          - string
+          - 'null'
+          enum:
+          - mahalanobis
+          - standardised
+          - range_scaled
+          - raw
+          - cosine
+          - null
+          description: 'How numbers are compared: mahalanobis for association and
+            raw for hamming_euclidean, unless given.'
         categorical_weight:
           type:
           - number
           - 'null'
           minimum: 0.0
           maximum: 1.0
-          description: The share of the distance given to the categorical columns;
-            0.25 unless given.
+          description: The share of the distance given to the categorical columns.
+            Unless given, association takes 0.25 and hamming_euclidean searches for
+            it.
+        delta:
+          type:
+          - string
+          - 'null'
+          default: tvd
+          enum:
+          - tvd
+          - gifi_chi2
+          - matching
+          - eskin
+          - iof
+          - of
+          - lin
+          - null
+          description: How the levels of a categorical column are compared.
+        delta_blocks:
+          type:
+          - object
+          - 'null'
+          description: Your own distances between the levels of the named columns,
+            used as they are.
+          additionalProperties:
+            $ref: '#/components/schemas/DeltaBlock'
         scale_blocks:
           type:
           - boolean
@@ -1093,6 +1975,39 @@ components:
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+        symmetrise:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: Average the matrix with its transpose, however much they differ.
+        squared:
+          type:
+          - boolean
+          - 'null'
+          default: false
+          description: The given distances are already squared.
+        output:
+          type:
+          - string
+          - 'null'
+          default: auto
+          enum:
+          - auto
+          - distances
+          - squared_distances
+          - kernel
+          - null
+          description: The form of the matrix. 'auto' is distances for a table, squared
+            distances for a kernel or edges (the commute times), and for distances
+            the form that was given.
+        origin:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: The position, from 0, of the item at the kernel's origin (the
+            covariance map). Without one, the origin is the items' mean (double centring).
       additionalProperties: false
     Job:
       type: object
@@ -1150,6 +2065,71 @@ components:
       - stage
       - status
       additionalProperties: false
+    PreviewColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+        declared:
+          type: boolean
+        missing:
+          type: integer
+        n_levels:
+          type: integer
+        left_out:
+          type: string
+          description: Why the column is not a feature.
+        sample:
+          type: array
+          items:
+            type: string
+      required:
+      - name
+      - sample
+      - type
+      additionalProperties: true
+    Warning:
+      type: object
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+      required:
+      - code
+      - message
+      additionalProperties: false
+    Preview:
+      type: object
+      properties:
+        method:
+          type: string
+        kind:
+          type: string
+        n_rows:
+          type: integer
+        n_columns:
+          type: integer
+        format:
+          type: integer
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/PreviewColumn'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Warning'
+      required:
+      - columns
+      - kind
+      - method
+      - n_columns
+      - n_rows
+      - warnings
+      additionalProperties: false
     JobPage:
       type: object
       properties:
@@ -1195,17 +2175,6 @@ components:
       - name
       - type
       additionalProperties: true
-    Warning:
-      type: object
-      properties:
-        code:
-          type: string
-        message:
-          type: string
-      required:
-      - code
-      - message
-      additionalProperties: false
     Result:
       type: object
       properties:
@@ -1295,6 +2264,133 @@ components:
       - ids
       - matrix
       additionalProperties: true
+    Keep:
+      type: object
+      properties:
+        job:
+          type: string
+          description: A spectral job on a table.
+      required:
+      - job
+      additionalProperties: false
+    ModelColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+      required:
+      - name
+      - type
+      additionalProperties: false
+    Model:
+      type: object
+      properties:
+        id:
+          type: string
+        job:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        n_clusters:
+          type: integer
+        size_bytes:
+          type: integer
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelColumn'
+        id_column:
+          type:
+          - string
+          - 'null'
+      required:
+      - columns
+      - created_at
+      - id
+      - job
+      - n_clusters
+      - size_bytes
+      additionalProperties: false
+    ListedModel:
+      type: object
+      properties:
+        id:
+          type: string
+        job:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        n_clusters:
+          type: integer
+        size_bytes:
+          type: integer
+      required:
+      - created_at
+      - id
+      - job
+      - n_clusters
+      - size_bytes
+      additionalProperties: false
+    ModelPage:
+      type: object
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ListedModel'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - models
+      additionalProperties: false
+    Prediction:
+      type: object
+      properties:
+        ids:
+          type: array
+          items: {}
+        labels:
+          type: array
+          items:
+            type: integer
+        confidence:
+          type: array
+          items:
+            type: number
+        unseen:
+          type: array
+          description: Whether the row has a level that the training rows lacked.
+          items:
+            type: boolean
+        missing:
+          type: array
+          description: Whether the row has a missing cell.
+          items:
+            type: boolean
+        far:
+          type: array
+          description: Whether the row is far from all the training rows.
+          items:
+            type: boolean
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Warning'
+      required:
+      - confidence
+      - far
+      - ids
+      - labels
+      - missing
+      - unseen
+      - warnings
+      additionalProperties: true
     Health:
       type: object
       properties:
@@ -1316,3 +2412,7 @@ components:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer

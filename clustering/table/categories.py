@@ -54,7 +54,8 @@ class Words:
                 } | known
             known = dict.fromkeys([*MISSING_WORDS, "na"], MISSING) | known
             exact |= {word: known.get(key_of(word), UNSEEN) for word in inexact}
-        return np.array([*map(exact.get, words), MISSING], np.int32).take(self.indices)
+        codes = pa.array([*map(exact.get, words), MISSING], pa.int32())
+        return codes.take(self.indices).to_numpy()
 
 
 def find_levels(name: str, counts: dict[str, int], declared: bool) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from clustering.arrays import Floats
 from clustering.errors import InputError
 from clustering.table.parsed import Parsed
-from clustering.table.shapes import LONGEST_SHAPE, Group, shape_groups, shape_of
+from clustering.table.shapes import KNOWN_SHAPES, LONGEST_SHAPE, Group, shape_groups, shape_of
 
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 # A two-digit year below this is in the 2000s. Tables hold more birthdays than distant futures.
@@ -107,6 +108,7 @@ def _column_order(
     raise InputError("ambiguous_date", f"Column {name!r}, {fault}. Set day_first to true or false.")
 
 
+@lru_cache(KNOWN_SHAPES)
 def _reading(shape: str) -> re.Match[str] | None:
     if len(shape) > LONGEST_SHAPE or "9" not in shape:
         return None

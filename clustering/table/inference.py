@@ -33,9 +33,11 @@ INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*)|.*[a-z](Id|ID)")
 # These name measurements too, so they count only for a column in which no value repeats.
 SERIAL_NAME = re.compile(
-    r"(.*[\W_])?(no\.?|nr\.?|number|key|code|#)|index|idx|row|(cust(omer)?|user|order|row)id",
+    r"(.*[\W_])?(no\.?|nr\.?|number|key|code|#|(tele)?phone|tel|fax)"
+    r"|index|idx|row|(cust(omer)?|user|order|row)id",
     re.IGNORECASE,
 )
+POSTCODE_NAME = re.compile(r"(.*[\W_])?((zip|post(al)?)[ _]?code|zip|plz)", re.IGNORECASE)
 PADDED_CODE = re.compile(r"0\d+")
 
 
@@ -101,6 +103,8 @@ def numbers_role(name: str, values: Floats, low: float, high: float) -> str | No
     """For whole numbers that name things rather than measure: "identifier" or "categorical"."""
     if low % 1 or high % 1:
         return None
+    if POSTCODE_NAME.fullmatch(name):
+        return "categorical"
     # Ages and years run on too, and a rank is a measurement.
     scale = 1 < low < 100 or YEARS.start <= low < high < YEARS.stop or "rank" in name.lower()
     spans_rows = len(values) >= ROWS_TO_JUDGE and high - low == len(values) - 1

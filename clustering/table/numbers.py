@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from clustering.arrays import Floats
 from clustering.errors import InputError
 from clustering.table.parsed import Parsed
-from clustering.table.shapes import LONGEST_SHAPE, Group, shape_groups, shape_of
+from clustering.table.shapes import KNOWN_SHAPES, LONGEST_SHAPE, Group, shape_groups, shape_of
 
 # In place of a decimal mark, for a file that gives reason to expect either.
 DOUBTFUL = "doubtful"
@@ -27,21 +28,27 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
     # Groups of two before the last group of three are India's.
     whole = rf"9*|9{{1,3}}(?P<gap>[{other}{GAPS}])(?:999?(?P=gap))*999"
     return re.compile(
-        rf"(?P<bracket>\()?{SIGN}?\s?(?P<before>{CURRENCY})?\s?{SIGN}?"
+        rf"(?P<bracket>\()?{SIGN}?\s?(?P<before>{CURRENCY})?\s*(?P<inner>\()?{SIGN}?"
         rf"(?=[{mark}]?9)(?P<whole>{whole})(?:[{mark}](?P<fraction>9*))?"
         r"(?P<exponent>[eE][-+]?9{1,3})?"
-        rf"(?P<owed>-)?\s?(?P<after>%|{CURRENCY})?(?(bracket)\))"
+        rf"(?P<owed>-)?\s?(?P<after>%|{CURRENCY})?(?(inner)\))(?(bracket)\))"
     )
 
 
 PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+# A spreadsheet's accounting format shows zero as a dash.
+NO_MONEY = re.compile(rf"(?:{CURRENCY})\s*-|-\s*(?:{CURRENCY})")
 # Thousands are never written 0,123.
 LEADING_ZERO = re.compile(r"\D*0")
 
 
 def is_number(word: str) -> bool:
-    return bool(PLAIN_NUMBER.fullmatch(word) or _readings(shape_of(word)))
+    return bool(
+        PLAIN_NUMBER.fullmatch(word)
+        or _readings(shape := shape_of(word))
+        or NO_MONEY.fullmatch(shape)
+    )
 
 
 def shown_mark(words: Iterable[str]) -> str | None:
@@ -68,6 +75,8 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
         if not readings:
             if group.shape.lower().lstrip("+-") in ("inf", "infinity"):
                 values[group.rows] = np.inf
+            elif NO_MONEY.fullmatch(group.shape):
+                values[group.rows] = 0
             elif not group.is_missing:
                 strays.append(group.rows)
             continue
@@ -101,6 +110,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     return Parsed.of(values, strays, mark, tuple(sorted(units - {None})))
 
 
+@lru_cache(KNOWN_SHAPES)
 def _readings(shape: str) -> dict[str, re.Match[str]]:
     """The decimal marks under which a shape is a number."""
     if len(shape) > LONGEST_SHAPE:

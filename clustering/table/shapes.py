@@ -17,6 +17,8 @@ from clustering.table.words import is_missing_value
 
 # No number or date is longer, so longer text is never matched against their patterns.
 LONGEST_SHAPE = 64
+# What this many shapes mean is remembered.
+KNOWN_SHAPES = 512
 # East Asian keyboards type full-width digits and signs, which all start with these bytes.
 FULL_WIDTH = b"\xef\xbc"
 _TEXT_NINES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x40)} | {
@@ -26,7 +28,7 @@ _BYTE_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 def shape_of(word: str) -> str:
-    return word.strip().translate(_TEXT_NINES)
+    return word.strip()[: LONGEST_SHAPE + 1].translate(_TEXT_NINES)
 
 
 @dataclass(frozen=True)
@@ -70,4 +72,6 @@ def shape_groups(cells: pa.ChunkedArray) -> Iterator[Group]:
     for shape, rows in zip(encoded.dictionary.to_pylist(), groups, strict=False):
         places = [at for at, byte in enumerate(shape.encode()) if byte == ord("9")]
         windows = sliding_window_view(characters, places[-1] + 1 if places else 0)
-        yield Group(shape.strip(), rows, windows[starts[rows]][:, places] - ord("0"))
+        yield Group(
+            shape.strip()[: LONGEST_SHAPE + 1], rows, windows[starts[rows]][:, places] - ord("0")
+        )

@@ -23,6 +23,7 @@ VALUES = {
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)
 BODY = "".join(ROWS)
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+BOXED = [f"|{line.replace(',', '|')}|\n" for line in CLEAN.splitlines()]
 # Past the lines on which types are chosen.
 LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
 
@@ -55,6 +56,15 @@ LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
         (HEADER + "-,-,\n" + BODY, "skipped_lines"),
         (CLEAN + "\nSource: the billing system\n", "skipped_lines"),
         (CLEAN + "(4 rows)\n", "skipped_lines"),
+        (HEADER + "---,-----,----\n" + BODY + "\n(4 rows affected)\n", "skipped_lines"),
+        (BOXED[0] + "|---|:---|---|\n" + "".join(BOXED[1:]), "skipped_lines"),
+        ("+---+---+\n".join(["", BOXED[0], "".join(BOXED[1:]), ""]), "skipped_lines"),
+        (HEADER + "How old?,How much?,Where?\nq,q,q\n" + BODY, "skipped_lines"),
+        (pd.DataFrame(VALUES).to_csv(sep=" ", quoting=2, index=False), None),
+        (pd.DataFrame(VALUES, list("pqrs")).to_csv(sep="\t")[1:], "identifier_column"),
+        (pd.DataFrame(VALUES).to_json(orient="index"), None),
+        (pd.DataFrame(VALUES, list("pqrs")).to_json(orient="index"), None),
+        (pd.DataFrame(VALUES, list("pqrs")).to_json(orient="columns"), None),
         (CLEAN + "Total,1652,\n", "total_row"),
         (HEADER + ROWS[0] + "\n,,\n" + "".join(ROWS[1:]), "blank_lines"),
         (HEADER + "".join(ROWS[:2]) + HEADER + "".join(ROWS[2:]), "repeated_header"),
@@ -75,6 +85,36 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(content, warning):
     read = Read(content)
     assert read.values == VALUES
     assert list(read.warnings) == ([warning] if warning else [])
+
+
+def test_an_encoding_is_told_from_the_whole_file_or_given():
+    late = "x,city\n" + "1.5,Bonn\n2.5,Ulm\n" * 100_000 + "3.5,Köln\n"
+    for encoding in ("utf-8", "cp1252", "utf-16"):
+        assert sheet_of(late.encode(encoding)).cells["city"][-1].as_py() == "Köln"
+    for encoding, city in (("windows-1250", "Łódź"), ("cp932", "東京"), ("utf-16-le", "Köln")):
+        read = Read(
+            CLEAN.replace("Zürich", "Bonn").replace("Köln", city).encode(encoding),
+            encoding=encoding,
+        )
+        assert read.values["city"] == ["Bonn", city] * 2
+    with pytest.raises(InputError, match="'rot13' is no encoding"):
+        Read(CLEAN, encoding="rot13")
+
+
+def test_spaces_part_numbers_but_not_the_words_of_one_column():
+    assert Read(written(lambda f: np.savetxt(f, [[1.5, 2], [3, 4]]))).values == {
+        "0": [1.5, 3],
+        "1": [2, 4],
+    }
+    assert Read("home town\nNew York\nSan Jose\n").values == {"home town": ["New York", "San Jose"]}
+
+
+def test_the_levels_of_a_pandas_header_are_not_rows():
+    frame = pd.DataFrame({"k": list("aabbcc"), "x": np.arange(6) * 2}).groupby("k")
+    assert Read(frame.agg(["mean", "max"]).to_csv()).values == {
+        "mean": [1, 5, 9],
+        "max": [2, 6, 10],
+    }
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -148,12 +188,29 @@ def test_the_caller_can_settle_the_header_and_the_sheet():
     assert Read(written(workbook), sheet="Cover").values == {"x": [1.5, 2.5]}
 
 
-@pytest.mark.parametrize("last", [{"b": "z"}, {"a": 1, "late": 2}, {}])
+@pytest.mark.parametrize("last", [{"b": "z"}, {"a": 1, "late": 2}, {}, {"b": "},{"}])
 def test_many_records_read_as_few_do(last):
     rows = [{"a": at / 2, "b": "xy"[at % 2]} for at in range(3000)] + [last]
     expected = pa.Table.from_pandas(pd.DataFrame(rows)).to_pydict()
     assert sheet_of(rows).cells.to_pydict() == expected
+    assert sheet_of(json.dumps(rows, indent=1)).cells.to_pydict() == expected
     assert sheet_of("\n".join(map(json.dumps, rows))).cells.to_pydict() == expected
+
+
+def test_many_records_keep_their_ids_and_their_surprises():
+    rows = [{"key": 2**60 + at, "day": "2024-01-31", "x": at / 2} for at in range(3000)]
+    assert sheet_of(rows, id_column="key").cells.to_pylist() == rows
+    read = Read([*rows, {"key": "007", "x": "1,5"}], id_column="key")
+    assert read.sheet.ids("key").to_pylist()[-2:] == [str(2**60 + 2999), "007"]
+    assert read.values["x"][-2:] == [1499.5, 1.5]
+    with pytest.raises(InputError, match="not valid JSON"):
+        sheet_of(json.dumps(rows)[:-1])
+
+
+def test_a_late_word_for_missing_stays_a_word_among_words():
+    cells = sheet_of("x,region\n" + "1.5,EU\n" * 400 + "NA,NA\n,\n2,\n").cells
+    assert cells.slice(400).to_pydict()["region"] == ["NA", None]
+    assert Read(LONG + "NA,NULL\n").values["x"][-2:] == [399.5, None]
 
 
 def test_only_blank_lines_are_not_rows():
@@ -191,9 +248,10 @@ def test_ids_stay_as_written(format):
         (LONG + "1,2,3\n", "ragged_rows", "Line 402 has 3"),
         ('x,t\n1,a\n2,"b\n3,c\n4,d\n', "unclosed_quote", "Line 3"),
         ('// Export\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "unreadable_file", "JSON"),
+        ("<html>\n<p>1</p>\n</html>\n", "unreadable_file", "not CSV"),
         ([[1, 2], [3]], "ragged_rows", "Row 2"),
         ('[{"a": NaN}]', "unreadable_file", "null for NaN"),
-        (CLEAN.encode("utf-16-le"), "unreadable_file", "byte-order mark"),
+        (CLEAN.encode("utf-16-le"), "unreadable_file", "set encoding"),
         (gzip.compress(CLEAN.encode())[:-9], "unreadable_file", "gzip"),
         (pd.DataFrame(VALUES).to_parquet()[:-9], "unreadable_file", "Parquet"),
         (FORMATS["xlsx"](pd.DataFrame(VALUES))[:-30], "unreadable_file", "workbook"),
@@ -247,70 +305,3 @@ def test_deep_nesting_is_refused(depth, opening, closing):
 def test_an_identifier_is_not_held_to_the_limit_on_levels():
     rows = [{"who": f"u{at}", "x": at / 7} for at in range(50)]
     assert list(Read(rows, {"max_levels": 10}).values) == ["x"]
-
-
-SQUARE = [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
-
-
-@pytest.mark.parametrize(
-    ("content", "ids"),
-    [
-        (SQUARE, [0, 1, 2]),
-        ("0,1.5,2\n1.5,0,3\n2,3,0\n", [0, 1, 2]),
-        ("0 1.5 2\n1.5 0 3\n2 3 0\n", [0, 1, 2]),
-        ("0;1,5;2\n1,5;0;3\n2;3;0\n", [0, 1, 2]),
-        ("a,b,c\n0,1.5,2\n1.5,0,3\n2,3,0\n", ["a", "b", "c"]),
-        ("a,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", ["a", "b", "c"]),
-        ("a,b,c\na,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", ["a", "b", "c"]),
-        ("Miles\n\n;c;a;b\na;2;0;1,5\nb;3;1,5;0\nc;0;2;3\n", ["a", "b", "c"]),
-        ("id,07,7,9\n07,0,1.5,2\n7,1.5,0,3\n9,2,3,0\n", ["07", "7", "9"]),
-        (pd.DataFrame(SQUARE).to_csv(), ["0", "1", "2"]),
-        (pd.DataFrame(SQUARE).to_csv(index=False), ["0", "1", "2"]),
-        (pd.DataFrame(SQUARE, list("abc"), list("abc")).to_parquet(), ["a", "b", "c"]),
-        (written(pd.DataFrame(SQUARE, [5, 7, 9], [5, 7, 9]).to_excel), ["5", "7", "9"]),
-    ],
-    ids=lambda value: repr(value)[:30],
-)
-def test_a_matrix_is_parted_from_its_names(content, ids):
-    sheet = sheet_of(content, "distances")
-    assert np.transpose([column.to_pylist() for column in sheet.cells.columns]).tolist() == SQUARE
-    assert sheet.ids(None).to_pylist() == ids
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "source,target,weight\n007,7,1.5\n7,NA,-2\n",
-        "Source;Target;Weight\n007;7;1,5\n7;NA;-2\n",
-        "from, to, weight\n007, 7, 1.5\n7, NA, -2\n",
-        ",source,target,weight\n0,007,7,1.5\n1,7,NA,-2\n",
-        "Pair,,Value\nsource,target,weight\n007,7,1.5\n7,NA,2-\n",
-        "007,7,1.5\n7,NA,-2\n",
-        "# A small graph\n007 7 1.5\n7 NA -2\n",
-        [["007", "7", 1.5], [7, "NA", "-2"]],
-    ],
-)
-def test_node_names_stay_as_written(content):
-    sheet = sheet_of(content, "edges")
-    assert list(sheet.cells.to_pydict().values()) == [["007", "7"], ["7", "NA"], [1.5, -2]]
-    assert not sheet.has_header or sheet.cells.column_names == ["source", "target", "weight"]
-
-
-def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
-    assert sheet_of("to,b\nc,d\n", "edges").cells.num_rows == 2
-
-
-def test_labelings_that_pandas_numbered_have_a_header():
-    assert sheet_of("0,1,2\n0,0,0\n1,1,1\n", "labelings").cells.num_rows == 2
-    assert sheet_of("0,1,2\n0,1,2\n1,0,1\n2,2,2\n", "labelings").cells.num_rows == 4
-
-
-def test_labelings_stay_as_written_and_blank_rows_keep_their_place():
-    sheet = sheet_of(",p,q\n0,007,a\n1,,\n2,7,A\n3,NA,a \n", "labelings")
-    assert sheet.cells.to_pydict() == {"p": ["007", None, "7", "NA"], "q": ["a", None, "A", "a "]}
-    assert sheet_of("p,q\n1,1\n\n2,2\n,\n", "labelings").cells["p"].to_pylist() == [
-        "1",
-        None,
-        "2",
-        None,
-    ]

@@ -14,7 +14,6 @@ import pyarrow.parquet
 
 from clustering.errors import InputError
 from clustering.table.words import is_text
-from worker.reading.content import Content
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
 from worker.reading.tidying import without_empty_text
@@ -22,7 +21,7 @@ from worker.reading.tidying import without_empty_text
 NPY_HEADER_BYTES = 16_384
 
 
-def read_parquet(content: Content, purpose: Purpose) -> Sheet:
+def read_parquet(content: bytes, purpose: Purpose) -> Sheet:
     with _undamaged("Parquet"):
         about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
         purpose.check_size(about.num_rows, about.num_columns)
@@ -39,7 +38,7 @@ def read_parquet(content: Content, purpose: Purpose) -> Sheet:
         return _sheet(file.read(), purpose)
 
 
-def read_arrow(content: Content, purpose: Purpose) -> Sheet:
+def read_arrow(content: bytes, purpose: Purpose) -> Sheet:
     with _undamaged("Arrow"):
         batches: Iterable[pa.RecordBatch]
         if content[:6] == b"ARROW1":
@@ -56,7 +55,7 @@ def read_arrow(content: Content, purpose: Purpose) -> Sheet:
         return _sheet(pa.Table.from_batches(kept, reader.schema), purpose)
 
 
-def read_npy(content: Content, purpose: Purpose) -> Sheet:
+def read_npy(content: bytes, purpose: Purpose) -> Sheet:
     with _undamaged("npy"):
         head, format = io.BytesIO(content[:NPY_HEADER_BYTES]), np.lib.format
         old = format.read_magic(head) == (1, 0)

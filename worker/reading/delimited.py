@@ -2,9 +2,10 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +13,11 @@ import pyarrow.csv
 
 from clustering.errors import InputError
 from clustering.table.numbers import DOUBTFUL, shown_mark
-from clustering.table.words import MISSING_VALUES
-from worker.reading.content import Content, count_byte
+from clustering.table.words import is_missing_value
+from worker.reading.content import count_byte
+from worker.reading.grid import filled
 from worker.reading.head import LINE, Head, read_head, refuse_faulty_line
-from worker.reading.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
+from worker.reading.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
 from worker.reading.tidying import blank_rows, without_empty_text
@@ -26,6 +28,8 @@ CATEGORIES = pa.dictionary(pa.int32(), pa.string())
 BLOCK_BYTES_PER_COLUMN = 8192
 TAIL_BYTES = 4096
 MARKED_CELLS = 200
+# What R, databases and spreadsheets write for a missing number, perhaps first far down a file.
+USUAL_GAPS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
 # Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
 PLAIN = {
     mark: re.compile(rf" *[-+]?(?:0|[1-9][0-9]*){fraction}(?:[eE][-+]?[0-9]+)? *")
@@ -33,11 +37,11 @@ PLAIN = {
 }
 
 
-def read_delimited(content: Content, start: int, purpose: Purpose) -> Sheet:
-    head = read_head(content, start, purpose)
+def read_delimited(content: bytes, purpose: Purpose) -> Sheet:
+    head = read_head(content, purpose)
     if not any(map(filled, head.rows)):
         raise InputError("empty_input", "The file starts with nothing but blank lines.")
-    layout = find_layout(head.rows, purpose)
+    layout = find_layout(head.rows, purpose, head.delimiter)
     names, start = layout.names(purpose), head.offsets[layout.start]
     stop, notes = _end_of_data(content, start, head.delimiter, layout.width, purpose)
     if stop <= start:
@@ -57,7 +61,7 @@ def read_delimited(content: Content, start: int, purpose: Purpose) -> Sheet:
 class Body:
     """The lines of data."""
 
-    content: Content
+    content: bytes
     start: int
     stop: int
     delimiter: str
@@ -72,32 +76,38 @@ class Body:
             lines = count_byte(self.content, b"\n") or count_byte(self.content, b"\r")
             in_cells = count_byte(self.content, b'"') // 2 if quoted else 0
             purpose.check_size(max(lines - in_cells, lines // 10) * 9 // 10 - len(sample), width)
-        columns = list(zip(*sample, strict=True)) or [()] * width
-        gaps: set[str] = set()
-        types = {}
-        for at, (name, cells) in enumerate(zip(self.names, columns, strict=True)):
-            others = {cell for cell in cells if not PLAIN[mark].fullmatch(cell)}
-            numbers = len(others) < len(set(cells)) and not purpose.keeps(name, at)
-            if numbers and all(word.strip().lower() in MISSING_VALUES for word in others):
-                types[name] = pa.float64()
-                gaps |= {word for word in others if word.strip()}
-            else:
-                types[name] = _text_type(name, cells, purpose)
+        types, gaps = self._types(sample, mark, purpose)
         table = None
         with suppress(pa.ArrowInvalid):
-            table = self._parse(types, mark, gaps, quoted)
+            table = self._parse(types, quoted, mark, gaps)
         # Only as text can a row of NA be told from a blank line.
-        if table is None or (gaps and blank_rows(table) is not None):
+        if table is None or (blank_rows(table) is not None and self._has_any(gaps)):
             table = self._parse_as_text(types, quoted)
         if quoted and self._has_line_breaks(table):
             self._refuse_faulty_line()
         return table
 
+    def _types(
+        self, sample: list[list[str]], mark: str, purpose: Purpose
+    ) -> tuple[dict[str, pa.DataType], set[str]]:
+        """The type of each column, and the words that stand for a missing number."""
+        columns = list(zip(*sample, strict=True)) or [()] * len(self.names)
+        types, gaps = {}, set(USUAL_GAPS)
+        for at, (name, cells) in enumerate(zip(self.names, columns, strict=True)):
+            others = set(filterfalse(PLAIN[mark].fullmatch, cells))
+            numbers = len(others) < len(set(cells)) and not purpose.keeps(name, at)
+            if numbers and all(map(is_missing_value, others)):
+                types[name] = pa.float64()
+                gaps |= {word for word in others if word.strip()}
+            else:
+                types[name] = _text_type(name, cells, purpose)
+        return types, gaps
+
     def _parse_as_text(self, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
         """For a file with a surprise past its first lines, such as a word among numbers."""
         types = {name: pa.string() if t == pa.float64() else t for name, t in types.items()}
         try:
-            return self._parse(types, "point", set(), quoted, careful=True)
+            return self._parse(types, quoted, careful=True)
         except pa.ArrowInvalid:
             self._refuse_faulty_line()
             raise InputError("unreadable_file", "A line of the file is too long to read.") from None
@@ -105,9 +115,9 @@ class Body:
     def _parse(
         self,
         types: dict[str, pa.DataType],
-        mark: str,
-        gaps: set[str],
         quoted: bool,
+        mark: str = "point",
+        gaps: Iterable[str] = (),
         careful: bool = False,
     ) -> pa.Table:
         """`gaps` are the words for a missing number, which stay as they are in text columns."""
@@ -130,18 +140,20 @@ class Body:
                 check_utf8=False,
                 column_types=types,
                 null_values=["", " ", *gaps],
-                strings_can_be_null=not gaps,
                 decimal_point="." if mark == "point" else ",",
             ),
         )
-        return without_empty_text(table) if gaps else table
+        return without_empty_text(table)
+
+    def _has_any(self, words: Iterable[str]) -> bool:
+        return any(self.content.find(word.encode(), self.start) >= 0 for word in words)
 
     def _skip_if_blank(self, row: pyarrow.csv.InvalidRow) -> str:
         return "error" if row.text.strip(f" \t{self.delimiter}") else "skip"
 
     def _has_line_breaks(self, table: pa.Table) -> bool:
         """Whether any cell runs over lines, as it would after a quote that is never closed."""
-        outside = self.content[: self.start].count(b"\n") + self.content[self.stop :].count(b"\n")
+        outside = self.content.count(b"\n", 0, self.start) + self.content.count(b"\n", self.stop)
         return count_byte(self.content, b"\n") - outside > table.num_rows
 
     def _refuse_faulty_line(self) -> None:
@@ -164,7 +176,7 @@ def _decimal_mark(
 
 
 def _end_of_data(
-    content: Content, start: int, delimiter: str, width: int, purpose: Purpose
+    content: bytes, start: int, delimiter: str, width: int, purpose: Purpose
 ) -> tuple[int, list[list[str]]]:
     """Where the last row ends, and the notes below it."""
     base = max(start, len(content) - TAIL_BYTES)

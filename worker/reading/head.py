@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import clevercsv
+
 from clustering.errors import InputError
 from clustering.options.reading import DELIMITERS
-from worker.reading.content import Content, not_a_table
+from worker.reading.content import not_a_table
 from worker.reading.purpose import Purpose
 
 # The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
@@ -17,6 +19,8 @@ SNIFFED = ",;\t|"
 # No line has this many delimiters for each column that is allowed, even with text in its cells.
 DELIMITERS_PER_COLUMN = 50
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+NO_BARE_WORDS = re.compile(r'(?:"[^"]*+"|[-+.\d\s]|[eE][-+\d]|NA|nan|TRUE|FALSE)*+')
+MARKUP = re.compile(r"\s*<(!doctype|html|table|\?xml)", re.IGNORECASE)
 JSON_LINE = re.compile(r'\s*(\[|\[?\{"[^"]*": ?.*\}[],]?)\s*')
 
 csv.field_size_limit(2**31 - 1)
@@ -36,14 +40,14 @@ class Head:
         return bool(later) and all(cell.startswith(" ") for cell in later)
 
 
-def read_head(content: Content, start: int, purpose: Purpose) -> Head:
-    lines, ends = [], [start]
-    for line in LINE.finditer(content, start):
+def read_head(content: bytes, purpose: Purpose) -> Head:
+    lines, ends = [], [0]
+    for line in LINE.finditer(content):
         lines.append(line[0].decode())
         ends.append(line.end())
         if len(lines) >= (HEAD_LINES if ends[-1] < HEAD_BYTES else FEWEST_LINES):
             break
-    if "".join(lines[:3]).count("\0") > 3:
+    if "".join(lines[:3]).count("\0") > 3 or MARKUP.match(lines[0]):
         raise not_a_table()
     if any(map(JSON_LINE.fullmatch, lines[:FEWEST_LINES])):
         raise InputError("unreadable_file", "The file is JSON with other text before it.")
@@ -53,7 +57,7 @@ def read_head(content: Content, start: int, purpose: Purpose) -> Head:
     given = purpose.options.delimiter
     delimiter = DELIMITERS[given] if given else _sniffed_delimiter(lines, purpose)
     reader = csv.reader(lines, delimiter=delimiter)
-    rows, offsets = [], [start]
+    rows, offsets = [], [0]
     for row in reader:
         rows.append(row)
         offsets.append(ends[reader.line_num])
@@ -64,7 +68,7 @@ def read_head(content: Content, start: int, purpose: Purpose) -> Head:
     return Head(delimiter, rows, offsets)
 
 
-def refuse_faulty_line(content: Content, start: int, stop: int, delimiter: str, width: int) -> None:
+def refuse_faulty_line(content: bytes, start: int, stop: int, delimiter: str, width: int) -> None:
     """Name the first line whose quotes or number of cells is wrong, if one is."""
     reader = csv.reader(_lines(content, start, stop), delimiter=delimiter, strict=True)
     before = number = len(LINE.findall(content, 0, start))
@@ -84,28 +88,18 @@ def refuse_faulty_line(content: Content, start: int, stop: int, delimiter: str, 
         ) from None
 
 
-def _lines(content: Content, start: int, stop: int) -> Iterator[str]:
+def _lines(content: bytes, start: int, stop: int) -> Iterator[str]:
     return (line[0].decode() for line in LINE.finditer(content, start, stop))
 
 
 def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
     count = max(2, min(SNIFFED_LINES, SNIFFED_BYTES // len(lines[-1])))
     sample = "".join(lines[:count] if count == SNIFFED_LINES else lines[-count:])
-    candidates = [delimiter for delimiter in SNIFFED if delimiter in sample]
-    if len(candidates) <= 1:
-        # Only numbers and node names are commonly parted by spaces.
-        spaced = purpose.is_matrix or purpose.options.kind == "edges"
-        return candidates[0] if candidates else " " if spaced else ","
-    import clevercsv
-
-    try:
-        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
-    except clevercsv.Error:
-        dialect = None
+    # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
+    last = sample.rstrip().rpartition("\n")[2]
+    spaced = purpose.is_matrix or purpose.options.kind == "edges" or NO_BARE_WORDS.fullmatch(last)
+    # The sniffer refuses the NULs that pad the cells of some exports.
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), SNIFFED + " " * bool(spaced))
     if dialect is None:
-        raise InputError(
-            "unreadable_file",
-            f"The cells may be parted by any of {' '.join(map(repr, candidates))}. "
-            "Set delimiter to the right one.",
-        )
-    return dialect.delimiter or candidates[0]
+        raise InputError("unreadable_file", "It is unclear what parts the cells. Set delimiter.")
+    return dialect.delimiter or ","

@@ -6,9 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.errors import InputError
+from clustering.reporting import listing
 from clustering.table.cells import is_opaque, parse, read_column
 from clustering.table.features import require_column
-from clustering.table.inference import ID_NAME, INDEX_NAME, is_running
+from clustering.table.inference import ID_NAME, INDEX_NAME, ROWS_TO_JUDGE, is_running
+from clustering.table.numbers import is_number
 from clustering.table.origin import Origin
 from clustering.table.words import is_text
 from worker.reading.purpose import Purpose
@@ -25,9 +27,11 @@ def shape_for_kind(sheet: Sheet, purpose: Purpose) -> Sheet:
         origin = Origin(sheet.decimal_mark, purpose.limits.max_levels)
         return replace(sheet, cells=origin.attach(sheet.cells))
     sheet = _without_row_labels(sheet, purpose)
+    if purpose.options.kind == "labelings":
+        return _noting_na(sheet, id_column)
     weight = "weight" if sheet.has_header else "2"
-    if purpose.options.kind == "edges" and weight in sheet.cells.column_names:
-        return sheet if purpose.copying else _with_numbers(sheet, [weight], purpose)
+    if weight in sheet.cells.column_names and not purpose.copying:
+        return _with_numbers(sheet, [weight], purpose)
     return sheet
 
 
@@ -35,18 +39,35 @@ def _without_row_labels(sheet: Sheet, purpose: Purpose) -> Sheet:
     """An index is no node and no vote; nor is an id that the caller forgot to declare."""
     cells = sheet.cells
 
-    def labels_rows(name: str) -> bool:
-        named = INDEX_NAME.fullmatch(name) or (ID_NAME.fullmatch(name) and not is_edges)
-        if not named or is_opaque(cells[name].type):
-            return False
-        return len(pc.unique(cells[name])) == cells.num_rows
+    def may_be_id(name: str) -> bool:
+        leads = name == cells.column_names[0] and cells.num_rows >= ROWS_TO_JUDGE
+        word = cells[name][0].as_py() if leads else None
+        return bool(ID_NAME.fullmatch(name)) or (isinstance(word, str) and not is_number(word))
 
-    is_edges = purpose.options.kind == "edges"
-    names = [n for n in cells.column_names if n != purpose.options.id_column and labels_rows(n)]
+    def labels_rows(name: str) -> bool:
+        if name == purpose.options.id_column or is_opaque(cells[name].type):
+            return False
+        named = INDEX_NAME.fullmatch(name) or (purpose.options.kind != "edges" and may_be_id(name))
+        return bool(named) and len(pc.unique(cells[name])) == cells.num_rows
+
+    names = list(filter(labels_rows, cells.column_names))
     if not names or len(names) == cells.num_columns or purpose.copying:
         return sheet
     message = f"Left out as labels of the rows: {', '.join(map(repr, names))}."
     return sheet.changed(cells.drop_columns(names), "identifier_column", message)
+
+
+def _noting_na(sheet: Sheet, id_column: str | None) -> Sheet:
+    """Labels stay as written, but R writes NA where it means no vote."""
+
+    def has_na(cells: pa.ChunkedArray) -> bool:
+        encoded = pa.types.is_dictionary(cells.type)
+        words = (chunk.dictionary if encoded else chunk for chunk in cells.chunks)
+        return is_text(cells.type) and any(pc.equal(part, "NA").true_count for part in words)
+
+    names = [n for n in sheet.cells.column_names if n != id_column and has_na(sheet.cells[n])]
+    message = f"'NA' was read as a label in {listing(names)}. Only an empty cell is no vote."
+    return sheet.changed(sheet.cells, "na_level", message) if names else sheet
 
 
 def _matrix(sheet: Sheet, purpose: Purpose) -> Sheet:

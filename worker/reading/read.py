@@ -1,6 +1,5 @@
 """The one reader, for every format and every kind of input."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
 from clustering.table.cells import NOUNS
 from clustering.table.columns import Field
-from worker.reading.content import GZIP, Content, as_utf8, load
+from worker.reading.content import GZIP, as_utf8, load
 from worker.reading.delimited import read_delimited
 from worker.reading.kinds import shape_for_kind
 from worker.reading.purpose import Purpose
@@ -66,6 +65,8 @@ def _read(source: BinaryIO, purpose: Purpose) -> Sheet:
         raise OptionError("unused_option", "sheet would be ignored: the file is not a workbook.")
     if purpose.options.delimiter and (not is_plain_text(start) or JSON_START.match(content)):
         raise OptionError("unused_option", "delimiter would be ignored: the file is not CSV.")
+    if purpose.options.encoding and not is_plain_text(start):
+        raise OptionError("unused_option", "encoding would be ignored: the file is not text.")
     if start.startswith(WORKBOOK):
         from worker.reading.workbook import read_workbook
 
@@ -83,13 +84,12 @@ def _read(source: BinaryIO, purpose: Purpose) -> Sheet:
     return shape_for_kind(sheet, purpose)
 
 
-def _read_text(content: Content, purpose: Purpose) -> Sheet:
-    content, warnings = as_utf8(content)
-    start = len(codecs.BOM_UTF8) if content[:3] == codecs.BOM_UTF8 else 0
-    if not NOT_BLANK.search(content, start):
+def _read_text(content: bytes, purpose: Purpose) -> Sheet:
+    content, warnings = as_utf8(content, purpose.options.encoding)
+    if not NOT_BLANK.search(content):
         raise InputError("empty_input", "The file is empty.")
-    if JSON_START.match(content, start):
-        sheet = read_json(content, start, purpose)
+    if JSON_START.match(content):
+        sheet = read_json(content, purpose)
     else:
-        sheet = tidy_grid(read_delimited(content, start, purpose), purpose)
+        sheet = tidy_grid(read_delimited(content, purpose), purpose)
     return replace(sheet, warnings=warnings + sheet.warnings)

@@ -10,9 +10,11 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from clustering.errors import InputError, LimitError
-from worker.reading.content import Content, count_byte
-from worker.reading.layout import JUDGED_ROWS, has_names_first
+from clustering.errors import InputError
+from worker.reading.content import count_byte
+from worker.reading.flat_records import read_flat_records
+from worker.reading.grid import JUDGED_ROWS
+from worker.reading.layout import has_names_first
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
 from worker.reading.tidying import without_empty_text
@@ -20,23 +22,19 @@ from worker.reading.values import as_text, columns_of
 
 # A CSV header such as [id],[name] starts with a bracket too.
 JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')
-# A flat record that starts a list, or a file of lines.
-FIRST_RECORD = re.compile(rb"\s*(?P<list>\[)?\s*(?P<record>\{[^{}]+\})\s*[,{]")
-# Below this, making a struct type costs more than it saves.
-STRUCT_BYTES = 50_000
 DECODER = msgspec.json.Decoder()
 
 Columns = Sequence[Sequence[Any]]
 
 
-def read_json(content: Content, start: int, purpose: Purpose) -> Sheet:
-    limits = purpose.limits
-    if len(content) > 2 * limits.max_cells:
+def read_json(content: bytes, purpose: Purpose) -> Sheet:
+    if len(content) > 2 * purpose.limits.max_cells:
         # Nearly every cell has a comma, though some commas are in text.
         purpose.check("max_cells", count_byte(content, b",") // 2, "cells")
+    if (cells := read_flat_records(content, purpose)) is not None:
+        return Sheet(without_empty_text(cells))
     with _no_collection():
-        table = _uniform_records(content, start, purpose)
-        header, n_rows, columns = table or _table_of(_decode(content, start, purpose), purpose)
+        header, n_rows, columns = _table_of(_decode(content, purpose), purpose)
         names = purpose.column_names(header or purpose.position_names(len(columns)))
         found: list[tuple[str, pa.Array]] = []
         for at, (name, values) in enumerate(zip(names, columns, strict=True)):
@@ -60,42 +58,13 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _uniform_records(
-    content: Content, start: int, purpose: Purpose
-) -> tuple[list[str], int, Columns] | None:
-    """Many records with no key but those of the first, as structs: far cheaper than dicts."""
-    first = FIRST_RECORD.match(content, start) if len(content) > STRUCT_BYTES else None
-    if first is None:
-        return None
+def _decode(content: bytes, purpose: Purpose) -> Any:
     try:
-        header = list(DECODER.decode(first["record"]))
-        purpose.check_size(0, len(header))
-        keys = {f"key{at}": name for at, name in enumerate(header)}
-        members = [(member, Any, None) for member in keys]
-        record: Any = msgspec.defstruct(
-            "Record", members, rename=keys, forbid_unknown_fields=True, gc=False
-        )
-        text = memoryview(content)[start:]
-        if first["list"]:
-            rows = msgspec.json.decode(text, type=list[record])
-        else:
-            rows = msgspec.json.Decoder(record).decode_lines(text)
-    except LimitError:
-        raise
-    except (ValueError, RecursionError):
-        return None
-    purpose.check_size(len(rows), len(header))
-    return header, len(rows), _row_columns(map(msgspec.structs.astuple, rows), len(header))
-
-
-def _decode(content: Content, start: int, purpose: Purpose) -> Any:
-    text = memoryview(content)[start:]
-    try:
-        documents = DECODER.decode_lines(text)
+        documents = DECODER.decode_lines(content)
     except RecursionError:
         purpose.check("max_nesting", purpose.limits.max_nesting + 1, "levels of nesting")
     except (msgspec.DecodeError, UnicodeError) as error:
-        hint = " Write null for NaN." if content.find(b"NaN") >= 0 else ""
+        hint = " Write null for NaN." if b"NaN" in content else ""
         raise InputError("unreadable_file", f"The file is not valid JSON: {error}.{hint}") from None
     return documents[0] if len(documents) == 1 else documents
 
@@ -111,6 +80,8 @@ def _table_of(document: Any, purpose: Purpose) -> tuple[list[str] | None, int, C
             document = document["data"]
         elif len(records) == 1:
             document = document[records[0]]
+        elif _is_records_by_key(document):
+            document = list(document.values())
         else:
             return _by_column(document, purpose)
     shapes = set(map(type, document)) - {type(None)}
@@ -141,6 +112,24 @@ def _row_columns(rows: Iterable[Iterable[Any]], width: int) -> Columns:
 
 def _is_rows(values: list[Any]) -> bool:
     return not values or isinstance(values[0], dict | list)
+
+
+def _is_records_by_key(document: dict[str, Any]) -> bool:
+    """Whether an object of objects has one for each row, rather than one for each column."""
+    parts = list(document.values())
+    if len(parts) < 2 or not all(isinstance(part, dict) and part for part in parts):
+        return False
+    if any(part.keys() != parts[0].keys() for part in parts):
+        # Unless it is one record, of nested parts.
+        return bool(parts[0].keys() & parts[1].keys())
+    # A column has one type, rows may be numbered, and failing that there are more rows.
+    inner, outer = parts[0], {key: next(iter(part.values())) for key, part in document.items()}
+
+    def as_rows(line: dict[str, Any]) -> tuple[bool, bool, int]:
+        is_text = {isinstance(cell, str) for cell in line.values() if cell is not None}
+        return len(is_text) < 2, all(map(str.isdecimal, line)), len(line)
+
+    return as_rows(outer) > as_rows(inner)
 
 
 def _by_row(

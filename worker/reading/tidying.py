@@ -15,6 +15,7 @@ from worker.reading.sheet import Sheet
 from worker.reading.values import as_text
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+BLANKS = ("", " ")
 
 
 def tidy_grid(sheet: Sheet, purpose: Purpose) -> Sheet:
@@ -47,16 +48,22 @@ def blank_rows(cells: pa.Table) -> Integers | None:
 
 
 def without_empty_text(cells: pa.Table) -> pa.Table:
-    """With null for every cell of no characters."""
-    for at, column in enumerate(cells.columns):
-        if is_text(column.type):
-            encoded = pa.types.is_dictionary(column.type)
-            words = (chunk.dictionary if encoded else chunk for chunk in column.chunks)
-            if any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in words):
-                text = column.cast(column.type.value_type) if encoded else column
-                column = pc.if_else(pc.equal(text, ""), None, text)
-                cells = cells.set_column(at, cells.column_names[at], column)
-    return cells
+    """With null for every cell of no characters, or of one space."""
+    columns = [_with_nulls(column) if is_text(column.type) else column for column in cells.columns]
+    return pa.table(columns, cells.column_names)
+
+
+def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_dictionary(cells.type):
+        shortest = pc.min(pc.binary_length(cells)).as_py() or 0
+        return cells if shortest > 1 else pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
+    # One dictionary for all chunks is needed later anyway, and is searched at once.
+    whole = cells.combine_chunks()
+    empty = pc.is_in(whole.dictionary, pa.array(BLANKS))
+    if empty.true_count:
+        indices = pc.if_else(empty.take(whole.indices), None, whole.indices)
+        whole = pa.DictionaryArray.from_arrays(indices, whole.dictionary, safe=False)
+    return pa.chunked_array([whole])
 
 
 def _header_rows(cells: pa.Table) -> Integers | None:

@@ -11,9 +11,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from clustering.errors import InputError, OptionError
 from clustering.reporting import Notice, listing, suggestion
-from worker.reading.content import Content, not_a_table
+from worker.reading.content import not_a_table
+from worker.reading.grid import filled
 from worker.reading.head import HEAD_LINES
-from worker.reading.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
+from worker.reading.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
 from worker.reading.values import as_text, columns_of
@@ -36,7 +37,7 @@ LETTERS = 26
 COVER_CELLS = 12
 
 
-def read_workbook(content: Content, purpose: Purpose) -> Sheet:
+def read_workbook(content: bytes, purpose: Purpose) -> Sheet:
     try:
         _check_archive(content, purpose)
         rows, warnings = _rows(CalamineWorkbook.from_filelike(io.BytesIO(content)), purpose)
@@ -62,7 +63,7 @@ def read_workbook(content: Content, purpose: Purpose) -> Sheet:
     return Sheet(pa.table(columns, names), (*warnings, *layout.warnings), layout.header is not None)
 
 
-def _check_archive(content: Content, purpose: Purpose) -> None:
+def _check_archive(content: bytes, purpose: Purpose) -> None:
     """A sheet is loaded as a full rectangle, however few of its cells are filled."""
     with zipfile.ZipFile(pa.BufferReader(content)) as archive:
         parts = archive.infolist()
