@@ -87,7 +87,8 @@ def _remainder(subject: Subject, shown: int) -> str:
 
 def _headline(subject: Subject) -> str:
     items = counted(subject.count, subject.noun)
-    if any(warning["code"] == "no_structure" for warning in subject.result["warnings"]):
+    codes = {warning["code"] for warning in subject.result["warnings"]}
+    if "no_structure" in codes and subject.result["options"].get("n_clusters") == "auto":
         return f"No clear clusters in {items}"
     if subject.clusters:
         return f"{counted(subject.n_clusters, 'cluster')} in {items}"
