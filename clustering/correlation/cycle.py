@@ -21,7 +21,7 @@ LEAST_SHRINKAGE = 0.1
 # Nodes are shuffled in this many runs, since scattered nodes are slow to read from memory.
 SHUFFLED_RUNS = 1024
 # The share of their weight that negative links keep while clusters are merged on trial.
-LENIENCE = 0.5
+LENIENCE = 0.7
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Cycle:
         groups, count = renumbered(labels)
         lenient = replace(network, weights=np.maximum(network.weights, LENIENCE * network.weights))
         merged = self._anneal(lenient.contract(groups, count), np.arange(count, dtype=Index))
-        return self.improve(network, self._anneal(network, merged.take(groups)))
+        return self._anneal(network, merged.take(groups))
 
     def _climb(
         self, network: Network, labels: Integers, groups: Integers, count: int, level: int

@@ -1,6 +1,8 @@
-"""The default solver: rounds of two unlike cycles, fused with the best clustering so far."""
+"""The default solver: in each round, two rival clusterings are found and then combined."""
 
+from collections.abc import Callable
 from functools import partial, reduce
+from operator import call
 
 import numpy as np
 
@@ -12,24 +14,22 @@ from clustering.correlation.network import Network, network_of, renumbered
 from clustering.parallel import spread
 from clustering.reporting import Progress, silent
 
-# The starting temperatures of a round's two cycles, in median link weights, and their sweeps.
-# Bare signs leave wide plateaus, which take longer and warmer walks than graded weights.
-FOR_SIGNS, FOR_GRADES = ((1.0, 0.2), 11), ((0.2, 0.7), 5)
-# Weights are bare signs when this share of them is one size.
-ONE_SIZE = 0.8
-# Once the search has stalled, a cycle may start this many times warmer.
-REHEATING = 4.0
-# Sweeps cool to this share of their start, and then run at zero until nothing moves.
+# The temperatures that the two rivals cool from, in median link weights.
+TEMPERATURES = (0.75, 0.45)
+# Cooling takes a sweep for each pair per node and three more, up to a limit. Bare signs leave wide
+# plateaus, which take longer to walk than graded weights.
+MOST_SWEEPS_FOR_SIGNS, MOST_SWEEPS_FOR_GRADES = 11, 6
+# Cooling ends at this share of its start, and sweeps then run at zero until nothing moves.
 COOLED, MOST_COLD_SWEEPS = 0.3, 20
-# A round that lowers the cost by less than this share has stalled.
-STALLED = 0.001
-# The search ends at its first stall, but a small network may stall until it has visited this many
-# pairs, or this often: such rounds take next to no time.
-PATIENT_PAIRS, MOST_PATIENCE = 190_000, 16
-# A new start that ends at the best cost is as good a sign as this many stalls.
-CONFIRMATION = 4
-MOST_GAINING_ROUNDS = 10
-SAMPLED_WEIGHTS = 1000
+# Weights are bare signs when this share of a sample of them is one size.
+ONE_SIZE, SAMPLED_WEIGHTS = 0.8, 1000
+# A round has stalled if it saves less than this share of the cost, times its number.
+STALLED = 0.002
+# After a stall, a cycle may start this many times warmer.
+REHEATING = 4.0
+# The search ends at its first stall, but a small network first gets the rounds in which to visit
+# this many pairs, up to this number: they take next to no time.
+PATIENT_PAIRS, MOST_PATIENCE = 120_000, 8
 
 
 def search(
@@ -41,61 +41,57 @@ def search(
 ) -> Integers:
     """Labels of low cost, and never of higher cost than `start`."""
     network, n_pairs = network_of(evidence), len(evidence.low)
-    best = network.singletons() if start is None else renumbered(start)[0]
     if not n_pairs:
         return network.singletons()
-    cost, schedules = evidence.cost(best), _schedules(evidence, rng)
-    patience = effort * int(np.clip(PATIENT_PAIRS // n_pairs, 1, MOST_PATIENCE))
+    best = network.singletons() if start is None else renumbered(start)[0]
+    cost = evidence.cost(best)
+
+    def attempt(*plans: Callable[[], Integers]) -> list[Integers]:
+        """Run the plans side by side, and take what they do better into `best`."""
+        nonlocal best, cost
+        found = spread(call, plans)
+        fused = reduce(partial(fuse, network), found, best)
+        if (fused_cost := evidence.cost(fused)) <= cost:
+            best, cost = fused, fused_cost
+        return found
+
+    typical, bare_signs = _typical_weight(evidence, rng)
+    pairs_per_node = n_pairs // network.n_nodes
+    one, other = map(Cycle, typical * _schedules(pairs_per_node, bare_signs), rng.spawn(2))
+    least_rounds = effort * int(np.clip(PATIENT_PAIRS // n_pairs, 1, MOST_PATIENCE))
     # A thin network has the most levels for its pairs, and its first rounds gain the most.
-    rounds = patience + int(np.clip(n_pairs / network.n_nodes - 0.5, 1, MOST_GAINING_ROUNDS))
-    rivals: list[Integers] = []
-    stalls = 0
-    for turn in range(rounds):
-        progress("search", 0.3 + 0.5 * turn / rounds)
-        stuck = stalls % 2 == 1
-        rivals = _round(network, best, rivals, turn, stuck, *map(Cycle, schedules, rng.spawn(2)))
-        fused = reduce(partial(fuse, network), rivals, best)
-        new_cost = evidence.cost(fused)
-        stalls += turn > 0 and new_cost >= cost * (1 - STALLED)
-        if stuck and new_cost == cost == evidence.cost(rivals[1]):
-            stalls += CONFIRMATION
-        if new_cost <= cost:
-            best, cost = fused, new_cost
-        if stalls >= patience or cost == 0:
+    most_rounds = least_rounds + pairs_per_node
+    # Bare signs have no strong links to contract first.
+    second_start = other.by_moves if bare_signs else other.by_contraction
+    rivals = attempt(partial(one.by_moves, network), partial(second_start, network))
+    # Starts that end far apart show that more is to be had, even if the first round saves little.
+    before = sum(map(evidence.cost, rivals)) / 2
+    for turn in range(1, most_rounds + 1):
+        progress("search", 0.3 + 0.5 * turn / max(turn + 1, least_rounds))
+        attempt(partial(one.cross, network, best, rivals), partial(other.overmerge, network, best))
+        stalled = cost >= before * (1 - STALLED * turn)
+        if cost == 0 or turn >= (least_rounds if stalled else most_rounds):
             break
+        before = cost
+        if stalled and turn % 2 == 0:
+            hot = Cycle(rng.uniform(1, REHEATING) * one.temperatures, one.rng)
+            rivals = attempt(partial(hot.improve, network, best), partial(other.afresh, network))
+        else:
+            rivals = attempt(*(partial(cycle.improve, network, best) for cycle in (one, other)))
     # Parts of a cluster that nothing draws together cost no more apart, and mean more.
     return evidence.components(evidence.together(best) & (evidence.positive > evidence.negative))
 
 
-def _round(
-    network: Network,
-    best: Integers,
-    rivals: list[Integers],
-    turn: int,
-    stuck: bool,
-    one: Cycle,
-    other: Cycle,
-) -> list[Integers]:
-    """Two clusterings, found side by side. `rivals` are those of the round before."""
-    if turn == 0:
-        plans = [partial(one.by_moves, network), partial(other.by_contraction, network)]
-    elif stuck:
-        hot = Cycle(
-            one.rng.uniform(1, REHEATING) * np.maximum(one.temperatures, other.temperatures),
-            one.rng,
-        )
-        plans = [partial(hot.improve, network, best), partial(other.afresh, network)]
-    else:
-        rework = other.overmerge if turn % 2 else other.improve
-        plans = [partial(one.cross, network, best, rivals), partial(rework, network, best)]
-    return spread(lambda plan: plan(), plans)
-
-
-def _schedules(evidence: Evidence, rng: np.random.Generator) -> list[Floats]:
-    """The temperature of each sweep, for each of a round's two cycles."""
+def _typical_weight(evidence: Evidence, rng: np.random.Generator) -> tuple[float, bool]:
+    """The median size of a net weight, and whether most have just that size."""
     pairs = rng.integers(len(evidence.low), size=SAMPLED_WEIGHTS)
     weights = np.abs(evidence.positive[pairs] - evidence.negative[pairs])
-    typical = np.median(weights[weights > 0]) if weights.any() else 0.0
-    starts, sweeps = FOR_SIGNS if np.mean(weights == typical) >= ONE_SIZE else FOR_GRADES
-    cooling = np.append(np.linspace(1, COOLED, sweeps), np.zeros(MOST_COLD_SWEEPS))
-    return [start * typical * cooling for start in starts]
+    typical = float(np.median(weights[weights > 0])) if weights.any() else 0.0
+    return typical, bool(np.mean(weights == typical) >= ONE_SIZE)
+
+
+def _schedules(pairs_per_node: int, bare_signs: bool) -> Floats:
+    """For each rival, the temperature of each sweep."""
+    most = MOST_SWEEPS_FOR_SIGNS if bare_signs else MOST_SWEEPS_FOR_GRADES
+    cooling = np.linspace(1, COOLED, min(pairs_per_node + 3, most))
+    return np.outer(TEMPERATURES, np.append(cooling, np.zeros(MOST_COLD_SWEEPS)))

@@ -51,11 +51,8 @@ def network_of(evidence: Evidence) -> Network:
 
 
 def renumbered(labels: Integers) -> tuple[Integers, int]:
-    """The labels with no gaps, and how many there are."""
-    used = np.zeros(labels.max() + 1, Index)
-    used[labels] = 1
-    numbers = np.cumsum(used, dtype=Index)
-    return (numbers - used).take(labels), int(numbers[-1])
+    """The labels with no gaps, in order of first appearance, and how many there are."""
+    return _renumbered(labels, int(labels.max()) + 1)
 
 
 def overlay(labels: Integers, others: Integers) -> Integers:
@@ -81,6 +78,18 @@ def adjacency(
             neighbours[at], listed[at] = other, values[pair]
             starts[node + 1] += 1
     return starts[:-1], neighbours, listed
+
+
+@kernel
+def _renumbered(labels: Integers, bound: int) -> tuple[Integers, int]:
+    # Numbers count from 1 here, so that 0 can mark a label not yet met.
+    numbers, result, count = np.zeros(bound, Index), np.empty(len(labels), Index), 0
+    for node in range(len(labels)):
+        number = numbers[labels[node]]
+        count += number == 0
+        numbers[labels[node]] = number = number if number else count
+        result[node] = number - 1
+    return result, count
 
 
 @kernel
