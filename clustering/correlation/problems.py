@@ -42,9 +42,8 @@ class Problem:
 
 
 def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
-    repulsion = {"neutral": 0.0, "repel": 1.0}.get(str(options.absent_pairs), options.absent_pairs)
     count, parts = len(edges.ids), _edge_parts(edges, options)
-    evidence = gather(count, edges.sources, edges.targets, *parts, float(repulsion))
+    evidence = gather(count, edges.sources, edges.targets, *parts, options.repulsion)
     loops = int(np.count_nonzero(edges.sources == edges.targets))
     repeats = len(edges.sources) - loops - len(evidence.low)
     findings = (
@@ -123,7 +122,7 @@ def _edge_parts(edges: Edges, options: CorrelationOptions) -> tuple[Floats, Floa
             "conflicting_columns",
             f"The columns {listing(form[0] for form in forms)} each give the evidence. Keep one.",
         )
-    if not names and options.absent_pairs != "neutral":
+    if not names and options.repulsion:
         return signed_parts(edges.weights())
     columns = forms[0] if forms else FORMS[0]
     if len(columns) == 2 and not options.probabilities:

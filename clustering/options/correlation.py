@@ -55,6 +55,13 @@ class CorrelationOptions(TableOptions):
         solver=MULTILEVEL,
     )
 
+    @property
+    def repulsion(self) -> float:
+        """The cost of putting together a pair that is not listed."""
+        if isinstance(self.absent_pairs, str):
+            return float(self.absent_pairs == "repel")
+        return self.absent_pairs
+
     def check(self) -> None:
         super().check()
         if self.n_clusters != "auto":
