@@ -17,7 +17,7 @@ BUCKET, ACCESS_KEY, SECRET_KEY = "fiedler", "test-access", "test-secret"
 
 @contextmanager
 def s3_server(folder):
-    """The server's process, a client, and the variables that point others at it and nowhere else."""
+    """The server's process, a client, and the variables that point others at it alone."""
     identity = {
         "name": "fiedler",
         "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}],
