@@ -28,6 +28,11 @@ class SpoolingRequest(Request):
     def _spools(self) -> ExitStack:
         return ExitStack()
 
+    @cached_property
+    def stream(self) -> Any:
+        """gunicorn copies all that it holds at each read, so a large body is read in few."""
+        return io.BufferedReader(super().stream, MEGABYTE) if self.is_large else super().stream
+
     @property
     def is_large(self) -> bool:
         return self.content_length is None or self.content_length > HELD_BYTES

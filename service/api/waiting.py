@@ -1,17 +1,12 @@
 """`Prefer: wait=N` (RFC 7240): hold the answer until the job ends, or for N seconds."""
 
 import re
-import time
 
 from flask import request
 
 from service.api.context import desk, own_job
 from service.api.seats import seats
 from worker.jobs.record import Job
-
-# The pause between looks is this share of the time waited, so quick jobs are seen quickly.
-PAUSE_SHARE = 0.02
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.001, 0.1
 
 
 def wait_as_preferred(job: Job) -> Job:
@@ -25,8 +20,5 @@ def wait_as_preferred(job: Job) -> Job:
 
 def wait_for(job: Job, seconds: float) -> Job:
     """The job's record once it is final, or as it stands when time runs out."""
-    ledger, patience = desk().ledger, min(seconds, desk().settings.longest_wait_seconds)
-    start = time.monotonic()
-    while (waited := time.monotonic() - start) < patience and not ledger.is_settled(job.id):
-        time.sleep(min(max(waited * PAUSE_SHARE, SHORTEST_PAUSE), LONGEST_PAUSE))
+    desk().ledger.wait(job.id, min(seconds, desk().settings.longest_wait_seconds))
     return own_job(job.id)

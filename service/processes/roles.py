@@ -21,6 +21,8 @@ from worker.settings import Settings
 
 # The core spreads work over threads itself, and a process with idle pools is unsafe to fork.
 SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# glibc's malloc then asks for huge pages, which spares a large input most of its page faults.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -109,4 +111,4 @@ def _greet_if_ready(settings: Settings) -> bool:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    return settings.as_environment() | SERIAL_LIBRARIES
+    return HUGE_PAGES | settings.as_environment() | SERIAL_LIBRARIES

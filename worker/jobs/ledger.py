@@ -1,5 +1,6 @@
 """The job records in Redis."""
 
+import time
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -23,6 +24,7 @@ WORKER_LOST = problem(
 )
 # A dead or frozen Redis must turn into a quick error, not a hung request.
 TIMEOUT_SECONDS = 2
+BLOCK_SECONDS = TIMEOUT_SECONDS / 4
 # Work that falls due is taken in batches, so that no reply from Redis is long.
 BATCH = 1000
 
@@ -43,9 +45,13 @@ class Ledger:
         stored = self.redis.hgetall(_key(job_id))
         return Job.from_hash(stored) if stored else None
 
-    def is_settled(self, job_id: str) -> bool:
-        """Whether the job is final or gone. Much cheaper than reading its record."""
-        return self.redis.hget(_key(job_id), "finished_at") != b"null"
+    def wait(self, job_id: str, seconds: float) -> None:
+        """Block until the job is final or gone, or for `seconds`."""
+        deadline = time.monotonic() + seconds
+        while self.redis.hget(_key(job_id), "finished_at") == b"null":
+            block = int(1000 * min(deadline - time.monotonic(), BLOCK_SECONDS))
+            if block <= 0 or self.redis.xread({f"{PREFIX}ended:{job_id}": 0}, block=block):
+                return
 
     def page(self, owner: str, before: int | None, limit: int) -> tuple[list[Job], int | None]:
         """An owner's jobs, newest first, and the `before` of the next page if there is one."""

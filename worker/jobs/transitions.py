@@ -2,6 +2,7 @@
 
 | Key, after the prefix | Holds |
 | job:ID                | the record, a hash of JSON values |
+| ended:ID              | for a moment, a stream that wakes those who wait for the job |
 | jobs:OWNER            | a caller's jobs, by serial number (count:OWNER) |
 | backlog:OWNER         | those of them that are queued |
 | once:OWNER:DIGEST     | the job that an Idempotency-Key made |
@@ -67,6 +68,7 @@ local function close(status)
   if status ~= 'succeeded' then litter() end
   set('status', status); set('stage', status); set('finished_at', now)
   unlist(); count('finished', status)
+  call('XADD', 'ended:' .. id, '*', 'status', status); call('EXPIRE', 'ended:' .. id, lease)
 end
 local function requeue(queue, reason)
   unlist(); litter(); count('retries', reason)
