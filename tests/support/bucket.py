@@ -92,5 +92,6 @@ def _has_bucket(client):
     with suppress(Exception):
         client.create_bucket(Bucket=BUCKET)
     with suppress(Exception):
-        return client.put_object(Bucket=BUCKET, Key="probe", Body=b"1")
+        # The first write can pass while the volumes are still being made.
+        return [client.put_object(Bucket=BUCKET, Key=key, Body=b"1") for key in "abc"]
     return False

@@ -9,6 +9,7 @@ import io
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,9 +21,6 @@ import fsspec
 
 from worker.settings import MEGABYTE, Settings
 
-# A store that is down must give a quick error. botocore and s3fs would each retry for minutes.
-S3_PATIENCE = {"connect_timeout": 2, "read_timeout": 10, "retries": {"total_max_attempts": 1}}
-S3_TRIES = 2
 # The size of the pieces in which a file travels to or from a bucket.
 BLOCK_BYTES = 8 * MEGABYTE
 
@@ -31,19 +29,20 @@ class StorageError(OSError):
     """The store is full or away, whatever its client called that."""
 
 
-def load_driver(settings: Settings) -> None:
+def load_driver(settings: Settings) -> type[fsspec.AbstractFileSystem]:
     """Import the store's client without connecting. Raises ImportError or ValueError."""
-    fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.storage_url))
+    protocol = fsspec.utils.get_protocol(settings.storage_url)
+    if protocol == "s3":
+        from worker.jobs.bucket import Bucket
+
+        return Bucket
+    return fsspec.get_filesystem_class(protocol)
 
 
 def open_storage(settings: Settings) -> "Storage":
-    url = settings.storage_url or os.path.join(settings.data_dir, "files")
     # Other hosts write too, so a remembered listing would be stale.
-    options: dict[str, Any] = {"use_listings_cache": False}
-    if url.startswith("s3://"):
-        options["config_kwargs"] = S3_PATIENCE
-    files, root = fsspec.url_to_fs(url, **options)
-    files.retries = S3_TRIES
+    files = load_driver(settings)(use_listings_cache=False)
+    root = files._strip_protocol(settings.storage_url or os.path.join(settings.data_dir, "files"))
     return (Folder if getattr(files, "local_file", False) else Storage)(files, root)
 
 
@@ -154,6 +153,16 @@ class Folder(Storage):
 
 
 class _Spool(io.BufferedRandom):
+    _started = 0
+
+    def write(self, data: Any) -> int:
+        """Linux is told to start on each megabyte at once, so the final sync has little to do."""
+        count = super().write(data)
+        if sys.platform == "linux" and (size := self.tell() - self._started) >= MEGABYTE:
+            os.posix_fadvise(self.fileno(), self._started, size, os.POSIX_FADV_DONTNEED)
+            self._started += size
+        return count
+
     def close(self) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self.name)
