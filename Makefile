@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Programs that scripts/install-program puts into .venv are found like any other.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: serve test lint bench spec constraints redis test-programs
+.PHONY: serve test lint bench chaos stored spec constraints redis test-programs
 
 serve: .venv/installed redis
 	$(BIN)/fiedler serve $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench redis
 	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos stored: .venv/installed-dev redis
+	$(BIN)/python -m tests.support.$@
 
 spec: .venv/installed
 	$(BIN)/python -m service.api > openapi.yaml

@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from clustering.errors import InputError
 from clustering.options.declare import faults
 from worker.problems import Refusal, problem, problem_for
+from worker.settings import variable
 
 log = logging.getLogger(__name__)
 
@@ -40,9 +41,11 @@ def _http_problem(error: HTTPException) -> Response:
     if messages := getattr(error, "data", {}).get("messages"):
         detail = " ".join(faults(messages))
     if isinstance(error, RequestEntityTooLarge):
+        setting = variable("max_json_bytes" if request.is_json else "max_upload_bytes")
         detail = (
-            f"The request is too large: this kind may have {request.max_content_length:,} bytes, "
-            f"and each field {request.max_form_memory_size:,}. Send large tables as a file."
+            f"The request is too large: this kind may have {request.max_content_length:,} bytes "
+            f"({setting}), and each field {request.max_form_memory_size:,}. "
+            "Send large tables as a file."
         )
     response = _respond(problem(error.code or 500, error.name.lower().replace(" ", "_"), detail))
     response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")

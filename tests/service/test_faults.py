@@ -23,12 +23,12 @@ from tests.support.faults import (
 )
 from tests.support.service import eventually
 
-LEASE = BRISK["lease_seconds"]
+LEASE, CORES = BRISK["lease_seconds"], 4
 
 
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
-    with rigged(tmp_path_factory.mktemp("faults"), **BRISK) as service:
+    with rigged(tmp_path_factory.mktemp("faults"), cores=CORES, **BRISK) as service:
         service.labels = service.output(service.run(slow_csv(), **SLOW), "labels")
         yield service
         eventually(lambda: not stray_files(service))
@@ -151,6 +151,15 @@ def test_a_small_job_does_not_wait_behind_a_large_one(rig):
     assert rig.current(job)["status"] == "running"
     child.resume()
     assert_succeeds(rig, job, attempt=1)
+
+
+def test_a_lone_job_has_every_core_and_two_share_them(rig):
+    job, child = rig.processes.hold_slow_job(rig)
+    beside = rig.run(ROWS)
+    child.resume()
+    rig.finished(job)
+    shares = [rig.processes.starts(each)[0]["threads"] for each in (job, beside, rig.run(ROWS))]
+    assert shares == [CORES, CORES // 2, CORES]
 
 
 def test_a_long_job_in_few_bytes_makes_way_for_a_small_one(rig):

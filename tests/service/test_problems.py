@@ -79,6 +79,16 @@ def test_without_keys_the_services_own_pages_are_served(service, host):
     assert service.get("/v1/jobs", headers={"Host": host, "Origin": f"http://{host}"}).ok
 
 
+def test_a_path_or_url_is_never_opened(service, tmp_path):
+    (path := tmp_path / "table.csv").write_text("x\n1\n2\n8\n9\n")
+    for place in (str(path), path.as_uri()):
+        for data in (place, {"job": place}, {"url": place}, place.encode()):
+            assert service.problem(data)["status"] in (404, 422)
+    named = service.post("/v1/jobs", files={"file": (str(path), b"y\n5\n6\n7\n")}).json()
+    assert service.output(service.finished(named), "result")["n_rows"] == 3
+    assert path.read_text().startswith("x")
+
+
 def test_a_refusal_reaches_a_client_that_is_still_sending(service):
     for _ in range(3):
         answer = service.post("/v1/jobs", data=bytes(30_000_000), headers={"Content-Type": "a/b"})

@@ -1,6 +1,10 @@
-"""Many jobs, from clients that retry, while the service's processes are killed at random."""
+"""Many jobs, from clients that retry, while the service's processes are killed at random.
+
+`make chaos` runs the full form, and the test suite a short one.
+"""
 
 import random
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +13,7 @@ from functools import partial
 
 import requests
 
-from tests.support.faults import SLOW, kill, metric, slow_csv, stray_files
+from tests.support.faults import BRISK, SLOW, kill, metric, rigged, slow_csv, stray_files
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import Client, eventually
 
@@ -83,3 +87,10 @@ def _retried(call):
         return None
 
     return eventually(attempt, 120)[0]
+
+
+if __name__ == "__main__":
+    seed = random.randrange(10**6)
+    print(f"1,000 jobs and 30 kills, seed {seed}", flush=True)
+    with tempfile.TemporaryDirectory() as folder, rigged(folder, **BRISK) as service:
+        print("None lost and no stray file:", dict(run_chaos(service, 1000, 30, seed)))

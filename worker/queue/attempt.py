@@ -41,10 +41,11 @@ def attempt(desk: Desk, job_id: str, token: str) -> None:
     if job is None:
         return
     logs.context.set({"job_id": job_id, "request_id": job.request_id, "attempt": job.attempt})
-    log.info("Job started", extra={"facts": {"method": job.method, "queue": job.queue}})
     start = time.monotonic()
     try:
         with Reporter(desk, job) as reporter:
+            facts = {"method": job.method, "queue": job.queue, "threads": reporter.threads()}
+            log.info("Job started", extra={"facts": facts})
             output = _persist(lambda: _run(desk, job, reporter), StorageError, STORAGE_SECONDS)
             reporter("storing", 0.95)
             store = desk.storage
