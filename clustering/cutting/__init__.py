@@ -1,4 +1,5 @@
 """Cuts a graph that the caller gave, which unlike one built here may have any shape.
 
-`pieces` settles components, `guards` dangling nodes and a high floor, and `refine` the borders.
+`pieces` settles components, `guards` dangling nodes, `floor` a matrix in which all are similar, and
+`refine` the borders. Each works on a `division`, whose `verdict` says whether it can be believed.
 """

@@ -1,4 +1,4 @@
-"""A spectral cut of a graph or of its main part, and whether the spectrum bears it out."""
+"""A spectral cut of a graph or of its main part, with the search for its number of clusters."""
 
 from dataclasses import dataclass, replace
 
@@ -8,20 +8,26 @@ from scipy.sparse.csgraph import dijkstra
 
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats, Integers
-from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
+from clustering.cutting.bottlenecks import at_bottlenecks
+from clustering.cutting.verdict import Verdict
+from clustering.eigensolve.cut import normalised_cut
+from clustering.eigensolve.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice
 from clustering.spectral.partition import cut
-from clustering.trust.evidence import DECISIVE_GAP, Evidence, eigengaps, pairs_needed
+from clustering.trust.evidence import Evidence, pairs_needed
 
 # A group is tiny below this share of what an even split would give it.
 TINY_SHARE = 0.2
 # The automatic search holds about this many eigenvector entries, but tries at least FEWEST_TRIED.
 SEARCH_CELLS, FEWEST_TRIED = 4_200_000, 12
-# A random graph's eigenvalues may stray this factor past their limit, most of all in a sparse one.
-EDGE_SLACK = 1.1
-CHAIN_SLACK = 0.05
-SAMPLED_ROWS = 256
+# A graph with more communities than the usual search can count is searched again for this many.
+MOST_TRIED = 200
+# Besides the widest eigengap, the next few are tried if they are at least this wide.
+GAPS_TRIED, LEAST_GAP = 4, np.log(1.5)
+# The eigenvalues' sum bounds the normalised cut. Communities come within this factor of it, and
+# pieces of one cloud do not.
+NEAR_BOUND = 1.5
 
 
 @dataclass(frozen=True)
@@ -30,23 +36,21 @@ class Division:
     graph: Graph
     spectrum: Spectrum
     evidence: Evidence
-    # Whether the eigenvalues show a gap after `count` that neither a mesh nor chance would.
-    clear: bool
     count: int
     labels: Integers
     embedding: Floats
     confidence: Floats
+    # Whether the spectrum shows just `count` clusters, as that of a mesh or of chance would not.
+    clear: bool
+    # Whether the graph has clusters at all, where the spectrum can say.
+    structured: bool | None
     warnings: tuple[Notice, ...] = ()
 
-    @property
-    def structured(self) -> bool | None:
-        """Whether the graph has clusters at all, where the eigenvalues alone can say."""
-        if self.clear:
-            return True
-        # An even chain's eigenvalues grow as 1, 4, 9. Its ends would pass for stable clusters.
-        values = self.spectrum.eigenvalues[1:4]
-        chain = values[:1] * np.arange(1, len(values) + 1) ** 2
-        return False if len(values) > 2 and np.allclose(values, chain, CHAIN_SLACK, 0) else None
+    def relabelled(self, labels: Integers) -> "Division":
+        """A node that leaves its fellows gets a confidence of 0, since the embedding disagrees."""
+        usual = sparse.coo_array((np.ones(len(labels)), (self.labels, labels))).argmax(axis=1)
+        stayed = usual[self.labels] == labels
+        return replace(self, labels=labels, confidence=self.confidence * stayed)
 
     def noting(self, code: str, message: str) -> "Division":
         return replace(self, warnings=(*self.warnings, Notice(code, message)))
@@ -55,37 +59,69 @@ class Division:
 def divide(
     graph: Graph, options: SpectralOptions, rng: np.random.Generator, pieces: Integers | None = None
 ) -> Division:
-    size, asked = len(graph.masses), options.n_clusters
+    size, asked, laplacian = len(graph.masses), options.n_clusters, options.laplacian
     wanted = pairs_needed(asked, size)
-    if asked == "auto":
-        wanted = min(wanted, max(SEARCH_CELLS // size, FEWEST_TRIED + 1))
-    spectrum = smallest_eigenpairs(graph, wanted, options.laplacian, rng, pieces=pieces)
-    normalised = options.laplacian != "unnormalised"
-    evidence = eigengaps(spectrum.eigenvalues, normalised)
-    count = asked if isinstance(asked, int) else evidence.best
-    assign = options.assign if count > 1 else "kmeans"
-    parts = cut(graph, spectrum, count, rng, options.laplacian, assign)
-    clear = count == spectrum.n_components or evidence.scores.get(count, 0) > DECISIVE_GAP
-    clear = clear or (normalised and _only_noise_follows(graph, spectrum, count))
+    if isinstance(asked, int):
+        spectrum = smallest_eigenpairs(graph, wanted, laplacian, rng, pieces=pieces)
+        return _first_clear(Verdict(graph, spectrum, laplacian), [asked], options, rng)
+    most = min(max(SEARCH_CELLS // size, FEWEST_TRIED + 1), MOST_TRIED + 1, max(size // 4, wanted))
+    for pairs in sorted({min(wanted, most), most}):
+        spectrum = smallest_eigenpairs(graph, pairs, laplacian, rng, LOOSE_TOLERANCE, pieces)
+        verdict = Verdict(graph, spectrum, laplacian)
+        division = _first_clear(verdict, _counts(verdict.evidence), options, rng)
+        if division.clear or not verdict.is_crowded():
+            return division
+        finest = _first_clear(verdict, [pairs - 1], options, rng)
+        if normalised_cut(graph, finest.labels) > NEAR_BOUND * spectrum.eigenvalues[:-1].sum():
+            return division
+    return replace(finest, structured=True).noting(
+        "more_clusters",
+        f"The graph seems to have more communities than the {finest.count} that were searched for, "
+        "so some clusters hold several. Give n_clusters to part them.",
+    )
+
+
+def _first_clear(
+    verdict: Verdict, counts: list[int], options: SpectralOptions, rng: np.random.Generator
+) -> Division:
+    """The cut at the first of `counts` that the spectrum bears out, or else at the last."""
+    graph, spectrum = verdict.graph, verdict.spectrum
+    for count in counts:
+        assign = options.assign if count > 1 else "kmeans"
+        parts = cut(graph, spectrum, count, rng, options.laplacian, assign)
+        if clear := verdict.is_clear(parts, rng):
+            break
     found = parts.labels, parts.embedding, parts.confidence
-    return Division(graph, spectrum, evidence, bool(clear), count, *found)
+    division = Division(graph, spectrum, verdict.evidence, count, *found, clear, structured=True)
+    if clear:
+        return division
+    # The bottlenecks of an even chain are there by chance.
+    sought = options.refines and not verdict.is_chain()
+    if sought and (labels := at_bottlenecks(graph, spectrum, parts.labels, rng)) is not None:
+        return division.relabelled(labels)
+    return replace(division, structured=False if verdict.is_featureless(parts.labels) else None)
 
 
-def _only_noise_follows(graph: Graph, spectrum: Spectrum, count: int) -> bool:
-    """Whether just `count` eigenvalues of the normalised weights pass those of a random graph.
+def _counts(evidence: Evidence) -> list[int]:
+    """The numbers of clusters to try, most first and ending with that of the widest eigengap.
 
-    Those end at twice the typical length of a row (Wigner), give or take n^(-2/3).
+    The widest often parts only the far groups, each of which may hold clusters that touch.
     """
-    size = len(graph.masses)
-    if count >= len(spectrum.eigenvalues):
-        return False
-    reach = np.maximum(spectrum.degrees + graph.teleport, 1e-300)
-    rows = np.arange(0, size, -(-size // SAMPLED_ROWS))
-    shares = sparse.diags_array(reach[rows] ** -0.5) @ graph.weights[rows] * reach**-0.5
-    edge = 2 * np.sqrt((shares * shares).sum() / len(rows))
-    last, following = 1 - spectrum.eigenvalues[count - 1 : count + 1]
-    apart = last > following * (1 + 2 * size ** (-2 / 3))
-    return bool(apart and last > edge and following < EDGE_SLACK * edge)
+    best, *others = evidence.ranking[: GAPS_TRIED + 1]
+    finer = [count for count in others if count > best and evidence.scores[count] > LEAST_GAP]
+    return [*sorted(finer, reverse=True), best]
+
+
+def tiny_groups(division: Division) -> Integers:
+    """The nodes of tiny clusters, and those on which an eigenvector is concentrated."""
+    spectrum, limit = division.spectrum, TINY_SHARE / division.count
+    volume = spectrum.degrees.sum()
+    tiny = (np.bincount(division.labels, spectrum.degrees) < limit * volume)[division.labels]
+    for vector in spectrum.vectors.T[spectrum.n_components : division.count]:
+        # Spread evenly over a share p of the volume, a vector has squares of 1 / (p volume).
+        peaks = np.flatnonzero(np.abs(vector) > (limit * volume) ** -0.5)
+        tiny[peaks] |= np.sum((vector[peaks] * np.sqrt(spectrum.degrees[peaks])) ** 2) > 0.5
+    return tiny
 
 
 def subgraph(graph: Graph, kept: Integers) -> Graph:
@@ -96,10 +132,10 @@ def subgraph(graph: Graph, kept: Integers) -> Graph:
 
 
 def extended(division: Division, graph: Graph, kept: Integers) -> Division:
-    """Carry a division of the `kept` nodes to all, with a confidence of 0 for the others.
+    """Carry a division of the `kept` nodes to all.
 
-    Each follows the kept node that it reaches with the least resistance, if there is one, and
-    otherwise joins the largest cluster from the origin of the embedding.
+    Each other node follows the kept one that it reaches with the least resistance. If there is
+    none, it joins the largest cluster from the origin of the embedding, with a confidence of 0.
     """
     size, aside = len(kept), np.flatnonzero(~kept)
     links = sparse.coo_array(graph.weights[aside])
@@ -114,7 +150,7 @@ def extended(division: Division, graph: Graph, kept: Integers) -> Division:
         division,
         labels=np.where(reached, division.labels[places], np.bincount(division.labels).argmax()),
         embedding=division.embedding[places] * reached[:, None],
-        confidence=division.confidence[places] * kept,
+        confidence=division.confidence[places] * reached,
     )
 
 

@@ -6,21 +6,23 @@ import numpy as np
 from scipy import sparse
 
 from clustering.affinity.graph import Graph
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Integers
+from clustering.compiled import kernel
 from clustering.cutting.division import (
     TINY_SHARE,
     Division,
     divide,
     extended,
     subgraph,
+    tiny_groups,
     with_clusters,
 )
-from clustering.eigensolve.components import components
-from clustering.eigensolve.cut import modularity, normalised_cut
+from clustering.cutting.floor import without_floor
+from clustering.eigensolve.components import components, long_order
+from clustering.eigensolve.cut import modularity
 from clustering.eigensolve.operator import row_sums
-from clustering.eigensolve.solvers import is_long
 from clustering.options.spectral import SpectralOptions
-from clustering.parallel import cached_blocks, spread
+from clustering.trust.evidence import pairs_needed
 
 # Dangling groups are peeled off in up to this many rounds, and in fewer where the rounds would
 # together pass over more than PEELED_WEIGHTS.
@@ -29,25 +31,34 @@ MOST_PEELS, PEELED_WEIGHTS = 5, 2_000_000
 TREE_DENSITY = 1.5
 # With this many leaves, and this share, a plain cut is not worth trying first.
 RAGGED_LEAVES, RAGGED_SHARE = 1000, 0.01
-NEIGHBOURS = 10
-# Below this many items, a node's neighbours are too large a part of the whole.
-FEWEST_FOR_NEIGHBOURS = 40
-# The neighbours' own cut is taken if it severs this many times less of them than the plain one.
-CLEANER = 5
+# Trees are pruned only if they are at most this share of the nodes. Stars can be communities.
+MOST_PRUNED = 0.8
+# Degrees are uneven when their standard deviation is this share of their mean.
+UNEVEN = 0.4
 
 
 def guarded(
     graph: Graph, pieces: Integers, options: SpectralOptions, rng: np.random.Generator
 ) -> Division:
-    if options.adapts and not pieces.any() and _is_ragged(graph):
+    if not options.adapts:
+        return divide(graph, options, rng, pieces)
+    if not pieces.any() and _is_ragged(graph):
         return _regularised(graph, options, rng)
     plain = divide(graph, options, rng, pieces)
-    if not options.adapts or plain.count <= plain.spectrum.n_components:
-        return plain
-    best = _without_dangling(graph, plain, options, rng)
-    if sparse.issparse(graph.weights) or len(graph.masses) < FEWEST_FOR_NEIGHBOURS:
-        return best
-    return _without_floor(graph, best, options, rng)
+    peeled = _without_dangling(graph, plain, options, rng)
+    best = peeled or plain
+    if not peeled or (not best.clear and _is_uneven(graph, plain)):
+        others = best, _regularised(graph, options, rng)
+        best = max(others, key=lambda division: modularity(graph, division.labels))
+    return best if sparse.issparse(graph.weights) else without_floor(graph, best, options, rng)
+
+
+def _is_uneven(graph: Graph, plain: Division) -> bool:
+    """Whether it is a small world whose nodes of low degree may blur the eigenvectors."""
+    degrees, weights = plain.spectrum.degrees, graph.weights
+    if not sparse.issparse(weights) or plain.spectrum.n_components > 1 or not degrees.any():
+        return False
+    return bool(np.std(degrees / degrees.mean()) > UNEVEN) and long_order(weights) is None
 
 
 def _is_ragged(graph: Graph) -> bool:
@@ -56,45 +67,50 @@ def _is_ragged(graph: Graph) -> bool:
     if not sparse.issparse(weights):
         return False
     leaves = np.count_nonzero(np.diff(weights.indptr) == 1)
-    return leaves >= max(RAGGED_LEAVES, RAGGED_SHARE * len(graph.masses)) and not is_long(weights)
+    return (
+        leaves >= max(RAGGED_LEAVES, RAGGED_SHARE * len(graph.masses))
+        and long_order(weights) is None
+    )
 
 
 def _regularised(graph: Graph, options: SpectralOptions, rng: np.random.Generator) -> Division:
-    """Lay a weak complete graph over it, so that no small group is cheap to cut off.
+    """Lay a weak complete graph over its core, so that no small group is cheap to cut off.
 
     The mean degree is the strength that Qin and Rohe (2013) advise.
     """
-    teleport = float(row_sums(graph.weights).mean())
+    kept = ~_trees(graph)
+    if np.count_nonzero(kept) < pairs_needed(options.n_clusters, len(kept)):
+        kept[:] = True
+    core = subgraph(graph, kept)
+    teleport = float(row_sums(core.weights).mean())
     about = graph.about | {"regularisation": teleport}
-    return divide(replace(graph, teleport=teleport, about=about), options, rng)
+    division = divide(replace(core, teleport=teleport, about=about), options, rng)
+    return extended(division, graph, kept)
 
 
 def _without_dangling(
     graph: Graph, plain: Division, options: SpectralOptions, rng: np.random.Generator
-) -> Division:
+) -> Division | None:
     """A few loosely attached nodes are cheap to cut off, and so they steal eigenvectors.
 
-    They are set aside if they are no community, or if the rest then divides clearly. If there is
-    no end to them, the graph is regularised instead.
+    They are set aside if they are no community, or if the rest then divides clearly. None means
+    that there is no end to them.
     """
-    suspects = _tiny_groups(plain)
-    if not suspects.any():
+    if plain.count <= plain.spectrum.n_components or not (suspects := tiny_groups(plain)).any():
         return plain
-    kept, peeled, tiny = np.ones(len(suspects), bool), plain, suspects
+    kept, volumes = ~suspects & ~_trees(graph), plain.spectrum.degrees
     for _ in range(np.clip(PEELED_WEIGHTS // graph.weights.size, 1, MOST_PEELS)):
-        kept[kept] = ~tiny
-        if np.count_nonzero(kept) < max(len(kept) / 2, plain.count):
-            return plain
-        # What hung only from the peeled nodes goes with them.
-        pieces = components(subgraph(graph, kept).weights, graph.masses[kept])
-        kept[kept] = np.bincount(pieces)[pieces] >= TINY_SHARE * len(pieces) / plain.count
-        if np.count_nonzero(kept) < max(len(kept) / 2, plain.count):
+        if kept.any():
+            # What hung only from the peeled nodes goes with them.
+            pieces = components(subgraph(graph, kept).weights, graph.masses[kept])
+            kept[kept] = np.bincount(pieces)[pieces] >= TINY_SHARE * len(pieces) / plain.count
+        if np.count_nonzero(kept) <= plain.count or volumes @ kept < volumes.sum() / 2:
             return plain
         peeled = divide(subgraph(graph, kept), options, rng)
-        if not (tiny := _tiny_groups(peeled)).any():
+        if not (tiny := tiny_groups(peeled)).any():
             return _better_of(plain, peeled, kept, suspects, options.n_clusters == "auto")
-    regularised = _regularised(graph, options, rng)
-    return max(plain, regularised, key=lambda division: modularity(graph, division.labels))
+        kept[kept] = ~tiny
+    return None
 
 
 def _better_of(
@@ -113,45 +129,31 @@ def _better_of(
     return peeled.noting(
         "dangling_nodes",
         "Loosely attached nodes would have taken a cluster, so they follow their neighbours "
-        f"instead, with confidence 0: {np.count_nonzero(~kept):,}.",
+        f"instead: {np.count_nonzero(~kept):,}.",
     )
 
 
-def _tiny_groups(division: Division) -> Integers:
-    """The nodes of tiny clusters, and those on which an eigenvector is concentrated."""
-    spectrum, limit = division.spectrum, TINY_SHARE / division.count
-    volume = spectrum.degrees.sum()
-    tiny = (np.bincount(division.labels, spectrum.degrees) < limit * volume)[division.labels]
-    for vector in spectrum.vectors.T[spectrum.n_components : division.count]:
-        # Spread evenly over a share p of the volume, a vector has squares of 1 / (p volume).
-        peaks = np.flatnonzero(np.abs(vector) > (limit * volume) ** -0.5)
-        tiny[peaks] |= np.sum((vector[peaks] * np.sqrt(spectrum.degrees[peaks])) ** 2) > 0.5
-    return tiny
+def _trees(graph: Graph) -> Integers:
+    """The nodes of trees that hang from a core; none, if a component is hardly more than that."""
+    weights, size = graph.weights, len(graph.masses)
+    if not sparse.issparse(weights):
+        return np.zeros(size, bool)
+    trees = _pruned(weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False))
+    pieces = components(weights, graph.masses)
+    return trees & (np.bincount(pieces, trees) <= MOST_PRUNED * np.bincount(pieces)).all()
 
 
-def _without_floor(
-    graph: Graph, wide: Division, options: SpectralOptions, rng: np.random.Generator
-) -> Division:
-    """Where everything is fairly similar, shapes show only in each item's strongest links."""
-    about = {"graph": "neighbours", "n_neighbours": NEIGHBOURS}
-    local = Graph(_strongest_links(graph.weights), graph.masses, about)
-    if not (severed := normalised_cut(local, wide.labels) / wide.count):
-        return wide
-    narrow = divide(local, options, rng)
-    sound = narrow.spectrum.n_components <= narrow.count and not _tiny_groups(narrow).any()
-    cleaner = CLEANER * normalised_cut(local, narrow.labels) / narrow.count < severed
-    return narrow if sound and cleaner and narrow.clear else wide
-
-
-def _strongest_links(weights: Floats) -> sparse.csr_array:
-    """Each node's NEIGHBOURS strongest links: 1 where both ends agree, and else a half."""
-    size = len(weights)
-
-    def strongest(rows: slice) -> Integers:
-        return weights[rows].argpartition(size - NEIGHBOURS, axis=1)[:, -NEIGHBOURS:].copy()
-
-    near = np.vstack(spread(strongest, cached_blocks(size, size))).astype(np.int32)
-    values = (np.take_along_axis(weights, near, axis=1) > 0) / 2
-    starts = np.arange(0, near.size + 1, NEIGHBOURS, dtype=np.int32)
-    links = sparse.csr_array((values.ravel(), near.ravel(), starts), weights.shape)
-    return links + links.T
+@kernel
+def _pruned(starts: Integers, others: Integers) -> Integers:
+    """The nodes that go when leaves are removed until there are none."""
+    links = starts[1:] - starts[:-1]
+    pruned = np.zeros(len(links), np.bool_)
+    for leaf in range(len(links)):
+        node = leaf
+        while links[node] == 1:
+            pruned[node], links[node] = True, 0
+            for other in others[starts[node] : starts[node + 1]]:
+                if not pruned[other]:
+                    node = other
+            links[node] -= 1
+    return pruned

@@ -98,4 +98,5 @@ def _search_majors(
             return division
     count = min(majors, most_clusters(len(pieces)))
     division = divide(main, replace(options, n_clusters=count), rng)
-    return replace(division, labels=pieces, count=majors, clear=len(pieces) > 1)
+    clear = len(pieces) > 1
+    return replace(division, labels=pieces, count=majors, clear=clear, structured=clear)

@@ -1,39 +1,44 @@
 """Moves single nodes across borders for as long as that lowers the normalised cut."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
 from clustering.affinity.graph import Graph
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Weights
 from clustering.compiled import kernel
 from clustering.cutting.division import Division
 from clustering.eigensolve.cut import cluster_weights
 
 MOST_SWEEPS = 20
-# Weighing a move costs a whole row of a dense matrix, so there only doubtful nodes are weighed.
-DOUBTFUL = 0.5
+# Weighing a move costs a whole row of a dense matrix, so there only the most doubtful nodes move.
+MOST_MOVABLE = 700
 # A smaller gain is rounding, and could send a node back and forth.
 LEAST_GAIN = 1e-12
 
 
 def refined(division: Division, graph: Graph) -> Division:
-    """A node that moves gets a confidence of 0, since its place in the embedding disagrees."""
     weights, labels = graph.weights, division.labels.astype(np.int32)
-    size = len(labels)
+    totals = cluster_weights(weights, labels)
     if sparse.issparse(weights):
-        starts, others, values = weights.indptr, weights.indices, weights.data
-        movable = np.ones(size, bool)
+        movable, nodes = np.arange(len(labels)), labels.copy()
     else:
-        starts, others, values = size * np.arange(size + 1), np.arange(size), weights.ravel()
-        movable = division.confidence < DOUBTFUL
-    links = starts.astype(np.int64), others.astype(np.int32, copy=False), values
-    _move_nodes(
-        *links, not sparse.issparse(weights), movable, labels, *cluster_weights(weights, labels)
-    )
-    confidence = division.confidence * (labels == division.labels)
-    return replace(division, labels=labels, confidence=confidence)
+        movable = np.argsort(division.confidence, kind="stable")[:MOST_MOVABLE]
+        weights, nodes = _pooled(weights, labels, movable)
+    links = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False)
+    _move_nodes(*links, weights.data, nodes, *totals)
+    labels[movable] = nodes[: len(movable)]
+    return division.relabelled(labels)
+
+
+def _pooled(weights: Floats, labels: Integers, movable: Integers) -> tuple[Weights, Integers]:
+    """The movable nodes' rows, with the others as one column for each cluster; and their labels."""
+    names, rows = np.arange(labels.max() + 1, dtype=np.int32), weights[movable]
+    fixed = (labels[:, None] == names).astype(weights.dtype)
+    fixed[movable] = 0
+    links = np.hstack([rows.take(movable, axis=1), rows @ fixed], dtype=float)
+    starts = np.arange(0, links.size + 1, links.shape[1])
+    columns = np.tile(np.arange(links.shape[1]), len(links))
+    return sparse.csr_array((links.ravel(), columns, starts)), np.append(labels[movable], names)
 
 
 @kernel
@@ -41,21 +46,19 @@ def _move_nodes(
     starts: Integers,
     others: Integers,
     values: Floats,
-    dense: bool,
-    movable: Integers,
     labels: Integers,
     inside: Floats,
     volumes: Floats,
 ) -> None:
-    """Raise the sum of inside / volumes. The rows of a `dense` matrix all share `others`."""
-    waiting, links = movable.copy(), np.zeros(len(volumes))
+    """Raise the sum of inside / volumes. Only the nodes that have a row move."""
+    waiting, links = np.ones(len(labels), np.bool_), np.zeros(len(volumes))
     for _ in range(MOST_SWEEPS):
-        for node in range(len(labels)):
+        for node in range(len(starts) - 1):
             if not waiting[node]:
                 continue
             waiting[node] = False
             first, last = starts[node], starts[node + 1]
-            near, row = others if dense else others[first:last], values[first:last]
+            near, row = others[first:last], values[first:last]
             for at in range(len(row)):
                 links[labels[near[at]]] += row[at]
             own = best = labels[node]
@@ -76,5 +79,5 @@ def _move_nodes(
                 volumes[own] -= degree
                 volumes[best] += degree
                 for other in near:
-                    waiting[other] = movable[other]
+                    waiting[other] = True
             links[:] = 0

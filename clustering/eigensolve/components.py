@@ -1,10 +1,13 @@
-"""A graph's connected components, and the null vectors of its Laplacian that they give."""
+"""What a search shows of a graph: its components, with their null vectors, and its length."""
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from clustering.arrays import Floats, Integers, Weights
+
+# A graph is long and thin if half its nodes are over this many edges from a start.
+LONG_DEPTH = 25
 
 
 def components(weights: Weights, masses: Floats) -> Integers:
@@ -39,6 +42,20 @@ def _dense_components(weights: Floats) -> Integers:
         labels[reached] = label
         waiting += reached.tolist()
     return labels
+
+
+def long_order(weights: Weights) -> Integers | None:
+    """If a sparse graph is like a mesh or a chain, an order of its nodes that keeps links short.
+
+    It is judged from its best-linked node. Other components come last, as they stand.
+    """
+    order, parents = breadth_first_order(weights, int(np.diff(weights.indptr).argmax()))
+    node = order[len(order) // 2]
+    for _ in range(LONG_DEPTH):
+        if (node := parents[node]) < 0:
+            return None
+    parents[order[0]] = 0
+    return np.concatenate([order, np.flatnonzero(parents < 0)])
 
 
 def null_vectors(labels: Integers, measure: Floats, count: int) -> Floats:

@@ -33,9 +33,11 @@ def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]
         leaving = np.bincount(sources[crossing], weights.data[crossing], len(volumes))
         return np.maximum(volumes - leaving, 0), volumes
 
+    members = (labels[:, None] == np.arange(labels.max() + 1)).astype(weights.dtype)
+
     def sums(rows: slice) -> Floats:
-        own = np.einsum("ij,ij->i", weights[rows], labels[rows, None] == labels, dtype=float)
-        return np.array([own, weights[rows].sum(axis=1, dtype=float)])
+        links = weights[rows] @ members
+        return np.array([(links * members[rows]).sum(axis=1), links.sum(axis=1, dtype=float)])
 
     own, whole = np.hstack(spread(sums, cached_blocks(*weights.shape)))
-    return np.bincount(labels, np.minimum(own, whole)), np.bincount(labels, whole)
+    return np.bincount(labels, own), np.bincount(labels, whole)

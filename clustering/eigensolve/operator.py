@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Weights
+from clustering.arrays import Floats, Integers, Weights
 from clustering.eigensolve.subspace import inner
 from clustering.parallel import blocks, cached_blocks, spread
 
@@ -40,6 +40,15 @@ class Operator:
     def own_terms(self) -> Floats:
         """The matrix's main diagonal: what is left of `diagonal` after the self-loops."""
         return self.diagonal - self.weights.diagonal() * self.scale**2
+
+    def reordered(self, order: Integers) -> tuple["Operator", Integers]:
+        """A sparse operator without teleport on its nodes in `order`, and each one's new place."""
+        places = np.empty(self.size, self.weights.indices.dtype)
+        places[order] = np.arange(self.size)
+        rows = self.weights[order]
+        weights = sparse.csr_array((rows.data, places.take(rows.indices), rows.indptr), rows.shape)
+        parts = self.scale[order], self.diagonal[order], None, self.null[order]
+        return Operator(weights, *parts), places
 
     def matrix(self, shift: float = 0.0) -> Weights:
         """L + shift I without the term t t', in double precision. Sparse if the weights are."""

@@ -1,14 +1,15 @@
 """Chooses the solver by the problem, and the next one if that does not converge."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
 from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
 
 from clustering.arrays import Floats, Weights
 from clustering.eigensolve.chebyshev import chebyshev
+from clustering.eigensolve.components import long_order
 from clustering.eigensolve.davidson import davidson
 from clustering.eigensolve.multigrid import FACTORISED_NODES, multigrid
 from clustering.eigensolve.operator import Operator, row_sums
@@ -19,8 +20,6 @@ from clustering.parallel import cached_blocks, spread
 LAPACK_NODES, NODES_PER_SPARSE_VECTOR, NODES_PER_DENSE_VECTOR = 100, 3, 10
 # It is the last resort up to this many, where it takes seconds.
 LAST_RESORT_NODES = 5000
-# A graph is long and thin if half its nodes are over this many edges from a start.
-LONG_DEPTH = 25
 # Single precision cannot rank eigenvalues that are all below this.
 SMALLEST_SINGLE = 2e-6
 # A dense matrix is preconditioned by its weights above this share of their nodes' degrees, if
@@ -38,28 +37,30 @@ def solve(
     each = NODES_PER_SPARSE_VECTOR if operator.is_sparse else NODES_PER_DENSE_VECTOR
     if size <= LAPACK_NODES + each * width + known:
         return "dense", _lapack(operator, wanted)
-    if not operator.is_sparse:
-        start = rng.random((size, width), operator.weights.dtype) - 0.5
-        name, pairs = "block_lanczos", davidson(operator, start, wanted, tolerance)
-    elif size <= FACTORISED_NODES or operator.teleport is not None or not is_long(operator.weights):
-        name, pairs = "chebyshev", chebyshev(operator, wanted, width, tolerance, rng)
-    else:
-        name, pairs = "", Pairs(np.empty(0), np.empty((size, 0)), False)
-    if not pairs.converged:
-        name, pairs = _preconditioned(operator, pairs.vectors, wanted, width, tolerance, rng)
+    name, pairs = _iterate(operator, wanted, width, tolerance, rng)
     if not pairs.converged and size <= LAST_RESORT_NODES:
         return "dense", _lapack(operator, wanted)
     return name, pairs
 
 
-def is_long(weights: Weights) -> bool:
-    """Whether a sparse graph is like a mesh or a chain, judged from its best-linked node."""
-    order, parents = breadth_first_order(weights, int(np.diff(weights.indptr).argmax()))
-    node = order[len(order) // 2]
-    steps = 0
-    while steps < LONG_DEPTH and parents[node] >= 0:
-        node, steps = parents[node], steps + 1
-    return steps == LONG_DEPTH
+def _iterate(
+    operator: Operator, wanted: int, width: int, tolerance: float, rng: np.random.Generator
+) -> tuple[str, Pairs]:
+    size = operator.size
+    may_be_long = size > FACTORISED_NODES and operator.teleport is None
+    if not operator.is_sparse:
+        start = rng.random((size, width), operator.weights.dtype) - 0.5
+        name, pairs = "block_lanczos", davidson(operator, start, wanted, tolerance)
+    elif may_be_long and (order := long_order(operator.weights)) is not None:
+        # With neighbours side by side in memory, a product takes a third of the time.
+        near, places = operator.reordered(order)
+        name, pairs = _preconditioned(near, np.empty((size, 0)), wanted, width, tolerance, rng)
+        return name, replace(pairs, vectors=pairs.vectors.take(places, axis=0))
+    else:
+        name, pairs = "chebyshev", chebyshev(operator, wanted, width, tolerance, rng)
+    if pairs.converged:
+        return name, pairs
+    return _preconditioned(operator, pairs.vectors, wanted, width, tolerance, rng)
 
 
 def _lapack(operator: Operator, wanted: int) -> Pairs:

@@ -72,6 +72,11 @@ class SpectralOptions(GraphOptions):
     def adapts(self) -> bool:
         return self.adapt and not self._unmet("adapt")
 
+    @property
+    def refines(self) -> bool:
+        """Labels from a clusterer asked for by name are left as it gave them."""
+        return self.adapts and self.assign == "kmeans"
+
     def check(self) -> None:
         super().check()
         if self.assign == "sign" and self.n_clusters != 2:

@@ -21,8 +21,9 @@ from clustering.parallel import cached_blocks, spread
 from clustering.reporting import Notice
 from clustering.table.cells import LARGEST_NUMBER
 
-# A matrix with at most this share of its cells above zero is held as a sparse one.
-SPARSE_SHARE = 0.1
+# A matrix with at most this share of its cells above zero is held as a sparse one, and edges
+# that link more than DENSE_SHARE of the pairs as a dense one.
+SPARSE_SHARE, DENSE_SHARE = 0.1, 0.5
 # From this many items single precision halves the work, if every row's largest cell is in range.
 SINGLE_ITEMS, SINGLE_RANGE = 2001, 1e12
 
@@ -43,6 +44,8 @@ def given_graph(data: Edges | Weights, options: MatrixOptions) -> tuple[Graph, W
     about: dict[str, Any] = {"graph": "given"}
     if sparse.issparse(weights):
         about["n_edges"] = weights.nnz // 2
+        if weights.nnz > DENSE_SHARE * weights.shape[0] ** 2:
+            weights = _from_dense(weights.toarray())
     return Graph(weights, np.ones(weights.shape[0]), about), warnings
 
 

@@ -52,7 +52,7 @@ def _cluster_graph(
     pieces = components(graph.weights, graph.masses)
     division = divide_pieces(graph, pieces, options, rng)
     # A cut of the strongest links alone would be undone by a lower cut of them all.
-    if options.adapts and options.assign == "kmeans" and division.graph.about["graph"] == "given":
+    if options.refines and division.graph.about["graph"] == "given":
         progress("refining", 0.8)
         division = refined(division, graph)
     labels, spectrum = largest_first(division.labels), division.spectrum

@@ -68,3 +68,18 @@ def plain_normalised_cut(weights, labels):
 def node_order(output):
     """The order that puts an output's rows by their whole-number ids."""
     return np.argsort(np.array(output.rows["id"].to_pylist(), int))
+
+
+def communities(shares, size, degree, seed, mixing=0.2, tail=None):
+    """Unequal communities, with degrees that follow a power law of exponent `tail` if given."""
+    rng = np.random.default_rng(seed)
+    truth = np.sort(rng.choice(len(shares), size, p=np.divide(shares, sum(shares))))
+    odds = np.minimum(1 + rng.pareto(tail - 1, size), size**0.5) if tail else np.ones(size)
+    ends = np.append(0, np.cumsum(odds))
+    borders = ends[truth.searchsorted(np.arange(len(shares) + 1))]
+    sources = ends.searchsorted(rng.uniform(0, ends[-1], size * degree // 2)) - 1
+    inside, own = rng.random(len(sources)) >= mixing, truth[sources]
+    marks = rng.uniform(inside * borders[own], np.where(inside, borders[own + 1], ends[-1]))
+    targets, names = ends.searchsorted(marks) - 1, rng.permutation(size)
+    apart = sources != targets
+    return undirected(names[sources[apart]], names[targets[apart]], size), truth[names.argsort()]

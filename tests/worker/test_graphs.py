@@ -7,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.metrics import completeness_score
 
+from clustering.cutting import division
 from clustering.errors import InputError
 from clustering.options.spectral import SpectralOptions
 from clustering.pairwise.adjacency import given_graph
@@ -75,6 +78,55 @@ def test_the_number_of_communities_is_found(count, mixing):
 
 
 @pytest.mark.parametrize(
+    ("shares", "degree", "tail", "least"),
+    [
+        ((20, 5, 2, 1), 16, None, 0.97),
+        ((50, 1), 16, None, 0.97),
+        ((5, 3, 2, 1), 12, 2.2, 0.85),
+        ((1,) * 60, 16, None, 0.97),
+    ],
+)
+def test_unequal_and_very_many_communities_are_counted(shares, degree, tail, least):
+    weights, truth = graphs.communities(shares, 2400, degree, 0, 0.15, tail)
+    result = cluster(weights)
+    assert result.about["n_clusters"] == len(shares)
+    assert ari(truth, result.labels) > least
+    assert "no_structure" not in codes_of(result)
+
+
+def test_more_communities_than_the_search_can_count_are_kept_whole(monkeypatch):
+    monkeypatch.setattr(division, "MOST_TRIED", 40)
+    weights, truth = graphs.communities((1,) * 70, 2100, 16, 0, 0.1)
+    result = cluster(weights)
+    assert (result.about["n_clusters"], codes_of(result)) == (40, {"more_clusters"})
+    assert completeness_score(truth, result.labels) > 0.95
+
+
+@pytest.mark.parametrize("sigma", [None, 1, 3, 30])
+def test_groups_that_touch_are_counted_beside_a_far_one(sigma):
+    truth = np.arange(600) % 4
+    centres = np.array([[0, 0], [6, 0], [3, 5], [40, 0]])
+    points = centres[truth] + np.random.default_rng(0).normal(size=(600, 2))
+    result = cluster(graphs.gaussian(points, sigma) if sigma else graphs.neighbours(points))
+    assert ari(truth, result.labels) > 0.95
+
+
+@pytest.mark.parametrize("count", [2, "auto"])
+def test_moons_that_touch_are_parted_where_they_touch(count):
+    points, truth = make_moons(1500, noise=0.08, random_state=2)
+    result = cluster(graphs.neighbours(points), n_clusters=count)
+    assert (ari(truth, result.labels) > 0.97, codes_of(result)) == (True, set())
+    assert ari(truth, cluster(graphs.neighbours(points), n_clusters=2, adapt=False).labels) < 0.8
+
+
+def test_a_complete_edge_list_gets_the_answer_of_its_matrix():
+    frame, truth = gallery.rings(60, 0)
+    weights = sparse.csr_array(graphs.gaussian(frame, 3) - np.eye(120))
+    output = run(graphs.edge_frame(weights), kind="edges")
+    assert ari(truth, np.asarray(output.rows["label"])[graphs.node_order(output)]) == 1
+
+
+@pytest.mark.parametrize(
     "weights",
     [
         graphs.planted(1000, 1, 12, 0)[0],
@@ -83,6 +135,13 @@ def test_the_number_of_communities_is_found(count, mixing):
         graphs.mesh(1, 200),
         1 - np.eye(50),
         graphs.neighbours(np.random.default_rng(0).random((1000, 2))),
+        graphs.neighbours(np.random.default_rng(0).random((1000, 2)) * [6, 1]),
+        graphs.neighbours(np.random.default_rng(0).normal(size=(1000, 10))),
+        graphs.communities([1], 2000, 8, 0, tail=2.3)[0],
+        *(
+            graphs.gaussian(np.random.default_rng(0).normal(size=(400, d)), d**0.5)
+            for d in (1, 10, 50)
+        ),
     ],
 )
 def test_graphs_without_communities_say_so(weights):
@@ -140,6 +199,17 @@ def test_dangling_chains_take_no_cluster(lengths, count):
     weights = with_chains(weights, lengths)
     assert ari(truth, cluster(weights, n_clusters=count).labels[:900]) > 0.99
     assert ari(truth, cluster(weights, n_clusters=3, adapt=False).labels[:900]) < 0.7
+
+
+@pytest.mark.parametrize("count", [4, "auto"])
+def test_trees_as_large_as_the_graph_follow_their_roots(count):
+    core, truth = graphs.communities((3, 2, 1, 1), 1200, 14, 0, tail=2.5)
+    rng, twigs = np.random.default_rng(0), np.arange(1200, 2700)
+    parents = np.where(rng.random(1500) < 0.7, twigs - 1, rng.integers(twigs))
+    weights = beside(core, sparse.csr_array((1500, 1500))) + graphs.undirected(twigs, parents, 2700)
+    labels = cluster(weights, n_clusters=count).labels
+    assert ari(truth, labels[:1200]) > 0.9
+    assert np.mean(labels[twigs] == labels[parents]) > 0.99
 
 
 def test_a_chain_takes_no_cluster_from_a_mesh():

@@ -1,6 +1,7 @@
 """The `spectral` method."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 import orjson
@@ -37,6 +38,8 @@ def rehearsals() -> Iterator[Rehearsal]:
     distances = orjson.dumps(np.abs(line[:, None] - line).tolist())
     yield "distances", {"n_clusters": 2, "assign": "ward"}, distances
     yield "distances", {"n_clusters": 2, "graph": "neighbours"}, distances
-    # A path just long enough for multigrid.
+    # A path just long enough for multigrid, and a clique with a tail to be pruned.
     path = [(node, node + 1) for node in range(FACTORISED_NODES)]
     yield "edges", {"n_clusters": 2}, orjson.dumps(path)
+    clique = list(combinations(range(20, 50), 2))
+    yield "edges", {"n_clusters": 2}, orjson.dumps(path[:20] + clique)
