@@ -107,9 +107,8 @@ def _agreement(votes: Votes, labels: Integers) -> Floats:
     shares = np.divide(joining - cast, whole - cast, out=np.zeros(len(cast)), where=~alone)
     rows = np.flatnonzero(alone & (cast > 0))
     if len(rows):
-        totals = votes.totals()
         for column in votes.codes.T:
-            codes = column[rows]
+            codes, totals = column[rows], np.bincount(column, votes.masses)
             shares[rows] += votes.code_weights[codes] * (totals[codes] == 1) / cast[rows]
     return shares.clip(0, 1)
 

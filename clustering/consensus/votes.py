@@ -65,12 +65,6 @@ class Votes:
         """The pairs that each labeling votes on, and those that it joins."""
         return self.tally(np.zeros(self.n_rows, Index))
 
-    def totals(self) -> Floats:
-        """How many items have each code."""
-        totals = np.zeros(len(self.code_weights))
-        count_in(self.codes, self.masses, np.arange(self.n_rows, dtype=Index), 1.0, totals)
-        return totals
-
     def tally(self, labels: Integers) -> Tally:
         return Tally(*_count_pairs(*self.arrays, *members_of(labels)))
 
