@@ -155,6 +155,18 @@ def test_alike_levels_are_the_closest_of_the_common_ones(count):
     assert listed[:, 2].astype(float).tolist() == sorted(listed[:, 2].astype(float))
 
 
+def test_a_profile_shows_the_commonest_level_of_every_cluster():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1], [900, 300])
+    # The larger cluster is spread so thinly that each level of the smaller outweighs its commonest.
+    codes = np.where(groups, np.arange(1200) % 10, 10 + np.arange(1200) % 30)
+    codes[:30] = 10
+    frame = pd.DataFrame({"town": [f"t{code}" for code in codes]})
+    frame["x"], frame["y"] = 30 * groups + rng.normal(size=(2, 1200))
+    _, report = report_of(frame, n_clusters=2)
+    profiles = report.lines[report.lines.index("All") : report.lines.index("Typical rows")]
+    assert {"t10", "(other)"} <= set(profiles)
+
+
 def test_a_correlation_report_names_the_evidence_that_lost():
     edges = b"source,target,weight\na,b,5\nb,c,4\na,c,-1.5\nc,d,-7"
     _, report = report_of(edges, method="correlation")

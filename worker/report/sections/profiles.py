@@ -124,12 +124,11 @@ def _round_numbers(low: float, high: float, whole: bool) -> list[float]:
 
 def _levels(profile: Profile, at: int, groups: list[int]) -> Panel:
     field, codes, shares = profile.fields[at], profile.levels[at], profile.shares[at, groups]
-    # Each cluster's commonest level, then each one's second, and so on.
     named = shares[:, GAP + 1 : len(codes) + 1]
-    turns = np.argsort(-named, kind="stable").T.ravel().tolist()
-    kept = [bin for bin in dict.fromkeys(turns) if named[:, bin].max() >= LEAST_SHARE][
-        :SHOWN_LEVELS
-    ]
+    peaks = named.max(0)
+    # Each cluster's commonest level, then those that make up most of some cluster.
+    order = dict.fromkeys([*named.argmax(1), *np.argsort(-peaks, kind="stable")])
+    kept = [bin for bin in order if peaks[bin] >= LEAST_SHARE][:SHOWN_LEVELS]
     lines = [(shortened(field.levels[codes[bin]]), named[:, bin]) for bin in kept]
     others = np.delete(shares, [GAP, *(bin + 1 for bin in kept)], 1).sum(1)
     lines += [("(other)", others), ("(missing)", shares[:, GAP])]
