@@ -7,18 +7,19 @@ A table goes through `table`, `distances`, `affinity`, `eigensolve`, `kmeans` an
 from importlib import import_module
 from typing import Any
 
-__all__ = [
-    "ConsensusClustering",
-    "CorrelationClustering",
-    "PairwiseMatrix",
-    "SpectralClustering",
-    "SpectralEmbedding",
-    "use_threads",
-]
+# Each loads from its module on first use, so that reading the options needs no NumPy.
+_HOMES = {
+    "ConsensusClustering": "estimators.agreement",
+    "CorrelationClustering": "estimators.agreement",
+    "PairwiseMatrix": "estimators.geometry",
+    "SpectralClustering": "estimators.spectral",
+    "SpectralEmbedding": "estimators.geometry",
+    "use_threads": "parallel",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    """The estimators load on first use, so that reading the options needs no NumPy."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("clustering.estimators"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -171,7 +171,8 @@ def _one_hot(frame):
 
 
 def _adjacency(edges):
-    return undirected(edges["source"], edges["target"], int(edges["target"].max()) + 1)
+    size = int(edges["target"].max()) + 1
+    return undirected(edges["source"], edges["target"], size, edges["weight"])
 
 
 def _commute_times(edges):

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from clustering.estimators.frames import is_frame, level_orders
+from clustering.estimators.frames import is_frame, is_records, level_orders, record_cells
 from clustering.estimators.inputs import SQUARE_KINDS, Input
 from clustering.estimators.parameters import as_json, constructor, described
 from clustering.options.kinds import KINDS, checked_kind
@@ -69,19 +69,20 @@ class MethodEstimator(BaseEstimator):
             setattr(self, f"{name}_", value)
 
     def _input(self, X: Any, fitting: bool) -> Input:
+        if is_records(X):
+            X = record_cells(X)
         if not is_frame(X):
-            # NumPy would turn a list that mixes numbers with text into text alone.
-            mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U"
-            X = validate_data(
+            array = validate_data(
                 self,
                 X,
                 reset=fitting,
                 accept_sparse=("csr", "csc", "coo"),
-                dtype=object if mixed else None,
+                # NumPy would turn a list that mixes numbers with text into text alone.
+                dtype=object if isinstance(X, list | tuple) else None,
                 ensure_all_finite=False,
                 ensure_min_samples=2 if fitting and self.kind != "edges" else 1,
             )
-            return Input(X)
+            return Input(array)
         data = Input(X)
         if fitting:
             self.n_features_in_ = len(X.columns)

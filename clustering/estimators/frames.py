@@ -1,6 +1,7 @@
 """Arrays and DataFrames as Arrow cells, which is what a file becomes once it is read."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,17 @@ MOST_DENSE_CELLS = 250_000_000
 def is_frame(data: Any) -> bool:
     """Whether it has named columns, as pandas' and Polars' DataFrames and Arrow's tables do."""
     return hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__")
+
+
+def is_records(data: Any) -> bool:
+    return isinstance(data, list) and bool(data) and all(isinstance(row, Mapping) for row in data)
+
+
+def record_cells(records: Sequence[Mapping[Any, Any]]) -> pa.Table:
+    """A name that a record lacks is a missing cell."""
+    names = dict.fromkeys(name for record in records for name in record)
+    columns = [np.fromiter((record.get(name) for record in records), object) for name in names]
+    return pa.table(list(map(_cells, columns)), list(map(str, names)))
 
 
 def frame_cells(frame: Any) -> pa.Table:

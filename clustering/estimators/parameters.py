@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from clustering.options.declare import Options
+from clustering.options.reading import ReadingOptions
 from clustering.reporting import suggestion
 
 # These settle how a file is read, and an estimator is never given one.
-FILE_OPTIONS = ("header", "delimiter", "sheet")
+FILE_OPTIONS = {*ReadingOptions.schema()().fields} - {"decimal_mark", "day_first"}
+# The names that scikit-learn's users try first, and the options that do their work here.
+SYNONYMS = {"random_state": "seed", "n_components": "n_dimensions", "affinity": "kind"}
 
 
 def constructor(
@@ -28,7 +31,8 @@ def constructor(
 
     def __init__(self: object, *arguments: Any, **given: Any) -> None:
         for name in sorted(given.keys() - names):
-            raise TypeError(f"Unknown option {name!r}. {suggestion(name, names)}")
+            hint = suggestion(SYNONYMS.get(name, name), names)
+            raise TypeError(f"Unknown option {name!r}. {hint}")
         bound = signature.bind(self, *arguments, **given)
         bound.apply_defaults()
         for name in names:

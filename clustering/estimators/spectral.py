@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from clustering.arrays import Integers
 from clustering.errors import InputError
 from clustering.estimators.base import MethodEstimator
+from clustering.estimators.frames import is_frame
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import use_threads
 from clustering.spectral.cells import cluster_cells
@@ -48,14 +49,16 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", optio
         """
         check_is_fitted(self, "model_")
         data = self._input(X, fitting=False)
-        cells = data.cells
-        if not (data.has_header and hasattr(self, "feature_names_in_")):
-            if cells.num_columns != len(self.columns_):
+        cells, names = data.cells, [column["name"] for column in self.columns_]
+        both_named = data.has_header and hasattr(self, "feature_names_in_")
+        # DataFrames that merely number their columns still name them, in whatever order.
+        if not (both_named or (is_frame(X) and set(names) <= set(cells.column_names))):
+            if cells.num_columns != len(names):
                 raise InputError(
                     "missing_column",
-                    f"X has {cells.num_columns} columns, but the fit had {len(self.columns_)}.",
+                    f"X has {cells.num_columns} columns, but the fit had {len(names)}.",
                 )
-            cells = cells.rename_columns([column["name"] for column in self.columns_])
+            cells = cells.rename_columns(names)
         with use_threads():
             return predict_rows(self.model_, cells)
 

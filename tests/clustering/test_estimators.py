@@ -99,7 +99,12 @@ def test_an_estimator_gives_what_a_job_gives(method, kind):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_parameters_are_the_declared_options(method):
-    declared = set(METHODS[method].options.schema()().fields) - {"header", "delimiter", "sheet"}
+    declared = set(METHODS[method].options.schema()().fields) - {
+        "header",
+        "delimiter",
+        "encoding",
+        "sheet",
+    }
     declared -= {"n_clusters"} if method == "correlation" else set()
     estimator = ESTIMATORS[method]
     assert set(inspect.signature(estimator).parameters) == declared | {"kind"}
@@ -125,9 +130,12 @@ def test_a_bad_option_is_refused_by_fit(options, message):
         estimator.set_params(kind="table").predict(FRAME)
 
 
-def test_an_unknown_option_suggests_the_nearest():
-    with pytest.raises(TypeError, match="Did you mean 'n_neighbours'"):
-        SpectralClustering(n_neighbors=5)
+@pytest.mark.parametrize(
+    ("given", "meant"), [("n_neighbors", "n_neighbours"), ("random_state", "seed")]
+)
+def test_an_unknown_option_suggests_the_right_one(given, meant):
+    with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
+        SpectralClustering(**{given: 5})
 
 
 def test_options_may_hold_numpy_values_and_column_positions():
@@ -150,9 +158,10 @@ def test_a_subclass_keeps_the_options():
         lambda frame: frame.set_axis(frame.index[::-1]),
         lambda frame: frame.to_numpy(),
         lambda frame: frame.to_numpy().tolist(),
+        lambda frame: frame.to_dict("records"),
         pa.table,
     ],
-    ids=["pandas types", "arrow types", "index", "objects", "lists", "arrow"],
+    ids=["pandas types", "arrow types", "index", "objects", "lists", "records", "arrow"],
 )
 def test_the_form_of_a_table_does_not_matter(form):
     expected = SpectralClustering(6).fit_predict(FRAME)
@@ -220,6 +229,19 @@ def test_without_names_on_either_side_columns_match_by_position():
     assert (fitted.predict(NUMBERS) == fitted.labels_).all()
     with pytest.raises(InputError, match="14 columns, but the fit had 8"):
         fitted.predict(FRAME)
+
+
+def test_numbered_columns_are_matched_by_their_numbers():
+    forwards = pd.DataFrame(NUMBERS.to_numpy())
+    backwards = forwards[forwards.columns[::-1]]
+    for training, new in ((forwards, backwards), (backwards, forwards)):
+        fitted = SpectralClustering(6).fit(training)
+        assert (fitted.predict(new) == fitted.labels_).all()
+
+
+def test_a_matrix_may_be_a_list_of_lists():
+    fitted = SpectralClustering(2, kind="distances").fit(DISTANCES.tolist())
+    assert same_partition(fitted.labels_, RING)
 
 
 def test_only_a_table_predicts_and_a_refit_forgets():
