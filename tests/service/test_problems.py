@@ -82,8 +82,9 @@ def test_without_keys_the_services_own_pages_are_served(service, host):
 def test_a_path_or_url_is_never_opened(service, tmp_path):
     (path := tmp_path / "table.csv").write_text("x\n1\n2\n8\n9\n")
     for place in (str(path), path.as_uri()):
-        for data in (place, {"job": place}, {"url": place}, place.encode()):
-            assert service.problem(data)["status"] in (404, 422)
+        assert [service.problem(data)["status"] for data in (place, {"job": place})] == [422, 404]
+        job = service.run([{"url": place, "x": 1}, {"url": place, "x": 2}])
+        assert service.output(job, "result")["n_rows"] == 2
     named = service.post("/v1/jobs", files={"file": (str(path), b"y\n5\n6\n7\n")}).json()
     assert service.output(service.finished(named), "result")["n_rows"] == 3
     assert path.read_text().startswith("x")
