@@ -17,6 +17,9 @@ def components(weights: Weights, masses: Floats) -> Integers:
     else:
         # SciPy takes a stored zero for an edge. Strong components spare it a transpose.
         linked = weights if weights.data.all() else weights > 0
+        # One search shows in half the time that a graph is connected.
+        if len(breadth_first_order(linked, 0, return_predecessors=False)) == len(masses):
+            return np.zeros(len(masses), np.int32)
         labels = connected_components(linked, connection="strong")[1]
     if not labels.any():
         return labels

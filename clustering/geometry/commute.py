@@ -7,15 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats
 from clustering.eigensolve.components import components
 from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
 from clustering.errors import InputError
+from clustering.geometry.inverse import invert
 from clustering.pairwise.squares import from_kernel
-from clustering.pairwise.symmetry import mirror
 from clustering.reporting import listing
 
 # Below this share of the largest degree, an eigenvalue or a pivot is lost in rounding.
@@ -26,26 +25,26 @@ def commute_times(graph: Graph) -> Floats:
     """vol (G_ii + G_ll - 2 G_il), in cubic time.
 
     G inverts the Laplacian with one node tied to the ground. It gives the same differences as the
-    pseudo-inverse, for the price of a Cholesky factorisation.
+    pseudo-inverse, and needs no eigenvalues.
     """
     _require_connected(graph)
     weights = graph.weights
-    laplacian = -(weights.toarray() if sparse.issparse(weights) else weights.astype(float))
-    degrees = -laplacian.sum(axis=1)
+    matrix = (-weights).toarray() if sparse.issparse(weights) else np.negative(weights, dtype=float)
+    degrees = -matrix.sum(axis=1)
     if len(degrees) == 1:
         return np.zeros((1, 1))
-    laplacian.flat[:: len(degrees) + 1] += degrees
+    matrix.flat[:: len(degrees) + 1] += degrees
     ground = degrees.argmax()
-    laplacian[ground, ground] += degrees[ground]
-    factor, failed = lapack.dpotrf(laplacian.T, overwrite_a=True)
-    if failed or (factor.diagonal() ** 2 < RESOLVED_SHARE * degrees).any():
-        raise _nearly_disconnected()
-    inverse = mirror(lapack.dpotri(factor, overwrite_c=True)[0].T)
+    matrix[ground, ground] += degrees[ground]
     with np.errstate(over="ignore", invalid="ignore"):
-        inverse *= degrees.sum()
-        if not np.isfinite(4 * len(degrees) * inverse.diagonal()).all():
+        try:
+            invert(matrix, RESOLVED_SHARE * degrees)
+        except np.linalg.LinAlgError:
+            raise _nearly_disconnected() from None
+        matrix *= degrees.sum()
+        if not np.isfinite(4 * len(degrees) * matrix.diagonal()).all():
             raise _nearly_disconnected()
-    times = from_kernel(inverse)
+    times = from_kernel(matrix)
     return np.maximum(times, 0, out=times)
 
 

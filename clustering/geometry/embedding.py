@@ -7,7 +7,12 @@ import numpy as np
 from clustering.affinity.build import row_graph
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats
-from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
+from clustering.eigensolve.laplacian import (
+    TIGHT_NODES,
+    TIGHT_TOLERANCE,
+    Spectrum,
+    smallest_eigenpairs,
+)
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.negative_type import negative_type
@@ -23,8 +28,8 @@ from clustering.table.distinct import distinct_rows
 EIGENMAP_DIMENSIONS = 2
 # Unless told, coordinates that can be exact are so up to this many items, and else truncated.
 EXACT_ITEMS, TRUNCATED_DIMENSIONS = 1000, 10
-# Coordinates are the product here, so they are held closer than a clustering needs.
-TOLERANCE = 1e-4
+# Coordinates are the product here, so a large graph's are held closer than a clustering needs.
+TOLERANCE = 1e-3
 
 
 def embed(
@@ -72,7 +77,7 @@ def _spectral(
     progress("eigensolve", 0.45)
     count = _dimensions(options, len(graph.masses), size)
     if options.embedding == "commute_time":
-        coordinates, spectrum = commute_coordinates(graph, count, rng, TOLERANCE)
+        coordinates, spectrum = commute_coordinates(graph, count, rng, _tolerance(graph))
         about = {"exact": count == size - 1} | about
     else:
         coordinates, spectrum = _eigenmap(graph, count, options.laplacian, rng)
@@ -92,11 +97,15 @@ def _eigenmap(
     graph: Graph, count: int, laplacian: str, rng: np.random.Generator
 ) -> tuple[Floats, Spectrum]:
     """The eigenvectors after the first, which says nothing (Belkin and Niyogi 2003)."""
-    spectrum = smallest_eigenpairs(graph, count + 1, laplacian, rng, TOLERANCE)
+    spectrum = smallest_eigenpairs(graph, count + 1, laplacian, rng, _tolerance(graph))
     vectors = spectrum.vectors[:, 1:]
     if laplacian == "symmetric":
         vectors = vectors * np.sqrt(spectrum.degrees / graph.masses)[:, None]
     return vectors, spectrum
+
+
+def _tolerance(graph: Graph) -> float:
+    return TIGHT_TOLERANCE if len(graph.masses) <= TIGHT_NODES else TOLERANCE
 
 
 def _dimensions(options: EmbeddingOptions, n_nodes: int, n_items: int) -> int:

@@ -103,15 +103,18 @@ def test_commute_times_match_the_reference():
 
 
 def test_commute_times_agree_with_a_direct_hitting_time_solve():
-    edges = graphs.edge_frame(graphs.mesh(10, 15))
+    edges = graphs.edge_frame(graphs.mesh(10, 30))
     edges["weight"] = np.random.default_rng(0).lognormal(0, 2, len(edges))
-    weights = graphs.undirected(edges.source, edges.target, 150, edges.weight).toarray()
+    weights = graphs.undirected(edges.source, edges.target, 300, edges.weight).toarray()
     steps = weights / weights.sum(axis=1, keepdims=True)
-    hitting = np.zeros((150, 150))
-    for goal in range(150):
-        rest = np.arange(150) != goal
-        hitting[rest, goal] = np.linalg.solve(np.eye(149) - steps[rest][:, rest], np.ones(149))
-    np.testing.assert_allclose(commute_matrix(edges), hitting + hitting.T, rtol=1e-7)
+    hitting, goals = np.zeros((300, 300)), np.arange(0, 300, 7)
+    for goal in goals:
+        rest = np.arange(300) != goal
+        hitting[rest, goal] = np.linalg.solve(np.eye(299) - steps[rest][:, rest], np.ones(299))
+    pairs = np.ix_(goals, goals)
+    np.testing.assert_allclose(
+        commute_matrix(edges)[pairs], (hitting + hitting.T)[pairs], rtol=1e-7
+    )
 
 
 def test_commute_coordinates_are_exact_in_full_and_a_lower_bound_when_truncated():
