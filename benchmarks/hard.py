@@ -17,7 +17,7 @@ def many_categories(n_rows, seed):
 
 def many_levels(n_rows, seed):
     frame, truth = gallery.mixed(n_rows, seed)
-    shops = np.random.default_rng(seed).integers(5000, size=n_rows)
+    shops = np.random.default_rng(seed + 1).integers(5000, size=n_rows)
     return frame.assign(shop=np.char.add("s", shops.astype(str))), truth
 
 
@@ -28,7 +28,7 @@ def hundred_clusters(n_rows, seed):
 def tiny_cluster(n_rows, seed):
     """One row in a thousand moves 12 sigmas away from its cluster, in a direction of its own."""
     frame, truth = gallery.mixed(n_rows, seed, shares=(4, 3, 2, 1))
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed + 1)
     moved = (truth == 0) & (rng.random(n_rows) < 0.0025)
     names = [name for name in frame if name.startswith("x")]
     step = rng.choice([-1, 1], len(names)) * 12 / np.sqrt(len(names))
@@ -38,7 +38,7 @@ def tiny_cluster(n_rows, seed):
 
 def duplicates(n_rows, seed):
     frame, truth = gallery.mixed(n_rows // 100, seed)
-    rows = np.random.default_rng(seed).integers(len(frame), size=n_rows)
+    rows = np.random.default_rng(seed + 1).integers(len(frame), size=n_rows)
     return frame.iloc[rows], truth[rows]
 
 
@@ -57,7 +57,7 @@ def skewed(n_rows, seed):
 def outliers(n_rows, seed):
     """One numeric cell in two hundred is 60 times too large."""
     frame, truth = gallery.mixed(n_rows, seed)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed + 1)
     for name in frame.columns[:8]:
         frame.loc[rng.random(n_rows) < 0.005, name] *= 60
     return frame, truth

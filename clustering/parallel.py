@@ -5,13 +5,14 @@ taken in the same order whatever the number of threads.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
@@ -57,6 +58,15 @@ def spread(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outco
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads, initializer=_threads.set, initargs=(1,)) as pool:
         return list(pool.map(work, items))
+
+
+def spread_seeded(
+    work: Callable[[Item, np.random.Generator], Outcome],
+    items: Sequence[Item],
+    rng: np.random.Generator,
+) -> list[Outcome]:
+    """`spread`, with a random stream for each item, so that their order in time cannot matter."""
+    return spread(lambda pair: work(*pair), zip(items, rng.spawn(len(items)), strict=True))
 
 
 def blocks(count: int, size: int) -> list[slice]:

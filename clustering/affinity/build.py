@@ -93,8 +93,8 @@ def row_graph(
     return RowGraph(rows, metric, sample, graph, links)
 
 
-def is_exact(rows: DistinctRows, options: GraphOptions) -> bool:
-    return options.graph == "auto" and rows.table.n_rows <= EXACT_ROWS
+def is_exact(rows: DistinctRows, options: GraphOptions, most: int = EXACT_ROWS) -> bool:
+    return options.graph == "auto" and rows.table.n_rows <= most
 
 
 def draw(rows: DistinctRows, metric: Metric, most: int, rng: np.random.Generator) -> Sample:

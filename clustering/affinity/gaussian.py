@@ -36,22 +36,22 @@ def dense_graph(
     return graph, Links(points, masses, widths, None)
 
 
-def wide_graph(metric: Metric, points: Points, masses: Floats) -> tuple[Graph, Links]:
-    """Link every pair under a kernel as wide as the data, which finds compact clusters."""
-    squares = metric.squared(points, points).astype(np.float32, copy=False)
+def wide_graph(metric: Metric, points: Points, masses: Floats, share: float) -> tuple[Graph, Links]:
+    """Link every pair with sigma at `share` of the root mean square distance."""
+    squares = metric.squared(points, points)
     some = slice(None, None, -(-len(points) // 100))
-    sigma = float(
+    sigma = share * float(
         np.sqrt(masses[some] @ squares[some] @ masses / masses[some].sum() / masses.sum())
     )
-    widths = np.full(len(points), np.sqrt(2) * sigma or 1, np.float32)
-    weights = _all_pairs(squares, widths, masses)
+    widths = np.full(len(points), np.sqrt(2) * sigma or 1, squares.dtype)
+    weights = _all_pairs(squares, widths, masses).astype(np.float32, copy=False)
     # With a zero diagonal, the weak eigenvalues of few points would turn negative.
     np.fill_diagonal(weights, masses**2)
     about = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
     # Without it, a few far rows would be nearly a component and take an eigenvector.
     teleport = WIDE_TELEPORT * float(weights[some].sum() / masses[some].sum())
     graph = Graph(weights, masses, about, damped=True, teleport=teleport)
-    return graph, Links(points, masses, widths, None)
+    return graph, Links(points, masses, widths, None, teleport)
 
 
 def neighbour_graph(

@@ -28,6 +28,8 @@ class Links:
     widths: Floats
     # Only this many nearest nodes are linked; None links all.
     count: int | None
+    # The graph's teleport, which a row that links to all the nodes takes as well.
+    teleport: float = 0.0
 
     def shares(self, near: Integers, squares: Floats) -> Weights:
         """Rows' affinities to their nearest nodes, scaled to sum to 1, as a sparse matrix."""
@@ -58,6 +60,8 @@ class Links:
             averages, nearest, least = map(np.concatenate, zip(*parts, strict=True))
         averages *= gains
         same = np.flatnonzero(least <= SAME * self.widths[nearest] ** 2)
+        # Under Gower's distance, a node with gaps is 0 from every row that shares its few cells.
+        same = same[(np.isnan(rows[same]) == np.isnan(self.nodes[nearest[same]])).all(axis=1)]
         averages[same] = vectors[nearest[same]]
         return averages, least
 
@@ -67,14 +71,23 @@ class Links:
         least = squares[np.arange(len(rows)), nearest]
         squares /= self.widths.astype(squares.dtype)
         squares /= self.widths[nearest, None].astype(squares.dtype)
-        return _normalised(squares.T, self.masses[:, None]).T @ vectors, nearest, least
+        strongest = np.exp(-squares[np.arange(len(rows)), nearest]) * self.masses[nearest]
+        shares = _normalised(squares.T, self.masses[:, None]).T
+        averages = shares @ vectors
+        if self.teleport:
+            degrees = strongest / shares[np.arange(len(rows)), nearest]
+            spread = (self.teleport / (degrees + self.teleport))[:, None]
+            averages += spread * (self.masses @ vectors / self.masses.sum() - averages)
+        return averages, nearest, least
 
 
 def gains_of(graph: Graph, vectors: Floats) -> Floats:
     """For each eigenvector, 1 over the factor by which one step of a random walk shrinks it."""
     weights = graph.weights
     stepped = np.einsum("ij,ij->j", vectors, weights @ vectors.astype(weights.dtype))
-    shrinkage = stepped / np.maximum(weights.sum(axis=1) @ vectors**2, 1e-300)
+    stepped = stepped + graph.teleport * (graph.masses @ vectors) ** 2 / graph.masses.sum()
+    degrees = weights.sum(axis=1) + graph.teleport * graph.masses
+    shrinkage = stepped / np.maximum(degrees @ vectors**2, 1e-300)
     return 1 / np.maximum(shrinkage, LEAST_SHRINKAGE)
 
 

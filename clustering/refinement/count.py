@@ -15,6 +15,8 @@ PATIENCE = 5
 ELBOW = 3
 # An elbow counts up to this many clusters past the best score.
 SMALL_CLUSTERS = 2
+# They must leave the weakest silhouette at this share of what it was: the halves of a cluster do not.
+AS_CLEAR = 0.6
 # A gain below this share of the mean gain so far counts as none.
 NO_GAIN = 0.05
 # Cutting up evenly spread data gains up to this many nats for each nat of the labels.
@@ -35,38 +37,50 @@ def compact_evidence(
     """
     gains: dict[int, float] = {}
     scores: dict[int, float] = {}
+    weakest: dict[int, float] = {}
     for count in counts:
         best = max(scores, key=scores.__getitem__, default=counts.start)
-        if count - best > PATIENCE and abs(count - hint) > 1:
+        # Many clusters packed evenly gain nothing until nearly all have a label.
+        probing = count % PATIENCE == 0 and not scores.get(best)
+        if count - best > PATIENCE and abs(count - hint) > 1 and not probing:
             continue
         if fit := fit_of(count):
             gain = refiner.gain(fit) - EVEN_GAIN * _entropy(fit.labels, refiner.masses)
             rises = gain - max([0, *gains.values()]) > NO_GAIN * abs(gain) / count
-            scores[count] = _distinctness(points, refiner.masses, fit.labels, gain) if rises else 0
-            gains[count] = gain
+            distinctness, weakest[count] = _distinctness(points, refiner.masses, fit.labels)
+            scores[count], gains[count] = distinctness * gain**0.25 if rises else 0, gain
     evidence = Evidence("distinctness", scores or {counts.start: 0.0})
     # Small clusters lower the score, but in clean data the gain stops sharply after the last one.
-    for count in range(evidence.best + 1, evidence.best + 1 + SMALL_CLUSTERS):
+    best = evidence.best
+    for count in range(best + 1, best + 1 + SMALL_CLUSTERS):
         later = [(gains[k] - gains[count]) / (k - count) for k in gains if k > count in gains]
-        if later and scores[count] and count - 1 in gains:
+        if (
+            later
+            and scores[count]
+            and count - 1 in gains
+            and weakest[count] > AS_CLEAR * weakest[best]
+        ):
             floor = NO_GAIN * gains[count] / count
             if gains[count] - gains[count - 1] > ELBOW * (max(0, *later) + floor):
                 scores[count] += max(scores.values())
     return evidence
 
 
-def _distinctness(points: Points, masses: Floats, labels: Integers, gain: float) -> float:
+def _distinctness(points: Points, masses: Floats, labels: Integers) -> tuple[float, float]:
+    """The score before the gain, and the silhouette of the least distinct cluster."""
     shares = masses / masses.sum()
     squares = np.maximum(squared_euclidean(points, group_means(points, masses, labels)), 1e-12)
     count, each = squares.shape[1], np.arange(len(points))
     own = squares[each, labels]
     squares[each, labels] = np.inf
-    silhouette = shares @ np.maximum(1 - np.sqrt(own / squares.min(axis=1)), -1)
+    silhouettes = shares * np.maximum(1 - np.sqrt(own / squares.min(axis=1)), -1)
     total = shares @ np.square(points - shares @ points).sum(axis=1)
     within = max(shares @ own, 1e-3 * total)
     evenness = _entropy(labels, masses) / np.log(count)
-    ratio = max(total / within - 1, 0)
-    return float(max(silhouette, 0) * evenness * np.sqrt(ratio / count) * gain**0.25)
+    score = max(silhouettes.sum(), 0) * evenness * np.sqrt(max(total / within - 1, 0) / count)
+    return float(score), float(
+        (np.bincount(labels, silhouettes) / np.bincount(labels, shares)).min()
+    )
 
 
 def _entropy(labels: Integers, masses: Floats) -> float:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.special import rel_entr
 
 from clustering.arrays import Floats, Integers
 from clustering.refinement.cells import CellReader
@@ -41,9 +42,13 @@ class Fit:
     log_likelihood: float
 
     @property
+    def count(self) -> int:
+        return len(self.components.means)
+
+    @property
     def is_whole(self) -> bool:
         """Whether every cluster still has rows."""
-        return bool(np.bincount(self.labels, minlength=len(self.components.means)).all())
+        return bool(np.bincount(self.labels, minlength=self.count).all())
 
 
 class Refiner:
@@ -54,7 +59,7 @@ class Refiner:
         self.total = float(masses.sum())
         numbers = self.cells.numbers
         self._numbers = numbers.astype(float)
-        self._tolerated = OUTLYING + np.sqrt(len(numbers) + len(reader.levels)) * 2
+        self.tolerated = OUTLYING + np.sqrt(len(numbers) + len(reader.levels)) * 2
         ordered = np.sort(numbers[:, :: -(-len(masses) // 500)], axis=1)
         lag = max(1, ordered.shape[1] // 10)
         ties = (ordered[:, lag:] == ordered[:, :-lag]).mean(axis=1) / 2
@@ -67,7 +72,7 @@ class Refiner:
     def gain(self, fit: Fit) -> float:
         """The log-likelihood per row beyond one cluster's, less what chance would gain."""
         each = 1 + len(self._numbers) + sum(size - 2 for size in self.reader.level_counts)
-        chance = CHANCE_GAIN * each * (len(fit.components.means) - 1) / self.total
+        chance = CHANCE_GAIN * each * (fit.count - 1) / self.total
         return fit.log_likelihood - self._one_cluster - chance
 
     @cached_property
@@ -84,18 +89,20 @@ class Refiner:
             before, (chances, likelihoods, masses) = chances, self._expect(components)
             if np.abs(chances - before).sum(axis=0) @ masses < 2 * TOLERANCE * self.total:
                 break
-        return Fit(components, first_largest(chances), float(likelihoods @ self.masses / self.total))
+        # The flattened priors are a way to fit. Judged by them, no small cluster would ever pay.
+        shares = chances @ self.masses / self.total
+        refund = rel_entr(shares, np.exp(components.log_priors)).sum()
+        log_likelihood = float(likelihoods @ self.masses / self.total + refund)
+        return Fit(components, first_largest(chances), log_likelihood)
 
     def _expect(self, components: Components) -> tuple[Floats, Floats, Floats]:
         """Each row's chances, its log-likelihood, and its mass in the next fit: none if outlying.
 
         An outlier costs a fixed amount, so a few cannot stretch the covariance or claim a cluster.
         """
-        scores, common = components.scores(self.cells)
-        chances, likelihoods = posteriors(scores)
-        likelihoods += common
-        some = np.sort(likelihoods[:: -(-len(common) // 500)])
-        least = some[len(some) // 10] - self._tolerated
+        chances, likelihoods = components.chances(self.cells)
+        some = np.sort(likelihoods[:: -(-len(likelihoods) // 500)])
+        least = some[len(some) // 10] - self.tolerated
         return chances, np.maximum(likelihoods, least), self.masses * (likelihoods > least)
 
     def mixture(self, fit: Fit) -> tuple[Mixture, float]:
@@ -149,9 +156,7 @@ class Refiner:
         variances = np.maximum(squares - (sums * means).sum(axis=0), 0) / present.sum(axis=0)
         weighted[:, gapped] = 0
         products = weighted @ self._numbers.T
-        scatter = products - whole_sums.T @ (
-            whole_sums / np.maximum(whole_sizes, 1e-3)[:, None]
-        )
+        scatter = products - whole_sums.T @ (whole_sums / np.maximum(whole_sizes, 1e-3)[:, None])
         scale = np.sqrt(
             variances / np.maximum(scatter.diagonal(), 1e-6 * products.diagonal() + 1e-30)
         )

@@ -43,6 +43,12 @@ class Components:
         scores += self.log_priors[:, None]
         return scores, common
 
+    def chances(self, cells: Cells) -> tuple[Floats, Floats]:
+        """(k, n) chances of each cluster, and each row's log-likelihood."""
+        scores, common = self.scores(cells)
+        chances, likelihoods = posteriors(scores)
+        return chances, likelihoods + common
+
 
 @dataclass(frozen=True)
 class Mixture:
@@ -62,6 +68,10 @@ class Mixture:
         best = chances.max(axis=0)
         chances[labels, np.arange(table.n_rows)] = 0
         return labels, embedding, best - chances.max(axis=0), -2 * (totals + common) - self.floor
+
+    def log_odds(self, embedding: Floats) -> Floats:
+        """Undoes the embedding: each row's log-odds, less their mean."""
+        return (embedding - self.discriminants[-1]) @ np.linalg.pinv(self.discriminants[:-1])
 
 
 def posteriors(scores: Floats) -> tuple[Floats, Floats]:

@@ -11,15 +11,21 @@ from clustering.affinity.graph import Graph
 from clustering.affinity.landmarks import landmark_graph
 from clustering.affinity.links import Links
 from clustering.affinity.local import local_graphs
-from clustering.arrays import Integers, Points
+from clustering.arrays import Floats, Integers
 from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
 from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
-from clustering.parallel import spread
+from clustering.parallel import spread_seeded
+from clustering.spectral.partition import Partition, cut
 from clustering.trust.evidence import Evidence, eigengaps
+from clustering.trust.valleys import DECISIVE_VALLEY, valley_depths
 
 # k-means needs no more of an eigenvector than this.
 TOLERANCE = 1e-2
+# A wide kernel's sigma over the root mean square distance. Where its cut is the answer, and not
+# just a mixture's start, it must be narrow enough to see small clusters.
+START_WIDTH = 1.0
+FINAL_WIDTHS = {"wide kernel": 0.5, "moderate kernel": 0.2}
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,17 @@ class Candidate:
     metric: Metric
     graph: Graph
     links: Links
+    laplacian: str
     spectrum: Spectrum
     # For each row of the sample, its nearest node.
     nodes: Integers
 
     @cached_property
     def evidence(self) -> Evidence:
-        return eigengaps(self.spectrum.eigenvalues)
+        return eigengaps(self.spectrum.eigenvalues, self.laplacian != "unnormalised")
+
+    def cut(self, count: int, rng: np.random.Generator, assign: str = "kmeans") -> Partition:
+        return cut(self.graph, self.spectrum, count, rng, self.laplacian, assign)
 
     def gap(self, count: int) -> float:
         return self.evidence.scores.get(count, 0.0)
@@ -48,44 +58,67 @@ class Candidate:
         return votes.reshape(size, count).argmax(axis=1)
 
 
-def narrow_candidates(
-    metric: Metric, sample: Sample, n_landmarks: int | None, pairs: int, rng: np.random.Generator
-) -> list[Candidate]:
-    """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
-    if n_landmarks:
-        graph, links, nodes = landmark_graph(metric, sample.points, sample.masses, n_landmarks, rng)
-        graphs = [(graph, links)]
-    else:
-        graphs, nodes = (
-            local_graphs(metric, sample.points, sample.masses),
-            np.arange(len(sample.masses)),
-        )
+@dataclass(frozen=True)
+class Drafter:
+    """Builds candidates that share a metric, a Laplacian and a number of eigenpairs."""
 
-    def solve(work: tuple[tuple[Graph, Links], np.random.Generator]) -> Candidate:
-        (graph, links), stream = work
-        spectrum = smallest_eigenpairs(graph, pairs, "symmetric", stream, TOLERANCE)
-        return Candidate(
-            f"{graph.about['bandwidth']} kernel", metric, graph, links, spectrum, nodes
-        )
+    metric: Metric
+    laplacian: str
+    pairs: int
+    rng: np.random.Generator
 
-    return spread(solve, zip(graphs, rng.spawn(len(graphs)), strict=True))
+    def narrow(self, sample: Sample, n_landmarks: int | None) -> list[Candidate]:
+        """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
+        rows = self.metric, sample.points, sample.masses
+        if n_landmarks:
+            graph, links, nodes = landmark_graph(*rows, n_landmarks, self.rng)
+            graphs = [(graph, links)]
+        else:
+            graphs, nodes = local_graphs(*rows), np.arange(len(sample.masses))
+
+        def draft(built: tuple[Graph, Links], rng: np.random.Generator) -> Candidate:
+            name = f"{built[0].about['bandwidth']} kernel"
+            return self._solved(name, self.metric, *built, nodes, rng)
+
+        return spread_seeded(draft, graphs, self.rng)
+
+    def wide(self, sample: Sample, as_starts: bool) -> list[Candidate]:
+        """Graphs that link all rows: under two weightings of the columns, or at two widths."""
+        if as_starts and isinstance(self.metric, AutoMetric):
+            variants: list[tuple[str, Metric, float]] = [
+                ("wide kernel", self.metric, START_WIDTH),
+                ("wide kernel on the most related columns", self.metric.emphasised(), START_WIDTH),
+            ]
+        else:
+            variants = [(name, self.metric, width) for name, width in FINAL_WIDTHS.items()]
+
+        def draft(variant: tuple[str, Metric, float], rng: np.random.Generator) -> Candidate:
+            name, metric, width = variant
+            points = sample.points if metric is self.metric else metric.encode(sample.table)
+            built = wide_graph(metric, points, sample.masses, width)
+            return self._solved(name, metric, *built, np.arange(len(points)), rng)
+
+        return spread_seeded(draft, variants, self.rng)
+
+    def _solved(
+        self,
+        name: str,
+        metric: Metric,
+        graph: Graph,
+        links: Links,
+        nodes: Integers,
+        rng: np.random.Generator,
+    ) -> Candidate:
+        spectrum = smallest_eigenpairs(graph, self.pairs, self.laplacian, rng, TOLERANCE)
+        return Candidate(name, metric, graph, links, self.laplacian, spectrum, nodes)
 
 
-def wide_candidates(
-    metric: Metric, sample: Sample, pairs: int, emphasise: bool, rng: np.random.Generator
-) -> list[Candidate]:
-    """Graphs that link all rows: under `metric`, and with `emphasise` under its variant too."""
-    variants = [("wide kernel", metric, sample.points)]
-    if emphasise and isinstance(metric, AutoMetric):
-        other = metric.emphasised()
-        variants.append(
-            ("wide kernel on the most related columns", other, other.encode(sample.table))
-        )
+def valleys(narrow: list[Candidate], first: int, last: int, rng: np.random.Generator) -> list[int]:
+    """The numbers of clusters, from `first` to `last`, at which the graphs find a deep valley."""
 
-    def solve(work: tuple[tuple[str, Metric, Points], np.random.Generator]) -> Candidate:
-        (name, metric, points), stream = work
-        graph, links = wide_graph(metric, points, sample.masses)
-        spectrum = smallest_eigenpairs(graph, pairs, "symmetric", stream, TOLERANCE)
-        return Candidate(name, metric, graph, links, spectrum, np.arange(len(points)))
+    def depths(found: Candidate, stream: np.random.Generator) -> Floats:
+        partitions = [found.cut(count, stream).labels for count in range(first, last + 2)]
+        return valley_depths(found.graph, partitions)
 
-    return spread(solve, zip(variants, rng.spawn(len(variants)), strict=True))
+    mean = np.mean(spread_seeded(depths, narrow, rng), axis=0)
+    return (first + np.flatnonzero(mean > DECISIVE_VALLEY)).tolist()

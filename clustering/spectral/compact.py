@@ -9,7 +9,6 @@ from clustering.refinement.cells import fit_reader
 from clustering.refinement.count import compact_evidence
 from clustering.refinement.em import Fit, Refiner
 from clustering.spectral.candidates import Candidate
-from clustering.spectral.partition import cut
 from clustering.trust.evidence import Evidence
 
 # While k is sought, each is given fewer steps of the mixture.
@@ -19,7 +18,7 @@ SEARCH_STEPS = 8
 CLEAR_GAIN = 0.3
 
 
-class Sharpener:
+class Mixtures:
     """Refines labels on `sample`, of which the wide kernels saw only the `few` rows."""
 
     def __init__(
@@ -30,22 +29,28 @@ class Sharpener:
         self.refiner = Refiner(reader, sample.table, sample.masses)
         self._on_few = self.refiner if few is sample else Refiner(reader, few.table, few.masses)
 
-    def from_wide(self, labels: Integers, count: int) -> Fit:
-        fit = self._on_few.refine(labels, count)
-        return fit if self._on_few is self.refiner else self.refiner.refine(fit.components, count)
+    def refine(self, found: Candidate, labels: Integers, count: int, steps: int) -> Fit:
+        """Start from the labels of a candidate's nodes."""
+        labels = labels[found.nodes]
+        if len(labels) == len(self.refiner.masses):
+            return self.refiner.refine(labels, count, steps)
+        start = self._on_few.refine(labels, count, steps).components
+        return self.refiner.refine(start, count, steps)
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
         def fit_of(count: int) -> Fit | None:
-            starts = [cut(found.graph, found.spectrum, count, self._rng).labels for found in wide]
+            starts = [found.cut(count, self._rng).labels for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
             whole = [fit for fit in fits if fit.is_whole]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)
 
-        return compact_evidence(self._on_few, self._few.points, fit_of, counts, hint)
+        return compact_evidence(
+            self._on_few, self._metric.encode(self._few.table), fit_of, counts, hint
+        )
 
     def has_structure(self, fit: Fit | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""
         gain = self.refiner.gain(fit) if fit else 0
         if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
             return False
-        return True if gain > CLEAR_GAIN * np.log(len(fit.components.means)) else None
+        return True if gain > CLEAR_GAIN * np.log(fit.count) else None

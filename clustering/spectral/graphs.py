@@ -20,6 +20,7 @@ from clustering.pairwise.squares import given_squares
 from clustering.reporting import Progress, silent
 from clustering.spectral.result import SpectralResult, assess
 from clustering.spectral.tables import cluster_table
+from clustering.trust.stability import stability
 
 
 def cluster_pairs(
@@ -56,7 +57,8 @@ def _cluster_graph(
         progress("refining", 0.8)
         division = refined(division, graph)
     labels, spectrum = largest_first(division.labels), division.spectrum
-    about, doubts = assess(labels, division.embedding, division.evidence, rng, division.structured)
+    stabilities = stability(division.embedding, labels, rng)
+    about, doubts = assess(labels, stabilities, division.evidence, division.structured)
     about |= spectrum.about | {
         "n_components": int(pieces.max()) + 1,
         "normalised_cut": normalised_cut(graph, labels),

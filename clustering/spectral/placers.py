@@ -11,10 +11,12 @@ from clustering.arrays import Floats, Integers
 from clustering.distances.metric import Metric
 from clustering.kmeans.assignment import Assignment
 from clustering.parallel import blocks, spread
+from clustering.refinement.mixture import Mixture
 from clustering.reporting import Progress, silent
 from clustering.spectral.partition import Partition, as_embedding
 from clustering.table.columns import Table
 from clustering.trust.evidence import Evidence
+from clustering.trust.stability import stability
 
 # A block of a wide table is cut down to about this many cells.
 ENCODED_CELLS = 500_000
@@ -69,6 +71,10 @@ class Choice:
     about: dict[str, Any] = field(default_factory=dict)
     # Whether the data has clusters at all, or None to let their stability say.
     structured: bool | None = None
+
+    def stability(self, embedding: Floats, labels: Integers, rng: np.random.Generator) -> Floats:
+        log_odds = self.placer.log_odds if isinstance(self.placer, Mixture) else None
+        return stability(embedding, labels, rng, log_odds)
 
 
 def graph_choice(

@@ -9,8 +9,7 @@ from clustering.arrays import Floats, Integers
 from clustering.labels import cluster_sizes
 from clustering.reporting import Notice
 from clustering.spectral.model import SpectralModel
-from clustering.trust.evidence import DECISIVE_GAP, Evidence
-from clustering.trust.stability import stability
+from clustering.trust.evidence import Evidence
 
 # Below this mean stability, and with no decisive eigengap, the data might as well be evenly spread.
 LEAST_STABILITY = 0.5
@@ -36,16 +35,14 @@ class SpectralResult:
 
 def assess(
     labels: Integers,
-    embedding: Floats,
+    stabilities: Floats,
     evidence: Evidence,
-    rng: np.random.Generator,
     structured: bool | None = None,
 ) -> tuple[dict[str, Any], tuple[Notice, ...]]:
     """The clusters with their stability, the evidence for their number, and any warning.
 
     `labels` are numbered largest first. `structured` overrides the judgement where more is known.
     """
-    stabilities = stability(embedding, labels, rng)
     if structured is None:
         mean = float(stabilities @ np.bincount(labels)) / len(labels)
         structured = evidence.decisive or mean >= LEAST_STABILITY

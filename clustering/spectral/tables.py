@@ -53,7 +53,8 @@ def cluster_table(
     graph, spectrum = choice.partition.graph, choice.partition.spectrum
     numbering = size_ranks(labels, embedding.shape[1])
     labels = numbering[labels]
-    about, warnings = assess(labels, embedding, choice.evidence, rng, choice.structured)
+    stabilities = choice.stability(embedding, labels, rng)
+    about, warnings = assess(labels, stabilities, choice.evidence, choice.structured)
     if about["n_clusters"] < embedding.shape[1]:
         message = f"The distance tells only {about['n_clusters']} groups of rows apart."
         warnings += (Notice("fewer_clusters", message),)

@@ -85,7 +85,9 @@ def spirals(n_rows, seed, arms=3, turns=2, noise=0.012):
 def blobs(n_rows, seed, count=3, width=4, separation=8.0, shares=None):
     """Round Gaussian clusters whose nearest two centres are `separation` sigmas apart."""
     rng = np.random.default_rng(seed)
-    centres = max((rng.normal(size=(count, width)) for _ in range(20)), key=lambda c: pdist(c).min())
+    centres = max(
+        (rng.normal(size=(count, width)) for _ in range(20)), key=lambda c: pdist(c).min()
+    )
     centres *= separation / pdist(centres).min()
     truth = rng.choice(count, n_rows, p=shares and np.divide(shares, sum(shares)))
     return _frame((centres[truth] + rng.normal(size=(n_rows, width))).round(4)), truth
@@ -98,7 +100,11 @@ def categories(n_rows, seed, count=4, width=12, n_levels=4, fidelity=0.55):
     names = np.array([f"v{level}" for level in range(n_levels)])
     usual = rng.integers(n_levels, size=(width, count))
     columns = {
-        f"c{at}": names[np.where(rng.random(n_rows) < fidelity, usual[at, truth], rng.integers(n_levels, size=n_rows))]
+        f"c{at}": names[
+            np.where(
+                rng.random(n_rows) < fidelity, usual[at, truth], rng.integers(n_levels, size=n_rows)
+            )
+        ]
         for at in range(width)
     }
     return pd.DataFrame(columns), truth
