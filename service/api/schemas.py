@@ -7,6 +7,7 @@ from marshmallow import INCLUDE, Schema, fields, validate
 
 from clustering.options.declare import choice
 from worker.jobs.record import STATUSES, Job
+from worker.methods.catalogue import METHODS
 
 
 class Moment(fields.DateTime):
@@ -54,13 +55,14 @@ class JobSchema(Schema):
     )
 
     def link(self, job: Job) -> dict[str, str]:
+        names = ["result", "labels"] if METHODS[job.method].gives_labels else ["result"]
         if job.status == "succeeded":
             arrays = [
                 name.removesuffix(".npy") for name in job.files or () if name.endswith(".npy")
             ]
-            names = ["result", "labels", *arrays, *([] if job.errand else ["report"])]
+            names += [*arrays, *([] if job.errand else ["report"])]
         else:
-            names = [] if job.is_final else ["result", "labels", "cancel"]
+            names = [] if job.is_final else [*names, "cancel"]
         own = f"/v1/jobs/{job.id}"
         return {"self": own} | {name: f"{own}/{name}" for name in names}
 

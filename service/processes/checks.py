@@ -1,15 +1,11 @@
 """What is checked before anything starts, so that a fault gives one clear message."""
 
-import fcntl
 import os
 import re
 import shutil
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
 from redis import BusyLoadingError, RedisError
 
@@ -26,8 +22,6 @@ GET_REDIS = (
     "`apt-get install redis-server`, `brew install redis` or "
     "`conda install -c conda-forge redis-server`, or set FIEDLER_REDIS_URL."
 )
-# The parts of a killed `fiedler serve` hold its folder for a moment longer.
-LOCK_SECONDS = 2
 
 
 def check_address(settings: Settings) -> None:
@@ -50,9 +44,7 @@ def check_storage(settings: Settings) -> None:
     try:
         load_driver(settings)
     except (ImportError, ValueError) as error:
-        raise SettingError(
-            f"FIEDLER_STORAGE_URL cannot be used: {error}. S3 needs Fiedler's `s3` extra."
-        ) from None
+        raise SettingError(f"FIEDLER_STORAGE_URL cannot be used: {error}.") from None
 
 
 def check_shared_redis(settings: Settings) -> None:
@@ -81,34 +73,6 @@ def find_redis() -> str:
     banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
     _check_version(found, banner.partition("v=")[2])
     return found
-
-
-@contextmanager
-def sole_use(folder: str) -> Iterator[int]:
-    """Lock the data folder. The lock lasts while any process has the descriptor that is given."""
-    try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        lock = os.open(os.path.join(folder, "lock"), os.O_WRONLY | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise SettingError(f"Cannot use the folder {folder}: {error.strerror}.") from None
-    try:
-        deadline = time.monotonic() + LOCK_SECONDS
-        while not _try_lock(lock):
-            if time.monotonic() > deadline:
-                raise SettingError(
-                    f"Another `fiedler serve` is using {folder}. Choose another --data-dir."
-                )
-            time.sleep(0.05)
-        yield lock
-    finally:
-        os.close(lock)
-
-
-def _try_lock(descriptor: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False
 
 
 def _check_version(name: str, version: str) -> None:

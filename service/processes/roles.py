@@ -2,9 +2,7 @@
 
 import os
 import socket
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import urllib3
 from redis import RedisError
 
 from service.processes import checks
+from service.processes.folder import redis_socket, sole_use
 from service.processes.parts import address, api_part, redis_part, workers_part
 from service.processes.supervisor import supervise
 from worker.jobs.ledger import Ledger
@@ -31,14 +30,14 @@ def serve(settings: Settings) -> None:
     start_logging(settings)
     checks.check_storage(settings)
     with ExitStack() as stack:
-        lock = stack.enter_context(checks.sole_use(settings.data_dir))
+        lock = stack.enter_context(sole_use(settings.data_dir))
         checks.check_address(settings)
         parts = [workers_part(), api_part(settings)]
         if settings.redis_url:
             checks.check_shared_redis(settings)
         else:
             program = checks.find_redis()
-            path = stack.enter_context(_redis_socket(Path(settings.data_dir)))
+            path = stack.enter_context(redis_socket(Path(settings.data_dir)))
             parts.insert(0, redis_part(program, settings.data_dir, path))
             settings = replace(settings, redis_url=f"unix://{path}")
         print("Starting Fiedler. The first start compiles its kernels.", flush=True)
@@ -72,23 +71,6 @@ def _has_workers_here(ledger: Ledger) -> bool:
     with suppress(RedisError):
         return all(any(name.startswith(here) for name in ledger.workers(q)) for q in QUEUES)
     return False
-
-
-@contextmanager
-def _redis_socket(folder: Path) -> Iterator[str]:
-    """A socket's path must be short, which the folder's may not be, so the folder gets a link."""
-    link = folder / "redis.sock"
-    if link.is_symlink():  # left by a service that was killed
-        with suppress(OSError):
-            link.readlink().unlink(missing_ok=True)
-            link.readlink().parent.rmdir()
-        link.unlink()
-    with tempfile.TemporaryDirectory(prefix="fiedler-", dir="/tmp") as sockets:
-        link.symlink_to(f"{sockets}/redis")
-        try:
-            yield f"{sockets}/redis"
-        finally:
-            link.unlink(missing_ok=True)
 
 
 def _greet_if_ready(settings: Settings) -> bool:

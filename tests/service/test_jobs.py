@@ -10,6 +10,7 @@ from tests.support.core import labels_of
 from tests.support.faults import ROWS, SLOW, slow_csv
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import Client, eventually
+from worker.methods.catalogue import METHODS
 
 FRAME, TRUTH = mixed(300, seed=1, separation=3, shares=(3, 2, 1))
 CSV = as_csv(FRAME)
@@ -64,6 +65,12 @@ def test_labels_download_with_their_ids(service, format, read):
     assert list(table) == ["id", "label"]
     assert table["id"].tolist() == names
     assert adjusted_rand_score(TRUTH, table["label"]) == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_link_of_a_finished_job_answers(service, method):
+    job = service.run([[0, 1, 1], [1, 2, 1], [0, 2, 2]], method=method)
+    assert {service.get(path).status_code for path in job["links"].values()} == {200}
 
 
 def test_waiting_answers_200_with_the_finished_job(service):

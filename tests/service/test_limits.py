@@ -1,6 +1,9 @@
 """Each limit is a setting that its refusal names, and the defaults lie above real use."""
 
 import gzip
+import re
+from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +11,7 @@ import pytest
 
 from tests.support.gallery import as_csv
 from tests.support.service import serving
-from worker.settings import MEGABYTE, variable
+from worker.settings import MEGABYTE, Settings, variable
 
 LIMITS = {
     "max_upload_bytes": 4 * MEGABYTE,
@@ -74,3 +77,9 @@ def test_a_million_rows_by_fifty_columns_pass_by_default(service):
     job = service.run(as_csv(pd.DataFrame(cells.T).add_prefix("x")), n_clusters=2)
     assert np.array_equal(service.output(job, "labels")["labels"], truth)
     service.delete(job["links"]["self"])
+
+
+def test_the_manual_lists_every_setting_and_no_other():
+    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    listed = re.findall(r"FIEDLER_\w+", " ".join(re.findall(r"^\| `FIEDLER[^|]*", manual, re.M)))
+    assert sorted(listed) == sorted(variable(setting.name) for setting in fields(Settings))

@@ -58,8 +58,11 @@ class Ledger:
         entries = self.redis.zrevrangebyscore(
             f"{PREFIX}jobs:{owner}", f"({before or 'inf'}", 0, 0, limit + 1, withscores=True
         )
-        jobs = [self.get(job_id.decode()) for job_id, _ in entries[:limit]]
-        return list(filter(None, jobs)), int(entries[-2][1]) if len(entries) > limit else None
+        reads = self.redis.pipeline(transaction=False)
+        for job_id, _ in entries[:limit]:
+            reads.hgetall(_key(job_id.decode()))
+        jobs = [Job.from_hash(stored) for stored in reads.execute() if stored]
+        return jobs, int(entries[-2][1]) if len(entries) > limit else None
 
     def waiting(self, queue: str) -> list[str]:
         return _names(self.redis.zrange(f"{PREFIX}waiting:{queue}", 0, -1))

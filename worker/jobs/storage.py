@@ -24,25 +24,24 @@ from worker.settings import MEGABYTE, Settings
 # The size of the pieces in which a file travels to or from a bucket.
 BLOCK_BYTES = 8 * MEGABYTE
 
+fsspec.register_implementation(
+    "s3", "worker.jobs.bucket.Bucket", clobber=True, errtxt="S3 needs Fiedler's `s3` extra"
+)
+
 
 class StorageError(OSError):
     """The store is full or away, whatever its client called that."""
 
 
-def load_driver(settings: Settings) -> type[fsspec.AbstractFileSystem]:
+def load_driver(settings: Settings) -> None:
     """Import the store's client without connecting. Raises ImportError or ValueError."""
-    protocol = fsspec.utils.get_protocol(settings.storage_url)
-    if protocol == "s3":
-        from worker.jobs.bucket import Bucket
-
-        return Bucket
-    return fsspec.get_filesystem_class(protocol)
+    fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.storage_url))
 
 
 def open_storage(settings: Settings) -> "Storage":
+    url = settings.storage_url or os.path.join(settings.data_dir, "files")
     # Other hosts write too, so a remembered listing would be stale.
-    files = load_driver(settings)(use_listings_cache=False)
-    root = files._strip_protocol(settings.storage_url or os.path.join(settings.data_dir, "files"))
+    files, root = fsspec.url_to_fs(url, use_listings_cache=False)
     return (Folder if getattr(files, "local_file", False) else Storage)(files, root)
 
 

@@ -20,6 +20,7 @@ class Method:
     # Named rather than imported, so that validating a request loads no mathematics. It has
     # `run(sheet, options, rng, progress) -> Output` and `rehearsals()`, the jobs that warm it up.
     module: str
+    gives_labels: bool = True
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -52,12 +53,14 @@ METHODS = {
             "Coordinates only: an eigenmap, commute times, or a kernel's Euclidean embedding.",
             EmbeddingOptions,
             "worker.methods.embedding",
+            gives_labels=False,
         ),
         Method(
             "distances",
             "The pairwise matrix, as distances or a kernel, and whether it is of negative type.",
             DistancesOptions,
             "worker.methods.distances",
+            gives_labels=False,
         ),
     )
 }

@@ -6,7 +6,7 @@ pools, and because this process opens no connection.
 
 import gc
 import multiprocessing
-import os
+import secrets
 import signal
 import socket
 import sys
@@ -57,7 +57,8 @@ def main() -> None:
 
 def _duties(settings: Settings) -> list[Duty]:
     queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
-    host = f"{socket.gethostname()}:{os.getpid()}"
+    # Containers may share both a host name and a process id.
+    host = f"{socket.gethostname()}:{secrets.token_hex(4)}"
     workers = [
         partial(consume, queue=queue, name=f"{host}:{at}") for at, queue in enumerate(queues)
     ]
