@@ -15,7 +15,7 @@ PATIENCE = 5
 ELBOW = 3
 # An elbow counts up to this many clusters past the best score.
 SMALL_CLUSTERS = 2
-# They must leave the weakest silhouette at this share of what it was: the halves of a cluster do not.
+# They must keep this share of the weakest silhouette, which the halves of a cluster do not.
 AS_CLEAR = 0.6
 # A gain below this share of the mean gain so far counts as none.
 NO_GAIN = 0.05

@@ -13,19 +13,25 @@ from clustering.affinity.links import Links
 from clustering.affinity.local import local_graphs
 from clustering.arrays import Floats, Integers
 from clustering.distances.auto import AutoMetric
+from clustering.distances.euclidean import squared_euclidean
 from clustering.distances.metric import Metric
 from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
+from clustering.kmeans.lloyd import kmeans
 from clustering.parallel import spread_seeded
-from clustering.spectral.partition import Partition, cut
+from clustering.refinement.mixture import first_largest
+from clustering.spectral.partition import Partition, as_embedding, cut, leading_vectors
 from clustering.trust.evidence import Evidence, eigengaps
 from clustering.trust.valleys import DECISIVE_VALLEY, valley_depths
 
 # k-means needs no more of an eigenvector than this.
 TOLERANCE = 1e-2
+ROUGH_STARTS = 4
 # A wide kernel's sigma over the root mean square distance. Where its cut is the answer, and not
 # just a mixture's start, it must be narrow enough to see small clusters.
 START_WIDTH = 1.0
 FINAL_WIDTHS = {"wide kernel": 0.5, "moderate kernel": 0.2}
+# Columns whose strengths differ by less than this would give the same start twice.
+UNEVEN_STRENGTH = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,13 @@ class Candidate:
 
     def cut(self, count: int, rng: np.random.Generator, assign: str = "kmeans") -> Partition:
         return cut(self.graph, self.spectrum, count, rng, self.laplacian, assign)
+
+    def rough_labels(self, count: int, rng: np.random.Generator) -> Integers:
+        """The labels of `cut` from fewer starts, for trying many numbers of clusters."""
+        vectors = leading_vectors(self.graph, self.spectrum, count, self.laplacian)
+        embedding = as_embedding(vectors, self.laplacian).astype(np.float32)
+        centres = kmeans(embedding, self.graph.masses, count, rng, ROUGH_STARTS)
+        return first_largest(-squared_euclidean(centres, embedding))
 
     def gap(self, count: int) -> float:
         return self.evidence.scores.get(count, 0.0)
@@ -85,10 +98,10 @@ class Drafter:
     def wide(self, sample: Sample, as_starts: bool) -> list[Candidate]:
         """Graphs that link all rows: under two weightings of the columns, or at two widths."""
         if as_starts and isinstance(self.metric, AutoMetric):
-            variants: list[tuple[str, Metric, float]] = [
-                ("wide kernel", self.metric, START_WIDTH),
-                ("wide kernel on the most related columns", self.metric.emphasised(), START_WIDTH),
-            ]
+            variants: list[tuple[str, Metric, float]] = [("wide kernel", self.metric, START_WIDTH)]
+            if np.ptp(self.metric.strength) > UNEVEN_STRENGTH:
+                name = "wide kernel on the most related columns"
+                variants.append((name, self.metric.emphasised(), START_WIDTH))
         else:
             variants = [(name, self.metric, width) for name, width in FINAL_WIDTHS.items()]
 
@@ -117,8 +130,9 @@ def valleys(narrow: list[Candidate], first: int, last: int, rng: np.random.Gener
     """The numbers of clusters, from `first` to `last`, at which the graphs find a deep valley."""
 
     def depths(found: Candidate, stream: np.random.Generator) -> Floats:
-        partitions = [found.cut(count, stream).labels for count in range(first, last + 2)]
+        partitions = [found.rough_labels(count, stream) for count in range(first, last + 2)]
         return valley_depths(found.graph, partitions)
 
-    mean = np.mean(spread_seeded(depths, narrow, rng), axis=0)
+    # The geometric mean keeps one graph's chance gap from deciding.
+    mean = np.exp(np.log(spread_seeded(depths, narrow, rng)).mean(axis=0))
     return (first + np.flatnonzero(mean > DECISIVE_VALLEY)).tolist()

@@ -39,7 +39,7 @@ class Mixtures:
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
         def fit_of(count: int) -> Fit | None:
-            starts = [found.cut(count, self._rng).labels for found in wide]
+            starts = [found.rough_labels(count, self._rng) for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
             whole = [fit for fit in fits if fit.is_whole]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)

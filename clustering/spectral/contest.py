@@ -91,18 +91,18 @@ class Contest:
             self.narrow = drafter.narrow(sample, None if exact else landmarks)
         self.wide = drafter.wide(few, as_starts=self._refines)
 
-    def at(self, count: int) -> Choice:
+    def at(self, count: int, compact_only: bool = False) -> Choice:
         found = [*self.wide, *([self.clearest(count)] if self.narrow else [])]
         entries = spread_seeded(partial(self._enter, count), found, self.rng)
         fitted = [(entry.fit.log_likelihood, at) for at, entry in enumerate(entries) if entry.fit]
         winner = entries[max(fitted)[1] if fitted else 0]
-        if self.mixtures and self._refines and winner.fit:
-            winner = replace(winner, fit=improve(self.mixtures.refiner, winner.fit))
-        structured = self.mixtures and self.mixtures.has_structure(
-            winner.fit, self.categories is not None
-        )
+        structured = None
+        if self.mixtures:
+            if self._refines and winner.fit:
+                winner = replace(winner, fit=improve(self.mixtures.refiner, winner.fit))
+            structured = self.mixtures.has_structure(winner.fit, self.categories is not None)
         cuts = {}
-        if self.narrow:
+        if self.narrow and not compact_only:
             narrow, labels = found[-1], entries[-1].partition.labels
             own = normalised_cut(narrow.graph, labels)
             compact = normalised_cut(narrow.graph, narrow.on_nodes(self._labels(winner)))

@@ -13,15 +13,13 @@ from clustering.spectral.contest import STARK_GAP, Contest
 from clustering.spectral.placers import Choice, place_rows
 from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import DECISIVE_GAP
-from clustering.trust.stability import stability
 
 # Valleys are sought up to this many clusters, or this many past the last decisive eigengap.
 MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
 # Clusters are not compact when a mixture fitted to them mislabels this share of their rows.
 SHAPED_SHARE = 0.02
-# Shapes give way to other clusters this stable: the pieces of one shape stay below 0.4. A narrow
-# graph's embedding flatters the pieces of a strand in space, so they must reach the second figure.
-STABLE, STABLE_IN_SPACE = 0.5, 0.8
+# Shapes give way to other clusters this stable. The pieces of one shape stay below 0.4.
+STABLE = 0.5
 
 
 def choose(
@@ -50,7 +48,7 @@ def _at_own_count(contest: Contest) -> Choice:
     compact = replace(contest.at(evidence.best), evidence=evidence)
     if not least or not contest.narrow or (bounded and not _is_shaped(contest, mixtures, least)):
         return compact
-    if evidence.best != least and _is_stable(contest, compact):
+    if evidence.best != least and _is_stable(contest, compact, evidence.best):
         return compact
     shapes = contest.at(least)
     return compact if shapes.about["compact"] else replace(shapes, structured=True)
@@ -73,9 +71,10 @@ def _is_shaped(contest: Contest, mixtures: Mixtures, count: int) -> bool:
     return bool(np.mean(described != labels) > SHAPED_SHARE)
 
 
-def _is_stable(contest: Contest, choice: Choice) -> bool:
+def _is_stable(contest: Contest, choice: Choice, count: int) -> bool:
+    if contest.is_spatial and not choice.about["compact"]:
+        # A narrow graph's embedding would flatter the pieces of a strand.
+        choice = contest.at(count, compact_only=True)
     labels, embedding, _, _ = place_rows(choice.placer, contest.sample.table)
     labels = np.unique(labels, return_inverse=True)[1]
-    flattered = contest.is_spatial and not choice.about["compact"]
-    needed = STABLE_IN_SPACE if flattered else STABLE
-    return bool(stability(embedding, labels, contest.rng).mean() > needed)
+    return bool(choice.stability(embedding, labels, contest.rng).mean() > STABLE)

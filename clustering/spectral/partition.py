@@ -45,12 +45,17 @@ def cut(
     laplacian: str = "symmetric",
     assign: str = "kmeans",
 ) -> Partition:
-    vectors = spectrum.vectors[:, :count]
-    if graph.damped and laplacian != "unnormalised":
-        vectors = vectors * np.sqrt(np.maximum(1 - spectrum.eigenvalues[:count], 1e-6))
+    vectors = leading_vectors(graph, spectrum, count, laplacian)
     embedding = as_embedding(vectors, laplacian)
     assignment = fit_assignment(embedding, graph.masses, count, assign, rng)
     return Partition(graph, spectrum, vectors, embedding, assignment, *assignment.label(embedding))
+
+
+def leading_vectors(graph: Graph, spectrum: Spectrum, count: int, laplacian: str) -> Floats:
+    vectors = spectrum.vectors[:, :count]
+    if graph.damped and laplacian != "unnormalised":
+        return vectors * np.sqrt(np.maximum(1 - spectrum.eigenvalues[:count], 1e-6))
+    return vectors
 
 
 def as_embedding(vectors: Floats, laplacian: str) -> Floats:

@@ -17,7 +17,7 @@ ZERO = 2e-4
 
 
 def valley_depths(graph: Graph, partitions: list[Integers]) -> Floats:
-    """For each of ever finer partitions but the last, the cheapest finer one's cost over its own."""
+    """For each of ever finer partitions but the last, the least cost after it over its own."""
     costs = np.array([_cost(graph, labels) for labels in partitions])
     return np.minimum.accumulate(costs[::-1])[::-1][1:] / costs[:-1]
 
