@@ -106,10 +106,13 @@ def _agreement(votes: Votes, labels: Integers) -> Floats:
     alone = whole <= cast
     shares = np.divide(joining - cast, whole - cast, out=np.zeros(len(cast)), where=~alone)
     rows = np.flatnonzero(alone & (cast > 0))
+
+    def left_alone(column: Integers) -> Floats:
+        codes = column[rows]
+        return votes.code_weights[codes] * (np.bincount(column, votes.masses)[codes] == 1)
+
     if len(rows):
-        for column in votes.codes.T:
-            codes, totals = column[rows], np.bincount(column, votes.masses)
-            shares[rows] += votes.code_weights[codes] * (totals[codes] == 1) / cast[rows]
+        shares[rows] = sum(spread(left_alone, votes.codes.T)) / cast[rows]
     return shares.clip(0, 1)
 
 

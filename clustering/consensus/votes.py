@@ -17,6 +17,10 @@ from clustering.parallel import cached_blocks, spread
 from clustering.table.columns import Column, Field, Table
 from clustering.table.distinct import distinct_rows
 
+# Rows are sorted by this many labelings. A cluster's rows then lie close together in memory, and
+# reading them is several times faster.
+SORTING_LABELINGS = 4
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -108,20 +112,32 @@ def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes,
     """The votes of labelings that count from 0, with -1 for no vote; and each item's row."""
     columns = tuple(Column(Field("", "categorical"), labels) for labels in labelings)
     distinct = distinct_rows(Table(columns, len(labelings[0])))
-    width, sizes = len(columns), [int(labels.max()) + 1 for labels in labelings]
+    labelings = [column.values for column in distinct.table.columns]
+    width, sizes = len(labelings), [int(labels.max()) + 1 for labels in labelings]
     offsets = (width + np.cumsum(sizes) - sizes).astype(np.int32)[:, None]
-    codes = np.empty((distinct.table.n_rows, width), Index)
+    empties = np.arange(width, dtype=np.int32)[:, None]
+    places = _sorted_places(labelings[:SORTING_LABELINGS])
+    codes, masses = np.empty((len(places), width), Index), np.empty(len(places))
+    masses[places] = distinct.masses
 
     def fill(rows: slice) -> None:
-        block = np.array([column.values[rows] for column in distinct.table.columns])
-        codes[rows] = np.where(
-            block < 0, np.arange(width, dtype=np.int32)[:, None], block + offsets
-        ).T
+        block = np.array([labels[rows] for labels in labelings])
+        codes[places[rows]] = np.where(block < 0, empties, block + offsets).T
 
     spread(fill, cached_blocks(len(codes), width))
     weights = weights / weights.sum()
     code_weights = np.concatenate([np.zeros(width), np.repeat(weights, sizes)])
-    return Votes(codes, distinct.masses, weights, code_weights), distinct.index
+    return Votes(codes, masses, weights, code_weights), places[distinct.index]
+
+
+def _sorted_places(labelings: Sequence[Integers]) -> Integers:
+    """Each row's place when the rows are sorted by their labels, an empty cell first."""
+    order = np.arange(len(labelings[0]))
+    for labels in labelings:
+        order = order[members_of((labels[order] + 1).astype(Index))[1]]
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def members_of(labels: Integers) -> tuple[Integers, Integers]:
