@@ -5,7 +5,6 @@ import { $, attempt, element, latest } from "./dom.js";
 import { nameOf, rememberName, showHistory } from "./history.js";
 
 const POLL_MILLISECONDS = 250;
-const UNLABELLED = ["embedding", "distances"];
 // Each output's link, button, query and file ending. The first that a job has is the main one.
 const DOWNLOADS = [
   ["labels", "Download labels", "?format=csv", "csv"],
@@ -94,8 +93,7 @@ function showReport(page) {
 }
 
 function downloads(job, path) {
-  const made = ([name]) => name in job.links && !(name === "labels" && UNLABELLED.includes(job.method));
-  return DOWNLOADS.filter(made).map(([name, text, query, ending], at) => {
+  return DOWNLOADS.filter(([name]) => name in job.links).map(([name, text, query, ending], at) => {
     const file = `${nameOf(job).replace(/\.\w+$/, "")}-${name}.${ending}`;
     const onclick = attempt(() => save(`${path}/${name}${query}`, file));
     return element("button", { className: at ? "" : "primary", onclick }, text);
