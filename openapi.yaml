@@ -399,13 +399,33 @@ paths:
         minLength: 1
   /v1/jobs/{job_id}/embedding:
     get:
+      parameters:
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - parquet
+        required: false
       responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Embedding'
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
         default:
           $ref: '#/components/responses/Problem'
       summary: The coordinates of each row or node
@@ -420,13 +440,33 @@ paths:
         minLength: 1
   /v1/jobs/{job_id}/matrix:
     get:
+      parameters:
+      - in: query
+        name: format
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - parquet
+        required: false
       responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Matrix'
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
         default:
           $ref: '#/components/responses/Problem'
       summary: The pairwise matrix of a `distances` job

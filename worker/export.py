@@ -3,10 +3,12 @@
 import csv
 import io
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from clustering.arrays import Floats
 from clustering.table.words import is_text
 
 # A spreadsheet runs a cell that starts like this as a formula.
@@ -33,8 +35,19 @@ def as_parquet(rows: pa.Table) -> bytes:
     import pyarrow.parquet
 
     buffer = io.BytesIO()
-    pyarrow.parquet.write_table(rows, buffer)
+    # Trying to make a dictionary of ids or coordinates would take most of the time.
+    repeating = [f.name for f in rows.schema if is_text(f.type) or f.name == "label"]
+    pyarrow.parquet.write_table(rows, buffer, use_dictionary=repeating)
     return buffer.getvalue()
+
+
+def array_table(name: str, ids: pa.ChunkedArray, array: Floats) -> pa.Table:
+    """Beside `id`, an "embedding" has columns x1, x2 and so on, and a "matrix" one for each id."""
+    names = [f"x{at + 1}" for at in range(array.shape[1])]
+    if name == "matrix":
+        names = list(map(str, ids.to_pylist()))
+    columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(array.T)]
+    return pa.table([ids, *columns], ["id", *names])
 
 
 def _inert(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -10,13 +10,13 @@ from service.api.context import desk, succeeded_job
 from service.api.documents import json_response
 from service.api.schemas import (
     EmbeddingSchema,
-    LabelsQuerySchema,
+    FormatQuerySchema,
     LabelsSchema,
     MatrixSchema,
     ResultSchema,
 )
 from service.api.spec import FILE
-from worker.export import as_csv, as_parquet
+from worker.export import array_table, as_csv, as_parquet
 from worker.jobs.files import RESULT, open_output, read_array, read_rows
 from worker.jobs.record import Job
 from worker.problems import Refusal
@@ -24,6 +24,7 @@ from worker.problems import Refusal
 routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
 
 DOWNLOADS = {"csv": (as_csv, "text/csv"), "parquet": (as_parquet, "application/vnd.apache.parquet")}
+AS_FILES = {200: {"content": {type: {"schema": FILE} for _, type in DOWNLOADS.values()}}}
 
 
 @routes.get("/<job_id>/result")
@@ -35,10 +36,8 @@ def get_result(job_id: str) -> Response:
 
 
 @routes.get("/<job_id>/labels")
-@routes.arguments(LabelsQuerySchema, location="query")
-@routes.doc(
-    responses={200: {"content": {type: {"schema": FILE} for _, type in DOWNLOADS.values()}}}
-)
+@routes.arguments(FormatQuerySchema, location="query")
+@routes.doc(responses=AS_FILES)
 @routes.response(200, LabelsSchema)
 def get_labels(query: dict[str, Any], job_id: str) -> Response:
     """A label for each input row or node, in input order"""
@@ -46,25 +45,27 @@ def get_labels(query: dict[str, Any], job_id: str) -> Response:
     rows = read_rows(desk().storage, job)
     if "label" not in rows.column_names:
         raise _not_made(job, "labels")
-    if (format := query.get("format")) in DOWNLOADS:
-        write, mimetype = DOWNLOADS[format]
-        headers = {"Content-Disposition": f"attachment; filename=labels.{format}"}
-        return Response(write(rows.select(["id", "label"])), mimetype=mimetype, headers=headers)
+    if (format := query.get("format", "")) in DOWNLOADS:
+        return _download(rows.select(["id", "label"]), "labels", format)
     return json_response(labels_document(rows))
 
 
 @routes.get("/<job_id>/embedding")
+@routes.arguments(FormatQuerySchema, location="query")
+@routes.doc(responses=AS_FILES)
 @routes.response(200, EmbeddingSchema)
-def get_embedding(job_id: str) -> Response:
+def get_embedding(query: dict[str, Any], job_id: str) -> Response:
     """The coordinates of each row or node"""
-    return _array_response(succeeded_job(job_id), "embedding")
+    return _array_response(succeeded_job(job_id), "embedding", query.get("format", ""))
 
 
 @routes.get("/<job_id>/matrix")
+@routes.arguments(FormatQuerySchema, location="query")
+@routes.doc(responses=AS_FILES)
 @routes.response(200, MatrixSchema)
-def get_matrix(job_id: str) -> Response:
+def get_matrix(query: dict[str, Any], job_id: str) -> Response:
     """The pairwise matrix of a `distances` job"""
-    return _array_response(succeeded_job(job_id), "matrix")
+    return _array_response(succeeded_job(job_id), "matrix", query.get("format", ""))
 
 
 def labels_document(rows: pa.Table) -> dict[str, Any]:
@@ -72,13 +73,20 @@ def labels_document(rows: pa.Table) -> dict[str, Any]:
     return {plural.get(name, name): rows[name] for name in rows.column_names}
 
 
-def _array_response(job: Job, name: str) -> Response:
+def _array_response(job: Job, name: str, format: str) -> Response:
     if f"{name}.npy" not in (job.files or ()):
         raise _not_made(job, name)
     storage = desk().storage
-    return json_response(
-        {"ids": read_rows(storage, job)["id"], name: read_array(storage, job, name)}
-    )
+    ids, array = read_rows(storage, job)["id"], read_array(storage, job, name)
+    if format in DOWNLOADS:
+        return _download(array_table(name, ids, array), name, format)
+    return json_response({"ids": ids, name: array})
+
+
+def _download(table: pa.Table, name: str, format: str) -> Response:
+    write, mimetype = DOWNLOADS[format]
+    headers = {"Content-Disposition": f"attachment; filename={name}.{format}"}
+    return Response(write(table), mimetype=mimetype, headers=headers)
 
 
 def _not_made(job: Job, name: str) -> Refusal:

@@ -109,7 +109,7 @@ class ResultSchema(OpenSchema):
     timings = fields.Dict(values=fields.Float(), metadata={"description": "Seconds by stage."})
 
 
-class LabelsQuerySchema(Schema):
+class FormatQuerySchema(Schema):
     format = choice("json", "csv", "parquet")
 
 

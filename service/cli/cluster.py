@@ -8,12 +8,12 @@ import click
 from service.cli.failure import BAD_USAGE, EXIT_CODES, Failure, plain_failures
 from service.cli.flags import Sectioned, given_options, option_flags
 from service.cli.session import (
-    keep_pandas_out,
     path_flag,
     progress_bar,
     rereadable,
     shared_flags,
     show,
+    spare_overheads,
 )
 from service.cli.summary import describe_preview, describe_result
 from service.cli.targets import check_targets, write
@@ -81,7 +81,7 @@ def cluster(
     _refuse_unmade(request, paths)
     check_targets(paths, [file])
     if not url or paths:
-        keep_pandas_out()
+        spare_overheads()
     with rereadable(file) as source:
         if url:
             from service.cli.remote import Service
@@ -131,20 +131,19 @@ def _refuse_unmade(request: Request, paths: dict[str, str]) -> None:
 def _write_outputs(
     job: "LocalJob | RemoteJob", request: Request, source: BinaryIO, paths: dict[str, str]
 ) -> None:
-    from service.cli.tables import write_array, write_copy, write_labels
-    from worker.reading.read import read_copy
+    from service.cli.tables import write_copy, write_rows
 
     for flag, path in paths.items():
-        name = "embedding" if flag == "--save-embedding" else ARRAYS.get(request.method.name)
         if flag == "--report":
             write(path, job.report())
         elif flag == "--save-model":
             write(path, job.model())
         elif flag == "--write-back":
-            source.seek(0)
+            from worker.reading.read import read_copy
+
             sheet = read_copy(source, request.options, Settings.from_environment())
-            write_copy(path, sheet, request.options.kind, job.rows())
-        elif name:
-            write_array(path, name, *job.array(name))
+            write_copy(path, sheet, request.options.kind, job.table("labels"))
+        elif flag == "--save-embedding":
+            write_rows(path, job.table("embedding"))
         else:
-            write_labels(path, job.rows().select(["id", "label"]))
+            write_rows(path, job.table(ARRAYS.get(request.method.name, "labels")))

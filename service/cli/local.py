@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from clustering.arrays import Floats
 from clustering.reporting import Progress
 from worker.execution import execute
+from worker.export import array_table
 from worker.methods.catalogue import Request
 from worker.methods.output import Output
 from worker.settings import Settings
@@ -27,11 +27,12 @@ class LocalJob:
     def result(self) -> dict[str, Any]:
         return self.output.summary
 
-    def rows(self) -> pa.Table:
-        return self.output.rows
-
-    def array(self, name: str) -> tuple[pa.ChunkedArray, Floats]:
-        return self.output.rows["id"], self.output.arrays[name]
+    def table(self, name: str) -> pa.Table:
+        """The "labels", the "embedding" or the "matrix", as HTTP gives them."""
+        rows = self.output.rows
+        if name == "labels":
+            return rows.select(["id", "label"])
+        return array_table(name, rows["id"], self.output.arrays[name])
 
     def report(self) -> bytes:
         from worker.report.page import draw_report

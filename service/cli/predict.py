@@ -10,12 +10,12 @@ from clustering.reporting import Progress
 from service.cli.failure import BAD_USAGE, EXIT_CODES, Failure, plain_failures
 from service.cli.flags import Sectioned
 from service.cli.session import (
-    keep_pandas_out,
     path_flag,
     progress_bar,
     rereadable,
     shared_flags,
     show,
+    spare_overheads,
 )
 from service.cli.summary import describe_result
 from service.cli.targets import check_targets
@@ -56,8 +56,8 @@ def predict(
       fiedler cluster customers.csv -k 4 --save-model segments.zip
       fiedler predict segments.zip new.csv -o labels.csv
     """
-    keep_pandas_out()
-    from service.cli.tables import write_copy, write_labels
+    spare_overheads()
+    from service.cli.tables import write_copy, write_rows
     from worker.models.codec import decode_model
     from worker.reading.read import read_new_rows
 
@@ -78,11 +78,10 @@ def predict(
             saved = decode_model(stored[0].read())
             rows, result = _here(saved, source, progress)
         if out:
-            write_labels(out, rows)
+            write_rows(out, rows)
         if write_back:
             if url:
                 saved = decode_model(service.call("GET", f"/v1/models/{model}/file"))
-            source.seek(0)
             fields, limits = saved.model.fields, Settings.from_environment()
             copy = read_new_rows(source, fields, limits, saved.id_column, saved.names, copying=True)
             write_copy(write_back, copy, "table", rows)
@@ -101,15 +100,21 @@ def _here(saved: "SavedModel", source: BinaryIO, progress: Progress) -> Labelled
 def _on_service(service: "Service", model: str, source: BinaryIO, progress: Progress) -> Labelled:
     import numpy as np
 
-    from service.cli.remote import rows_of
-
     answer = service.upload(f"/v1/models/{model}/predict", source)
     if "labels" not in answer:
         job = service.follow(answer, progress)
-        return job.rows(), job.result()
+        return _rows(service.document("GET", f"/v1/jobs/{job.id}/labels")), job.result()
     warnings, sizes = answer.pop("warnings"), np.bincount(answer["labels"]).tolist()
     n_clusters = service.document("GET", f"/v1/models/{model}")["n_clusters"]
     sizes += [0] * (n_clusters - len(sizes))
     clusters = [{"label": label, "size": size} for label, size in enumerate(sizes)]
     counts = {"n_rows": sum(sizes), "n_clusters": n_clusters}
-    return rows_of(answer), counts | {"clusters": clusters, "warnings": warnings}
+    return _rows(answer), counts | {"clusters": clusters, "warnings": warnings}
+
+
+def _rows(document: dict[str, Any]) -> "pa.Table":
+    """A labels document as the table that it was made from."""
+    import pyarrow as pa
+
+    singular = {"ids": "id", "labels": "label"}
+    return pa.table({singular.get(name, name): cells for name, cells in document.items()})

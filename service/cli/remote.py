@@ -17,8 +17,6 @@ from worker.settings import MEGABYTE
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from clustering.arrays import Floats
-
 BUSY = (429, 502, 503, 504)
 TIMEOUT = urllib3.Timeout(connect=10, read=300)
 # Short enough for the bar to move.
@@ -123,17 +121,13 @@ class RemoteJob:
     id: str
 
     def result(self) -> dict[str, Any]:
-        return self._document("result") | {"job": self.id}
+        return self.service.document("GET", f"/v1/jobs/{self.id}/result") | {"job": self.id}
 
-    def rows(self) -> "pa.Table":
-        return rows_of(self._document("labels"))
+    def table(self, name: str) -> "pa.Table":
+        import pyarrow.parquet
 
-    def array(self, name: str) -> "tuple[pa.ChunkedArray, Floats]":
-        import numpy as np
-        import pyarrow as pa
-
-        document = self._document(name)
-        return pa.chunked_array([document["ids"]]), np.array(document[name], float)
+        content = self.service.call("GET", f"/v1/jobs/{self.id}/{name}?format=parquet")
+        return pyarrow.parquet.ParquetFile(io.BytesIO(content)).read()
 
     def report(self) -> bytes:
         return self.service.call("GET", f"/v1/jobs/{self.id}/report")
@@ -145,14 +139,3 @@ class RemoteJob:
             return self.service.call("GET", f"/v1/models/{kept['id']}/file")
         finally:
             self.service.call("DELETE", f"/v1/models/{kept['id']}")
-
-    def _document(self, name: str) -> dict[str, Any]:
-        return self.service.document("GET", f"/v1/jobs/{self.id}/{name}")
-
-
-def rows_of(document: dict[str, Any]) -> "pa.Table":
-    """A labels document as the table that it was made from."""
-    import pyarrow as pa
-
-    singular = {"ids": "id", "labels": "label"}
-    return pa.table({singular.get(name, name): cells for name, cells in document.items()})

@@ -1,5 +1,7 @@
 """What `cluster` and `predict` share: their common flags, the input, the bar and the printing."""
 
+import atexit
+import gc
 import json
 import shutil
 import sys
@@ -14,6 +16,7 @@ from clustering.reporting import Progress
 from service.cli.flags import Flag
 
 BAR_STEPS = 100
+YOUNG_OBJECTS = 100_000
 OUTPUT, SERVICE = "Output", "On a service"
 
 
@@ -83,10 +86,13 @@ def progress_bar() -> Iterator[Progress]:
         progress("done", 1)
 
 
-def keep_pandas_out() -> None:
-    """Where pandas is installed, Arrow imports it to look at the first list or array that it is
-    given, which takes longer than a small job. Arrow remembers that it was not found.
-    """
+def spare_overheads() -> None:
+    """Each of these takes longer than a small job."""
+    # Searching the libraries' objects for cycles, as they are imported and at exit.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
+    # Where pandas is installed, Arrow imports it to look at the first list that it is given.
+    # Arrow remembers that it was not found.
     import pyarrow as pa
 
     class NoPandas:

@@ -7,7 +7,16 @@ from typing import Any
 
 MOST_CLUSTERS, MOST_COLUMNS = 20, 100
 # Members of a result that the first lines already tell, or that only a program wants.
-TOLD = {"format", "method", "kind", "n_rows", "n_clusters", "n_columns"}
+TOLD = {
+    "format",
+    "method",
+    "kind",
+    "n_rows",
+    "n_clusters",
+    "n_columns",
+    "k_measure",
+    "explained_rows",
+}
 # Text from a file must not steer the terminal.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

@@ -8,7 +8,6 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering.arrays import Floats
 from clustering.errors import InputError
 from clustering.table.cells import is_opaque
 from service.cli.targets import suffix_of, write
@@ -16,23 +15,16 @@ from worker.export import as_csv, as_parquet
 from worker.reading.sheet import Sheet
 
 
-def write_labels(path: str, rows: pa.Table) -> None:
-    if suffix_of(path) == ".npy":
-        _write_npy(path, rows["label"].to_numpy())
-    else:
+def write_rows(path: str, rows: pa.Table) -> None:
+    """An npy file has no ids: it holds the labels alone, or else the array."""
+    if suffix_of(path) != ".npy":
         _write_table(path, rows)
-
-
-def write_array(path: str, name: str, ids: pa.ChunkedArray, array: Floats) -> None:
-    """An embedding has columns x1, x2 and so on, and a matrix has one for each id."""
-    if suffix_of(path) == ".npy":
-        _write_npy(path, array)
         return
-    names = [f"x{at + 1}" for at in range(array.shape[1])]
-    if name == "matrix":
-        names = list(map(str, ids.to_pylist()))
-    columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(array.T)]
-    _write_table(path, pa.table([ids, *columns], ["id", *names]))
+    labelled = rows.column_names[1:2] == ["label"] and pa.types.is_integer(rows.column(1).type)
+    array = rows["label"].to_numpy() if labelled else np.column_stack(rows.columns[1:])
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    write(path, content.getvalue())
 
 
 def write_copy(path: str, sheet: Sheet, kind: str, rows: pa.Table) -> None:
@@ -74,9 +66,3 @@ def _write_table(path: str, table: pa.Table, delimiter: str = ",") -> None:
         usual = delimiter if suffix != ".csv" or delimiter == ";" else ","
         content = as_csv(table, "\t" if suffix == ".tsv" else usual)
     write(path, content)
-
-
-def _write_npy(path: str, array: Floats) -> None:
-    content = io.BytesIO()
-    np.save(content, array, allow_pickle=False)
-    write(path, content.getvalue())

@@ -1,5 +1,6 @@
 """`fiedler cluster` and `fiedler predict`, here and on a real service."""
 
+import io
 import json
 import os
 import pty
@@ -217,3 +218,16 @@ def test_a_command_loads_only_what_it_needs(line, heavy):
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     # A module that was only looked for is listed too, but its parts are not.
     assert not heavy & {name.split(".")[0] for n in lines if "." in (name := n.split()[-1])}
+
+
+@pytest.mark.parametrize("name", ["embedding", "matrix"])
+def test_an_array_is_downloaded_in_every_format(service, name):
+    method = {"embedding": "spectral", "matrix": "distances"}[name]
+    job = service.run(as_csv(FRAME), method=method, id_column="key")
+    expected = service.output(job, name)
+    for format, read in (("csv", table), ("parquet", pd.read_parquet)):
+        answer = service.get(f"/v1/jobs/{job['id']}/{name}?format={format}")
+        assert answer.headers["Content-Disposition"] == f"attachment; filename={name}.{format}"
+        made = read(io.BytesIO(answer.content))
+        assert made.pop("id").tolist() == expected["ids"]
+        assert np.allclose(made, expected[name])

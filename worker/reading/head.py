@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import clevercsv
-
 from clustering.errors import InputError
 from clustering.options.reading import DELIMITERS
 from worker.reading.content import not_a_table
@@ -93,6 +91,8 @@ def _lines(content: bytes, start: int, stop: int) -> Iterator[str]:
 
 
 def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
+    import clevercsv  # Slow to load, and the other formats do without it.
+
     count = max(2, min(SNIFFED_LINES, SNIFFED_BYTES // len(lines[-1])))
     sample = "".join(lines[:count] if count == SNIFFED_LINES else lines[-count:])
     # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
