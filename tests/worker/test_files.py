@@ -159,6 +159,7 @@ def test_objects_and_vectors_become_columns():
         ("0,1\n1,0\n2,2\n", None),
         ("1.5,oops,3\n2.5,1,4\n3.5,2,6\n", None),
         ("a,x\nb,y\na,y\nb,x\n", None),
+        ("a,x\na,x\nb,y\nb,y\n", None),
         ("colour,size\nred,S\nblue,M\nred,M\n", ["colour", "size"]),
         ("0,1\n0.5,1.5\n2.5,0.25\n", ["0", "1"]),
         ("land,2021,2022\nA,1.5,3\nB,2.5,4\n", ["land", "2021", "2022"]),
@@ -222,6 +223,11 @@ def test_a_surprise_past_the_first_lines_is_met():
     read = Read(LONG + "n/a,soon\n  \n2.5,1\n")
     assert read.values["x"][-3:] == [399.5, None, 2.5]
     assert "row 401: 'soon'" in read.warnings["stray_cells"]
+
+
+def test_a_long_quoted_cell_is_one_cell():
+    frame = pd.DataFrame({"x": [1.5, 2.5, 3.5] * 3, "vector": str([0.125, -0.5] * 1500)})
+    assert sheet_of(frame.to_csv(index=False)).cells.to_pydict() == frame.to_dict("list")
 
 
 def test_a_cell_may_run_over_lines():
@@ -305,3 +311,17 @@ def test_deep_nesting_is_refused(depth, opening, closing):
 def test_an_identifier_is_not_held_to_the_limit_on_levels():
     rows = [{"who": f"u{at}", "x": at / 7} for at in range(50)]
     assert list(Read(rows, {"max_levels": 10}).values) == ["x"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_dialect_is_found_whatever_the_width_and_the_prose(seed):
+    rng = np.random.default_rng(seed)
+    words = ["the", "parcel", "late;", "we", "paid,", "1,5", "it's", "a|b", "\n", '"fine"']
+    n_rows, width, length = (rng.choice(sizes) for sizes in ([4, 60], [1, 5, 400], [1, 8, 200]))
+    frame = pd.DataFrame(rng.normal(size=(n_rows, width)).round(rng.choice([1, 9]))).add_prefix("v")
+    used = words[: rng.integers(2, len(words) + 1)]
+    notes = ["a " + " ".join(rng.choice(used, length)) for _ in range(n_rows)]
+    frame.insert(int(rng.integers(width + 1)), "note", notes)
+    delimiter, mark = rng.choice([",.", ";,", "\t.", "\t,"])
+    cells = sheet_of(frame.to_csv(index=False, sep=delimiter, decimal=mark)).cells
+    assert cells.to_pydict() == frame.to_dict("list")

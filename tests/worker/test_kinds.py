@@ -68,6 +68,7 @@ def test_names_of_items_and_of_labelings_are_not_votes():
     named = "item,p\n" + "".join(f"item{at},{at % 2}\n" for at in range(30))
     assert sheet_of(named, "labelings").cells.column_names == ["p"]
     assert sheet_of("a,x\nb,y\na,y\n", "labelings").cells.num_rows == 3
+    assert sheet_of("x,p\nx,p\ny,q\ny,q\n", "labelings").cells.num_rows == 4
     assert "'q'" in sheet_of("p,q\n1,NA\n2,1\n", "labelings").warnings[0].message
 
 

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import replace
-from importlib import import_module
 from typing import BinaryIO
 
 from clustering.reporting import Progress, silent
@@ -29,9 +28,6 @@ def run(desk: Desk, job: Job, source: BinaryIO, progress: Progress) -> Output:
 
 def warm_up() -> None:
     """Predict with a stored model of every distance and graph. The API does this too."""
-    # The reader loads these only for a file with an unusual dialect or encoding.
-    for module in ("clevercsv", "charset_normalizer"):
-        import_module(module)
     for kind, options, content in spectral_table.rehearsals():
         request = load_request("spectral", kind, options)
         fitted = execute(request, io.BytesIO(content), silent, Settings())

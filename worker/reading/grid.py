@@ -154,7 +154,10 @@ class Grid:
             return corner or words > 0 or (len(row) == self.width - 1 and _counts_up(row))
         if values:
             return words >= values or (presume and self._is_numbered(row, words))
-        later = [other for other in self.rows[at + 1 :] if other != row]
+        later = self.rows[at + 1 :]
+        # Files that were joined repeat their header, but seldom.
+        if purpose.options.kind != "labelings" and later.count(row) <= len(later) / 10:
+            later = [other for other in later if other != row]
         recurring = sum(
             any(other[place : place + 1] == [cell] for other in later)
             for place, cell in enumerate(row)

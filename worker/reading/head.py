@@ -2,6 +2,7 @@
 
 import csv
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,11 +13,14 @@ from worker.reading.purpose import Purpose
 
 # The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
 HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000
-SNIFFED_LINES, SNIFFED_BYTES = 30, 8000
+SNIFFED_LINES, SNIFFED_WIDTH = 30, 1000
+# The sniffer keeps a setting for the whole process, and the API predicts on several threads.
+SNIFFING = threading.Lock()
 SNIFFED = ",;\t|"
 # No line has this many delimiters for each column that is allowed, even with text in its cells.
 DELIMITERS_PER_COLUMN = 50
 LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+QUOTED = re.compile(r'"(?:[^"]++|"")*+"?')
 NO_BARE_WORDS = re.compile(r'(?:"[^"]*+"|[-+.\d\s]|[eE][-+\d]|NA|nan|TRUE|FALSE)*+')
 MARKUP = re.compile(r"\s*<(!doctype|html|table|\?xml)", re.IGNORECASE)
 JSON_LINE = re.compile(r'\s*(\[|\[?\{"[^"]*": ?.*\}[],]?)\s*')
@@ -93,13 +97,16 @@ def _lines(content: bytes, start: int, stop: int) -> Iterator[str]:
 def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
     import clevercsv  # Slow to load, and the other formats do without it.
 
-    count = max(2, min(SNIFFED_LINES, SNIFFED_BYTES // len(lines[-1])))
-    sample = "".join(lines[:count] if count == SNIFFED_LINES else lines[-count:])
+    # What is in quotes says nothing of the dialect, and the sniffer refuses the NULs that pad
+    # the cells of some exports.
+    sample = QUOTED.sub('"x"', "".join(lines).replace("\0", ""))
+    rows = sample.rstrip().splitlines()[:SNIFFED_LINES] or [""]
     # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
-    last = sample.rstrip().rpartition("\n")[2]
-    spaced = purpose.is_matrix or purpose.options.kind == "edges" or NO_BARE_WORDS.fullmatch(last)
-    # The sniffer refuses the NULs that pad the cells of some exports.
-    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), SNIFFED + " " * bool(spaced))
+    spaced = purpose.is_matrix or purpose.options.kind == "edges" or NO_BARE_WORDS.fullmatch(rows[-1])
+    with SNIFFING:
+        dialect = clevercsv.Detector().detect(
+            "\n".join(row[:SNIFFED_WIDTH] for row in rows), SNIFFED + " " * bool(spaced)
+        )
     if dialect is None:
         raise InputError("unreadable_file", "It is unclear what parts the cells. Set delimiter.")
     return dialect.delimiter or ","
