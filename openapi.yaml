@@ -408,6 +408,7 @@ paths:
           - json
           - csv
           - parquet
+          - npy
         required: false
       responses:
         '422':
@@ -423,6 +424,10 @@ paths:
                 type: string
                 format: binary
             application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+            application/x-npy:
               schema:
                 type: string
                 format: binary
@@ -449,6 +454,7 @@ paths:
           - json
           - csv
           - parquet
+          - npy
         required: false
       responses:
         '422':
@@ -464,6 +470,10 @@ paths:
                 type: string
                 format: binary
             application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+            application/x-npy:
               schema:
                 type: string
                 format: binary

@@ -1,6 +1,6 @@
-"""Files: each format from bytes to typed columns, and the command line's cold start"""
+"""Files: each format from bytes to typed columns, downloads, and the command line's cold start"""
 
-import subprocess
+import io
 import sys
 from functools import partial
 
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.bench import timed
+from benchmarks.bench import timed, timed_process
 from clustering.parallel import use_threads
 from clustering.table.features import read_features
 from tests.support.gallery import as_csv, mixed
@@ -75,9 +75,12 @@ def shapes(bench):
     compare(bench, "Read a long csv", as_csv(mixed(1_000_000, bench.seed)[0]), peers)
     wide = pd.DataFrame(rng.normal(size=(10_000, 1000)).round(5)).add_prefix("v")
     compare(bench, "Read a wide csv", as_csv(wide), peers, repeats=2)
+    words = np.array(["red", "green", "blue", "grey", "other"])
+    categories = pd.DataFrame(words[rng.integers(5, size=(50_000, 200))]).add_prefix("c")
+    compare(bench, "Read a csv of categories", as_csv(categories), peers, repeats=2)
     matrix = pd.DataFrame(rng.random((5000, 5000)).round(4)).add_prefix("v")
     compare(bench, "Read a matrix", as_csv(matrix), peers, "distances", repeats=1)
-    ends = rng.integers(1_000_000, size=(2, 10_000_000))
+    ends = rng.integers(1_000_000, size=(2, 5_000_000))
     edges = pa.table({"source": ends[0], "target": ends[1], "weight": ends[0] % 9 - 4})
     content = written(lambda file: pyarrow.csv.write_csv(edges, file))
     compare(bench, "Read edges", content, peers, "edges", repeats=2)
@@ -106,21 +109,51 @@ def written_by_people(bench):
 
 
 def previews(bench):
-    for n_rows in (1000, 100_000):
-        content = as_csv(mixed(n_rows, bench.seed)[0])
-        post = partial(bench.service.post, "/v1/jobs?validate_only=true", files={"file": content})
-        ours = timed(post)
-        bench.row("Preview over HTTP", ours, f"{ours.value.json()['n_rows']:,} rows")
+    frame, _ = mixed(100_000, bench.seed)
+    records = f'{{"data": {frame.to_json(orient="records")}}}'.encode()
+    uploads = {
+        "1,000 rows of CSV": {"files": {"file": as_csv(frame[:1000])}},
+        "100,000 rows of CSV": {"files": {"file": as_csv(frame)}},
+        "100,000 inline records": {
+            "data": records,
+            "headers": {"Content-Type": "application/json"},
+        },
+    }
+    for name, upload in uploads.items():
+        ours = timed(partial(bench.service.post, "/v1/jobs?validate_only=true", **upload))
+        bench.row(f"Preview over HTTP, {name}", ours, f"{ours.value.json()['n_rows']:,} rows")
+
+
+def downloads(bench):
+    """The peer only encodes the same table, in this process."""
+    job = bench.service.run(as_csv(mixed(1_000_000, bench.seed)[0]), n_clusters=6)
+    writers = {
+        "json": lambda frame: frame.to_json(orient="values"),
+        "csv": lambda frame: frame.to_csv(index=False),
+        "parquet": lambda frame: frame.to_parquet(),
+    }
+
+    def fetch(name, format):
+        # In one read, since `requests` would take 10 kB at a time.
+        path = f"/v1/jobs/{job['id']}/{name}?format={format}"
+        with bench.service.get(path, stream=True) as answer:
+            answer.raise_for_status()
+            return answer.raw.read()
+
+    for name in ("labels", "embedding"):
+        frame = pd.read_parquet(io.BytesIO(fetch(name, "parquet")))
+        for format, write in writers.items():
+            measures = timed(partial(fetch, name, format)), timed(partial(write, frame), 1)
+            ours, peer = ((m, f"{len(m.value) / 2**20:.0f} MB") for m in measures)
+            bench.row(f"Download 1M rows: {name}, {format}", *ours, f"pandas to_{format}", *peer)
 
 
 def cold_start(bench):
-    def process(*command):
-        return timed(lambda: subprocess.run(command, check=True, capture_output=True))
-
-    bench.row("`fiedler cluster --help`", process(FIEDLER, "cluster", "--help"))
+    bench.row("`fiedler cluster --help`", timed_process(FIEDLER, "cluster", "--help"))
     ours = bench.command(as_csv(mixed(500, bench.seed)[0]), "-k", 6, repeats=3)
-    peer = process(sys.executable, "-c", PEER_SCRIPT, bench.folder / "input", bench.folder / "peer")
+    paths = bench.folder / "input", bench.folder / "peer"
+    peer = timed_process(sys.executable, "-c", PEER_SCRIPT, *paths, repeats=3)
     bench.row("`fiedler cluster`, 500 rows", ours, "", "a script: pandas and KMeans", peer)
 
 
-CASES = [formats, shapes, written_by_people, previews, cold_start]
+CASES = [formats, shapes, written_by_people, previews, downloads, cold_start]

@@ -17,12 +17,13 @@ TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+TEXT_TYPES = {type.id for type in (pa.string(), pa.large_string(), pa.string_view())}
 INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
 
 
 def is_text(type: pa.DataType) -> bool:
     type = type.value_type if pa.types.is_dictionary(type) else type
-    return type in (pa.string(), pa.large_string(), pa.string_view())
+    return type.id in TEXT_TYPES
 
 
 def is_missing_value(word: str) -> bool:

@@ -3,14 +3,15 @@
 from typing import Any
 
 import pyarrow as pa
-from flask import Response
+from flask import Response, send_file
 from flask_smorest import Blueprint
 
 from service.api.context import desk, succeeded_job
 from service.api.documents import json_response
 from service.api.schemas import (
+    ArrayQuerySchema,
     EmbeddingSchema,
-    FormatQuerySchema,
+    LabelsQuerySchema,
     LabelsSchema,
     MatrixSchema,
     ResultSchema,
@@ -23,8 +24,10 @@ from worker.problems import Refusal
 
 routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
 
-DOWNLOADS = {"csv": (as_csv, "text/csv"), "parquet": (as_parquet, "application/vnd.apache.parquet")}
-AS_FILES = {200: {"content": {type: {"schema": FILE} for _, type in DOWNLOADS.values()}}}
+WRITERS = {"csv": as_csv, "parquet": as_parquet}
+TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "npy": "application/x-npy"}
+AS_FILES = {200: {"content": {TYPES[format]: {"schema": FILE} for format in WRITERS}}}
+AS_ARRAYS = {200: {"content": {type: {"schema": FILE} for type in TYPES.values()}}}
 
 
 @routes.get("/<job_id>/result")
@@ -36,7 +39,7 @@ def get_result(job_id: str) -> Response:
 
 
 @routes.get("/<job_id>/labels")
-@routes.arguments(FormatQuerySchema, location="query")
+@routes.arguments(LabelsQuerySchema, location="query")
 @routes.doc(responses=AS_FILES)
 @routes.response(200, LabelsSchema)
 def get_labels(query: dict[str, Any], job_id: str) -> Response:
@@ -45,14 +48,14 @@ def get_labels(query: dict[str, Any], job_id: str) -> Response:
     rows = read_rows(desk().storage, job)
     if "label" not in rows.column_names:
         raise _not_made(job, "labels")
-    if (format := query.get("format", "")) in DOWNLOADS:
+    if (format := query.get("format", "")) in WRITERS:
         return _download(rows.select(["id", "label"]), "labels", format)
     return json_response(labels_document(rows))
 
 
 @routes.get("/<job_id>/embedding")
-@routes.arguments(FormatQuerySchema, location="query")
-@routes.doc(responses=AS_FILES)
+@routes.arguments(ArrayQuerySchema, location="query")
+@routes.doc(responses=AS_ARRAYS)
 @routes.response(200, EmbeddingSchema)
 def get_embedding(query: dict[str, Any], job_id: str) -> Response:
     """The coordinates of each row or node"""
@@ -60,8 +63,8 @@ def get_embedding(query: dict[str, Any], job_id: str) -> Response:
 
 
 @routes.get("/<job_id>/matrix")
-@routes.arguments(FormatQuerySchema, location="query")
-@routes.doc(responses=AS_FILES)
+@routes.arguments(ArrayQuerySchema, location="query")
+@routes.doc(responses=AS_ARRAYS)
 @routes.response(200, MatrixSchema)
 def get_matrix(query: dict[str, Any], job_id: str) -> Response:
     """The pairwise matrix of a `distances` job"""
@@ -77,16 +80,18 @@ def _array_response(job: Job, name: str, format: str) -> Response:
     if f"{name}.npy" not in (job.files or ()):
         raise _not_made(job, name)
     storage = desk().storage
+    if format == "npy":
+        file = open_output(storage, job, f"{name}.npy")
+        return send_file(file, TYPES[format], as_attachment=True, download_name=f"{name}.npy")
     ids, array = read_rows(storage, job)["id"], read_array(storage, job, name)
-    if format in DOWNLOADS:
+    if format in WRITERS:
         return _download(array_table(name, ids, array), name, format)
     return json_response({"ids": ids, name: array})
 
 
 def _download(table: pa.Table, name: str, format: str) -> Response:
-    write, mimetype = DOWNLOADS[format]
     headers = {"Content-Disposition": f"attachment; filename={name}.{format}"}
-    return Response(write(table), mimetype=mimetype, headers=headers)
+    return Response(WRITERS[format](table), mimetype=TYPES[format], headers=headers)
 
 
 def _not_made(job: Job, name: str) -> Refusal:

@@ -109,8 +109,12 @@ class ResultSchema(OpenSchema):
     timings = fields.Dict(values=fields.Float(), metadata={"description": "Seconds by stage."})
 
 
-class FormatQuerySchema(Schema):
+class LabelsQuerySchema(Schema):
     format = choice("json", "csv", "parquet")
+
+
+class ArrayQuerySchema(Schema):
+    format = choice("json", "csv", "parquet", "npy")
 
 
 class IdsSchema(OpenSchema):

@@ -231,3 +231,5 @@ def test_an_array_is_downloaded_in_every_format(service, name):
         made = read(io.BytesIO(answer.content))
         assert made.pop("id").tolist() == expected["ids"]
         assert np.allclose(made, expected[name])
+    stored = service.get(f"/v1/jobs/{job['id']}/{name}?format=npy").content
+    assert np.allclose(np.load(io.BytesIO(stored)), expected[name])

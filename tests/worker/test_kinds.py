@@ -56,6 +56,7 @@ def test_node_names_stay_as_written(content):
 
 
 def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
+    assert sheet_of("A1,B2\n7,A1\n7,8\n8,9\n9,7\n", "edges").cells.num_rows == 5
     assert sheet_of("to,b\nc,d\n", "edges").cells.num_rows == 2
 
 

@@ -75,7 +75,7 @@ def read_npy(content: bytes, purpose: Purpose) -> Sheet:
             return _sheet(pa.table({name: array[name] for name in dtype.names}), purpose)
         columns = list(_transposed(array.reshape(len(array), -1)))
         cells = pa.table(columns, purpose.position_names(len(columns)))
-        return Sheet(_sheet(cells, purpose).cells, has_header=False)
+        return Sheet(without_empty_text(cells), has_header=False)
 
 
 @contextmanager

@@ -113,8 +113,13 @@ class Grid:
         row = list(self.rows[at])
         if self.purpose.options.kind != "edges":
             return not self.purpose.is_matrix
-        nodes = {cell for other in self.rows[at + 1 :] for cell in other}
-        return row == ["0", "1", "2"] or not any(c in nodes or is_value(c) for c in row)
+        return row == ["0", "1", "2"] or not (self._has_node(at) or any(map(is_value, row)))
+
+    def _has_node(self, at: int) -> bool:
+        """Whether one of a row's first two cells recurs as the end of an edge."""
+        row = self.rows[at]
+        ends = {cell for other in self.rows[at + 1 :] if other != row for cell in other[:2]}
+        return not ends.isdisjoint(filled(row[:2]))
 
     def _is_comment(self, at: int) -> bool:
         return bool(COMMENT.match(self.rows[at][0])) and not self._merit(self.rows[at])[0]
@@ -144,6 +149,8 @@ class Grid:
         # One such name may be a node's.
         if self._merit(row)[0] > (purpose.options.kind == "edges"):
             return True
+        if purpose.options.kind == "edges" and self._has_node(at):
+            return False
         if not any(map(is_value, row)) and any(self.holds_values):
             return self._values_and_words(at)[1] > 0 or (presume and len(row) != self.width)
         values, words = self._values_and_words(at)

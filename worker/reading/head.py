@@ -13,7 +13,7 @@ from worker.reading.purpose import Purpose
 
 # The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
 HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000
-SNIFFED_LINES, SNIFFED_WIDTH = 30, 1000
+SNIFFED_LINES, SNIFFED_CHARACTERS = 30, 100_000
 # The sniffer keeps a setting for the whole process, and the API predicts on several threads.
 SNIFFING = threading.Lock()
 SNIFFED = ",;\t|"
@@ -100,13 +100,13 @@ def _sniffed_delimiter(lines: list[str], purpose: Purpose) -> str:
     # What is in quotes says nothing of the dialect, and the sniffer refuses the NULs that pad
     # the cells of some exports.
     sample = QUOTED.sub('"x"', "".join(lines).replace("\0", ""))
-    rows = sample.rstrip().splitlines()[:SNIFFED_LINES] or [""]
+    rows = sample[:SNIFFED_CHARACTERS].rstrip().splitlines()[:SNIFFED_LINES] or [""]
     # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
-    spaced = purpose.is_matrix or purpose.options.kind == "edges" or NO_BARE_WORDS.fullmatch(rows[-1])
+    spaced = (
+        purpose.is_matrix or purpose.options.kind == "edges" or NO_BARE_WORDS.fullmatch(rows[-1])
+    )
     with SNIFFING:
-        dialect = clevercsv.Detector().detect(
-            "\n".join(row[:SNIFFED_WIDTH] for row in rows), SNIFFED + " " * bool(spaced)
-        )
+        dialect = clevercsv.Detector().detect("\n".join(rows), SNIFFED + " " * bool(spaced))
     if dialect is None:
         raise InputError("unreadable_file", "It is unclear what parts the cells. Set delimiter.")
     return dialect.delimiter or ","

@@ -49,6 +49,8 @@ def blank_rows(cells: pa.Table) -> Integers | None:
 
 def without_empty_text(cells: pa.Table) -> pa.Table:
     """With null for every cell of no characters, or of one space."""
+    if not any(map(is_text, set(cells.schema.types))):
+        return cells
     columns = [_with_nulls(column) if is_text(column.type) else column for column in cells.columns]
     return pa.table(columns, cells.column_names)
 
