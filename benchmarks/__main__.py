@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import iter_modules
 
 import benchmarks.suites
-from benchmarks.bench import open_bench
+from benchmarks.bench import HEADER, open_bench
 
 SUITES = [module.name for module in iter_modules(benchmarks.suites.__path__)]
 
@@ -22,7 +22,9 @@ with open_bench(arguments.datasets, arguments.seed) as bench:
     for name in arguments.suites or SUITES:
         suite = import_module(f"benchmarks.suites.{name}")
         print(f"\n### {suite.__doc__.splitlines()[0]}\n")
-        bench.print_header()
+        header = getattr(suite, "HEADER", HEADER)
+        bench.print_cells(*header)
+        bench.print_cells(*["---"] * len(header))
         for case in suite.CASES:
             if arguments.only in case.__name__:
                 case(bench)

@@ -1,5 +1,6 @@
 """What every benchmark case is given: a seed, a real service, a stopwatch and a table."""
 
+import json
 import secrets
 import tempfile
 import time
@@ -12,6 +13,7 @@ from threading import Event, Thread
 
 import pandas as pd
 import psutil
+from sklearn.metrics import adjusted_rand_score
 
 from tests.support.service import FIEDLER, serving
 
@@ -23,6 +25,10 @@ class Measure:
     seconds: float
     value: object
     megabytes: float | None = None
+
+
+def ari(truth, labels):
+    return f"ARI {adjusted_rand_score(truth, labels):.3f}"
 
 
 def timed(work, repeats=3, watched=()):
@@ -64,13 +70,28 @@ def timed_process(*command, repeats=2):
 
 class Bench:
     def __init__(self, stack, datasets, seed):
-        self._stack, self.datasets = stack, datasets
+        self.datasets = datasets
         self.seed = secrets.randbelow(10**6) if seed is None else seed
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self._serving = stack.enter_context(ExitStack())
 
     @cached_property
     def service(self):
-        return self._stack.enter_context(serving(self.folder / "service"))
+        return self._serving.enter_context(serving(self.folder / "service"))
+
+    def restart(self):
+        """The next request starts a new service, whose workers hold no memory from earlier jobs."""
+        self._serving.close()
+        vars(self).pop("service", None)
+
+    def public(self, *groups, most_rows=5000):
+        """(index entry, frame, truth) of each public table in the groups, if a folder was given."""
+        index = json.loads((self.datasets / "index.json").read_text()) if self.datasets else []
+        for entry in index:
+            if entry["group"] in groups:
+                path = self.datasets / entry["file"]
+                frame = pd.read_csv(path, nrows=most_rows, dtype=str, keep_default_na=False)
+                yield entry, frame.drop(columns="label"), frame["label"]
 
     def http(self, data, output="labels", repeats=3, **request):
         """From upload to `output` received. The memory is that of the largest process."""
@@ -100,25 +121,20 @@ class Bench:
         measure.megabytes = measure.megabytes and max(measure.megabytes - before, 0)
         return measure
 
-    def print_header(self):
-        print(f"| {' | '.join(HEADER)} |\n|{'---|' * len(HEADER)}")
+    def print_cells(self, *cells):
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
     def row(self, work, ours, quality="", peer_name="", peer=None, peer_quality=""):
         memory = "" if ours.megabytes is None else f"{ours.megabytes:.0f}"
         seconds, ratio = (
             (f"{peer.seconds:.3g}", f"{peer.seconds / ours.seconds:.3g}") if peer else ("", "")
         )
-        cells = (
-            work,
-            f"{ours.seconds:.3g}",
-            memory,
-            quality,
-            peer_name,
-            seconds,
-            peer_quality,
-            ratio,
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+        own = work, f"{ours.seconds:.3g}", memory, quality
+        self.print_cells(*own, peer_name, seconds, peer_quality, ratio)
+
+
+def declared_types(entry, frame):
+    return {name: "categorical" if name in entry["categorical"] else "numeric" for name in frame}
 
 
 @contextmanager

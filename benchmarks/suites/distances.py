@@ -4,9 +4,8 @@ import gower
 import numpy as np
 import pandas as pd
 from sklearn.cluster import SpectralClustering
-from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.bench import timed
+from benchmarks.bench import ari, timed
 from clustering.parallel import use_threads
 from tests.support.gallery import as_csv, banded_moons, mixed
 from tests.support.metrics import distances, with_gaps
@@ -20,10 +19,6 @@ NAMED = {
         "numeric_distance": "standardised",
     },
 }
-
-
-def ari(truth, labels):
-    return f"ARI {adjusted_rand_score(truth, labels):.3f}"
 
 
 def over_http(bench, work, content, truth, options, repeats=3):

@@ -17,6 +17,8 @@ STEPS = 15
 TOLERANCE = 1e-3
 # Correlations are shrunk by this share, and by more when there are few rows for each column.
 SHRINKAGE = 0.05
+# Enough to keep the covariance of collinear columns invertible.
+LEAST_SHRINKAGE = 1e-3
 # A column's variance is raised by this share of its whole variance, times the chance that two of
 # its cells are equal. A cluster could otherwise win by fixing one few-valued column.
 TIE_VARIANCE = 0.1
@@ -54,7 +56,10 @@ class Fit:
 class Refiner:
     """Fits mixtures to one set of rows."""
 
-    def __init__(self, reader: CellReader, table: Table, masses: Floats) -> None:
+    def __init__(
+        self, reader: CellReader, table: Table, masses: Floats, shrunk: bool = True
+    ) -> None:
+        self._shrunk = shrunk
         self.reader, self.cells, self.masses = reader, reader.read(table), masses.astype(np.float32)
         self.total = float(masses.sum())
         numbers = self.cells.numbers
@@ -162,6 +167,7 @@ class Refiner:
         )
         n_whole, width = whole_sizes.sum(), len(variances)
         kept = (1 - SHRINKAGE) * n_whole / (n_whole + 2 * width + 1)
+        kept = kept if self._shrunk else 1 - LEAST_SHRINKAGE
         covariance = kept * scatter * np.outer(scale, scale)
         np.fill_diagonal(covariance, variances + self._floors)
         return means, covariance

@@ -53,4 +53,9 @@ class Mixtures:
         gain = self.refiner.gain(fit) if fit else 0
         if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
             return False
-        return True if gain > CLEAR_GAIN * np.log(fit.count) else None
+        clear = CLEAR_GAIN * np.log(fit.count)
+        if gain <= clear:
+            return None
+        # Shrunk correlations fit one slanted cloud badly, and then any division of it gains.
+        exact = Refiner(self.refiner.reader, self._few.table, self._few.masses, shrunk=False)
+        return exact.gain(exact.refine(fit.components, fit.count, steps=2)) > clear or None

@@ -28,6 +28,7 @@ from clustering.spectral.partition import Partition
 from clustering.spectral.placers import Choice, graph_choice, place_rows
 from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import Evidence, pairs_needed
+from clustering.trust.valleys import isolation
 
 # A wide kernel links every pair, so it sees this many rows, or this many for each cluster.
 WIDE_ROWS, WIDE_ROWS_PER_CLUSTER = 1000, 15
@@ -101,7 +102,7 @@ class Contest:
             if self._refines and winner.fit:
                 winner = replace(winner, fit=improve(self.mixtures.refiner, winner.fit))
             structured = self.mixtures.has_structure(winner.fit, self.categories is not None)
-        cuts = {}
+        cuts, ceilings = {}, None
         if self.narrow and not compact_only:
             narrow, labels = found[-1], entries[-1].partition.labels
             own = normalised_cut(narrow.graph, labels)
@@ -109,13 +110,14 @@ class Contest:
             cuts = {"narrow": own, "compact": compact}
             if compact > CUT_RATIO * own and self._is_credible(narrow, labels, count):
                 winner = replace(entries[-1], fit=None)
-                # Its own embedding flatters it, so its stability is no evidence.
+                finer = narrow.rough_labels(count + 1, self.rng)
+                ceilings = isolation(narrow.graph, labels, finer)
                 structured = structured or compact > CLEAR_CUT_RATIO * own
                 structured = structured or bool(valleys(self.narrow, count, count, self.rng))
             if self.categories is None and any(one.evidence.decisive for one in self.narrow):
                 structured = True
         about = _describe(winner, bool(winner.fit and self._refines), entries) | {"cuts": cuts}
-        return replace(self._choice(winner), about=about, structured=structured)
+        return replace(self._choice(winner), about=about, structured=structured, ceilings=ceilings)
 
     def clearest(self, count: int) -> Candidate:
         return max(self.narrow, key=lambda found: found.gap(count))

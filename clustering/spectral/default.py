@@ -13,6 +13,7 @@ from clustering.spectral.contest import STARK_GAP, Contest
 from clustering.spectral.placers import Choice, place_rows
 from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import DECISIVE_GAP
+from clustering.trust.stability import stability
 
 # Valleys are sought up to this many clusters, or this many past the last decisive eigengap.
 MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
@@ -20,6 +21,8 @@ MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
 SHAPED_SHARE = 0.02
 # Shapes give way to other clusters this stable. The pieces of one shape stay below 0.4.
 STABLE = 0.5
+# Smaller clusters than this have too few rows near their borders to tell.
+JUDGED_ROWS = 20
 
 
 def choose(
@@ -72,9 +75,11 @@ def _is_shaped(contest: Contest, mixtures: Mixtures, count: int) -> bool:
 
 
 def _is_stable(contest: Contest, choice: Choice, count: int) -> bool:
+    if contest.sample.masses.sum() < JUDGED_ROWS * count:
+        return False
     if contest.is_spatial and not choice.about["compact"]:
         # A narrow graph's embedding would flatter the pieces of a strand.
         choice = contest.at(count, compact_only=True)
     labels, embedding, _, _ = place_rows(choice.placer, contest.sample.table)
     labels = np.unique(labels, return_inverse=True)[1]
-    return bool(choice.stability(embedding, labels, contest.rng).mean() > STABLE)
+    return bool(stability(embedding, labels, contest.rng).mean() > STABLE)

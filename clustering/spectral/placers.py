@@ -71,10 +71,18 @@ class Choice:
     about: dict[str, Any] = field(default_factory=dict)
     # Whether the data has clusters at all, or None to let their stability say.
     structured: bool | None = None
+    # A narrow graph's embedding flatters its own clusters. These cap their stability.
+    ceilings: Floats | None = None
 
-    def stability(self, embedding: Floats, labels: Integers, rng: np.random.Generator) -> Floats:
+    def stability(
+        self, embedding: Floats, labels: Integers, numbering: Integers, rng: np.random.Generator
+    ) -> Floats:
+        """`labels` are the placer's after `numbering`."""
         log_odds = self.placer.log_odds if isinstance(self.placer, Mixture) else None
-        return stability(embedding, labels, rng, log_odds)
+        found = stability(embedding, labels, rng, log_odds)
+        if self.ceilings is None:
+            return found
+        return np.minimum(found, self.ceilings[np.argsort(numbering)[: len(found)]])
 
 
 def graph_choice(

@@ -53,7 +53,7 @@ def cluster_table(
     graph, spectrum = choice.partition.graph, choice.partition.spectrum
     numbering = size_ranks(labels, embedding.shape[1])
     labels = numbering[labels]
-    stabilities = choice.stability(embedding, labels, rng)
+    stabilities = choice.stability(embedding, labels, numbering, rng)
     about, warnings = assess(labels, stabilities, choice.evidence, choice.structured)
     if about["n_clusters"] < embedding.shape[1]:
         message = f"The distance tells only {about['n_clusters']} groups of rows apart."

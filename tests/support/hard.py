@@ -44,7 +44,10 @@ def duplicates(n_rows, seed):
 
 def half_missing(n_rows, seed):
     frame, truth = gallery.mixed(n_rows, seed, separation=2)
-    return gallery.with_gaps(frame, 0.5, seed), truth
+    gapped = gallery.with_gaps(frame, 0.5, seed + 1)
+    # A line with no cells is not a row.
+    kept = gapped.notna().any(axis=1)
+    return gapped[kept], truth[kept]
 
 
 def skewed(n_rows, seed):
