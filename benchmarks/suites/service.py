@@ -1,5 +1,6 @@
 """The service itself"""
 
+import gc
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -68,11 +69,13 @@ def status_polls(bench):
         urllib3.PoolManager(maxsize=32) as http,
         ThreadPoolExecutor(32) as clients,
     ):
+        gc.freeze()  # or this client's own pauses would be timed
         polls = []
         for due in time.perf_counter() + np.arange(0, POLL_SECONDS, 1 / POLLS_A_SECOND):
             time.sleep(max(0, due - time.perf_counter()))
             polls.append(clients.submit(poll, due))
         times = [each.result() for each in polls]
+        gc.unfreeze()
     work = f"Status poll, p99 at {POLLS_A_SECOND} a second, both workers busy"
     bench.row(work, Measure(np.quantile(times, 0.99), None), _spread(times))
 

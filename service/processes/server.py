@@ -1,5 +1,6 @@
-"""Two adjustments to gunicorn: its log, and how it closes connections."""
+"""Adjustments to gunicorn: its pauses, how it closes connections, and its log."""
 
+import gc
 import logging
 import socket
 from contextlib import suppress
@@ -14,6 +15,12 @@ from worker.settings import Settings
 
 
 class Server(ThreadWorker):
+    def run(self) -> None:
+        """A full collection would otherwise walk every loaded library, while all requests wait."""
+        gc.collect()
+        gc.freeze()
+        super().run()
+
     def handle(self, conn: Any) -> Any:
         """gunicorn waits up to 2 s for a client to hang up, in the loop that serves all clients.
         Waiting in the request's own thread leaves that loop nothing to wait for."""
