@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from clustering.affinity.graph import Graph
@@ -14,13 +15,16 @@ from clustering.parallel import cached_blocks
 SAME = 1e-9
 # An eigenvector that a step all but erases cannot be restored from its average.
 LEAST_SHRINKAGE = 1e-4
+# No link is weaker than exp(-this) of a row's strongest, since subnormal numbers are slow.
+LARGEST_EXPONENT = 60
 
 
 @dataclass(frozen=True)
 class Links:
     """A row's affinity to node j is masses[j] exp(-d^2 / (s widths[j])).
 
-    The row's own width s is that of its nearest node.
+    The row's own width s is that of its nearest node. Affinities are worked out as shares of the
+    row's strongest, so that those of a far row do not all underflow.
     """
 
     nodes: Points
@@ -36,7 +40,10 @@ class Links:
         # With a line for each rank rather than each row, the sums below run along memory.
         ranked = np.ascontiguousarray(near.T)
         widths = self.widths[ranked]
-        shares = _normalised(squares.T / widths / widths[0], self.masses[ranked])
+        exponents = squares.T / widths / widths[0]
+        shares = _decayed(exponents.min(axis=0) - exponents, exponents.dtype)
+        shares *= self.masses[ranked].astype(shares.dtype)
+        shares /= shares.sum(axis=0)
         return by_rows(near, shares.T, len(self.nodes))
 
     def extend(
@@ -55,9 +62,7 @@ class Links:
                 squares[:, 0],
             )
         else:
-            pieces = cached_blocks(len(rows), len(self.nodes))
-            parts = [self._average_all(metric, rows[piece], vectors) for piece in pieces]
-            averages, nearest, least = map(np.concatenate, zip(*parts, strict=True))
+            averages, nearest, least = self._average_all(metric, rows, vectors)
         averages *= gains
         same = np.flatnonzero(least <= SAME * self.widths[nearest] ** 2)
         # Under Gower's distance, a node with gaps is 0 from every row that shares its few cells.
@@ -66,19 +71,30 @@ class Links:
         return averages, least
 
     def _average_all(self, metric: Metric, rows: Points, vectors: Floats) -> tuple[Floats, ...]:
-        squares = metric.squared(rows, self.nodes)
-        nearest = squares.argmin(axis=1)
-        least = squares[np.arange(len(rows)), nearest]
-        squares /= self.widths.astype(squares.dtype)
-        squares /= self.widths[nearest, None].astype(squares.dtype)
-        strongest = np.exp(-squares[np.arange(len(rows)), nearest]) * self.masses[nearest]
-        shares = _normalised(squares.T, self.masses[:, None]).T
-        averages = shares @ vectors
+        """The averages over all the nodes, each row's nearest node, and its squared distance."""
+        measure = metric.towards(self.nodes)
+        # One product then gives each row's weighted sums and, in the last column, its degree.
+        weighted = np.column_stack([vectors * self.masses[:, None], self.masses]).astype(np.float32)
+
+        def add_up(piece: slice) -> tuple[Floats, ...]:
+            squares = measure(rows[piece])
+            nearest = squares.argmin(axis=1)
+            least = squares[np.arange(len(squares)), nearest]
+            inverses = (1 / self.widths).astype(squares.dtype)
+            squares *= inverses
+            offsets = squares.min(axis=1)
+            squares -= offsets[:, None]
+            squares *= -inverses[nearest, None]
+            sums = _decayed(squares, np.float32) @ weighted
+            return sums, offsets * inverses[nearest], nearest, least
+
+        parts = map(add_up, cached_blocks(len(rows), len(self.nodes)))
+        sums, offsets, nearest, least = map(np.concatenate, zip(*parts, strict=True))
+        sums = sums.astype(float)
         if self.teleport:
-            degrees = strongest / shares[np.arange(len(rows)), nearest]
-            spread = (self.teleport / (degrees + self.teleport))[:, None]
-            averages += spread * (self.masses @ vectors / self.masses.sum() - averages)
-        return averages, nearest, least
+            sums *= np.exp(-offsets)[:, None]
+            sums += self.teleport / self.masses.sum() * weighted.sum(axis=0, dtype=float)
+        return sums[:, :-1] / sums[:, -1:], nearest, least
 
 
 def gains_of(graph: Graph, vectors: Floats) -> Floats:
@@ -97,11 +113,6 @@ def by_rows(near: Integers, values: Floats, width: int) -> Weights:
     return sparse.csr_array((values.ravel(), near.ravel(), starts), (len(near), width))
 
 
-def _normalised(exponents: Floats, masses: Floats) -> Floats:
-    """masses exp(-exponents) in place, with each column scaled to sum to 1."""
-    # Measuring from the nearest node keeps a far row's affinities from all underflowing.
-    np.subtract(exponents.min(axis=0), exponents, out=exponents)
-    affinities = np.exp(np.maximum(exponents, -60, out=exponents), out=exponents)
-    affinities *= masses.astype(affinities.dtype)
-    affinities /= affinities.sum(axis=0)
-    return affinities
+def _decayed(exponents: Floats, dtype: DTypeLike) -> Floats:
+    """exp(exponents), for exponents of 0 or less, which it overwrites."""
+    return np.exp(np.maximum(exponents, -LARGEST_EXPONENT, out=exponents), dtype=dtype)

@@ -5,16 +5,26 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from clustering import SpectralClustering
+from clustering.affinity.gaussian import wide_graph
+from clustering.affinity.links import SAME, Links, gains_of
+from clustering.distances.gower import unweighted_gower
+from clustering.eigensolve.laplacian import smallest_eigenpairs
+from tests.support.core import table_of
 from tests.support.gallery import categories, mixed
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_row_beside_a_training_row_is_placed_beside_it(seed):
-    frame = mixed(300, seed, separation=0.5)[0]
-    fitted = SpectralClustering(3, distance="association").fit(frame)
-    nudged = fitted.predict_details(frame.assign(x0=frame["x0"] + 0.01))
-    assert np.mean(nudged.labels == fitted.labels_) >= 0.99
-    np.testing.assert_allclose(nudged.embedding, fitted.embedding_, atol=0.03)
+    """Under the wide kernel, whose teleport a new row must take as the nodes do."""
+    table, rng = table_of(mixed(300, seed)[0]), np.random.default_rng(seed)
+    metric = unweighted_gower(table)
+    points = metric.encode(table)
+    graph, links = wide_graph(metric, points, np.ones(len(points)), share=0.5)
+    vectors = smallest_eigenpairs(graph, 3, "symmetric", rng).vectors
+    nudged = points + 1e-3 * (np.arange(points.shape[1]) == 0)
+    found, least = links.extend(metric, nudged, vectors, gains_of(graph, vectors))
+    assert (least > SAME * links.widths**2).all()
+    np.testing.assert_allclose(found, vectors, atol=0.005 * np.abs(vectors).max())
 
 
 def test_a_nearly_empty_training_row_does_not_capture_the_rows_that_match_it():
@@ -23,3 +33,18 @@ def test_a_nearly_empty_training_row_does_not_capture_the_rows_that_match_it():
     frame.loc[0, frame.columns != "coin"] = None
     fitted = SpectralClustering(2, distance="gower").fit(frame[:400])
     assert adjusted_rand_score(truth[400:], fitted.predict(frame[400:])) > 0.95
+
+
+@pytest.mark.parametrize("teleport", [0, 3.0])
+def test_the_average_over_all_nodes_matches_the_formula(teleport):
+    rng, metric = np.random.default_rng(0), unweighted_gower(table_of(mixed(50, seed=0)[0]))
+    nodes, rows = (metric.encode(table_of(mixed(size, seed=0)[0])) for size in (900, 500))
+    masses, widths = rng.uniform(1, 9, 900), rng.uniform(0.1, 0.4, 900)
+    vectors, squares = rng.normal(size=(900, 3)), metric.squared(rows, nodes)
+    affinities = masses * np.exp(-squares / widths / widths[squares.argmin(axis=1), None])
+    affinities += teleport * masses / masses.sum()
+
+    found, least = Links(nodes, masses, widths, None, teleport).extend(metric, rows, vectors, 1)
+    expected = affinities @ vectors / affinities.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    np.testing.assert_allclose(least, squares.min(axis=1))
