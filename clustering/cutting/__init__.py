@@ -1,5 +1,6 @@
 """Cuts a graph that the caller gave, which unlike one built here may have any shape.
 
-`pieces` settles components, `guards` dangling nodes, `floor` a matrix in which all are similar, and
-`refine` the borders. Each works on a `division`, whose `verdict` says whether it can be believed.
+`pieces` is the door, and settles components. `guards` settles dangling nodes, and `floor` a matrix
+in which all are similar. They call `search`, which cuts one graph, asks `verdict` whether the cut
+can be believed, and if not looks for `bottlenecks`. `refine` then moves the borders.
 """

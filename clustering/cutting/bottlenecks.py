@@ -10,13 +10,15 @@ from scipy import sparse
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats, Integers
 from clustering.eigensolve.cut import normalised_cut
-from clustering.eigensolve.laplacian import Spectrum
+from clustering.eigensolve.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
 from clustering.kmeans.assignment import Assignment
 from clustering.kmeans.lloyd import kmeans
 
 PIECES_PER_CLUSTER, NODES_PER_PIECE = 12, 8
 # With more clusters, the embedding has enough dimensions to show a contact by itself.
 MOST_CLUSTERS = 6
+# The two sides of a contact differ only in later eigenvectors.
+EXTRA_VECTORS = 5
 SAMPLED_NODES = 3000
 # Up to MOST_TRIES sets of pieces are tried, as long as they pass over no more nodes than this.
 MOST_TRIES, TRIED_NODES = 3, 60_000
@@ -35,7 +37,10 @@ def at_bottlenecks(
     is_long = count < len(spectrum.eigenvalues) and spectrum.eigenvalues[count] < LONG_EIGENVALUE
     if not (sparse.issparse(graph.weights) and is_long and 1 < count <= min(MOST_CLUSTERS, many)):
         return None
-    points = spectrum.vectors[:, 1 : count + 2] * np.sqrt(spectrum.degrees.sum())
+    if len(spectrum.eigenvalues) < count + EXTRA_VECTORS:
+        pairs, pieces = count + EXTRA_VECTORS, spectrum.components
+        spectrum = smallest_eigenpairs(graph, pairs, "symmetric", rng, LOOSE_TOLERANCE, pieces)
+    points = spectrum.vectors[:, 1 : count + EXTRA_VECTORS] * np.sqrt(spectrum.degrees.sum())
     bar, best = normalised_cut(graph, labels) / NARROWER, None
     for _ in range(np.clip(TRIED_NODES // size, 1, MOST_TRIES)):
         pieces = _pieces(points, many, rng)

@@ -1,4 +1,4 @@
-"""A spectral cut of a graph or of its main part, with the search for its number of clusters."""
+"""A cut of a graph or of its main part, and how it is carried over to the other nodes."""
 
 from dataclasses import dataclass, replace
 
@@ -8,26 +8,12 @@ from scipy.sparse.csgraph import dijkstra
 
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats, Integers
-from clustering.cutting.bottlenecks import at_bottlenecks
-from clustering.cutting.verdict import Verdict
-from clustering.eigensolve.cut import normalised_cut
-from clustering.eigensolve.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
-from clustering.options.spectral import SpectralOptions
+from clustering.eigensolve.laplacian import Spectrum
 from clustering.reporting import Notice
-from clustering.spectral.partition import cut
-from clustering.trust.evidence import Evidence, pairs_needed
+from clustering.trust.evidence import Evidence
 
 # A group is tiny below this share of what an even split would give it.
 TINY_SHARE = 0.2
-# The automatic search holds about this many eigenvector entries, but tries at least FEWEST_TRIED.
-SEARCH_CELLS, FEWEST_TRIED = 4_200_000, 12
-# A graph with more communities than the usual search can count is searched again for this many.
-MOST_TRIED = 200
-# Besides the widest eigengap, the next few are tried if they are at least this wide.
-GAPS_TRIED, LEAST_GAP = 4, np.log(1.5)
-# The eigenvalues' sum bounds the normalised cut. Communities come within this factor of it, and
-# pieces of one cloud do not.
-NEAR_BOUND = 1.5
 
 
 @dataclass(frozen=True)
@@ -54,62 +40,6 @@ class Division:
 
     def noting(self, code: str, message: str) -> "Division":
         return replace(self, warnings=(*self.warnings, Notice(code, message)))
-
-
-def divide(
-    graph: Graph, options: SpectralOptions, rng: np.random.Generator, pieces: Integers | None = None
-) -> Division:
-    size, asked, laplacian = len(graph.masses), options.n_clusters, options.laplacian
-    wanted = pairs_needed(asked, size)
-    if isinstance(asked, int):
-        spectrum = smallest_eigenpairs(graph, wanted, laplacian, rng, pieces=pieces)
-        return _first_clear(Verdict(graph, spectrum, laplacian), [asked], options, rng)
-    most = min(max(SEARCH_CELLS // size, FEWEST_TRIED + 1), MOST_TRIED + 1, max(size // 4, wanted))
-    for pairs in sorted({min(wanted, most), most}):
-        spectrum = smallest_eigenpairs(graph, pairs, laplacian, rng, LOOSE_TOLERANCE, pieces)
-        verdict = Verdict(graph, spectrum, laplacian)
-        division = _first_clear(verdict, _counts(verdict.evidence), options, rng)
-        if division.clear or not verdict.is_crowded():
-            return division
-        finest = _first_clear(verdict, [pairs - 1], options, rng)
-        if normalised_cut(graph, finest.labels) > NEAR_BOUND * spectrum.eigenvalues[:-1].sum():
-            return division
-    return replace(finest, structured=True).noting(
-        "more_clusters",
-        f"The graph seems to have more communities than the {finest.count} that were searched for, "
-        "so some clusters hold several. Give n_clusters to part them.",
-    )
-
-
-def _first_clear(
-    verdict: Verdict, counts: list[int], options: SpectralOptions, rng: np.random.Generator
-) -> Division:
-    """The cut at the first of `counts` that the spectrum bears out, or else at the last."""
-    graph, spectrum = verdict.graph, verdict.spectrum
-    for count in counts:
-        assign = options.assign if count > 1 else "kmeans"
-        parts = cut(graph, spectrum, count, rng, options.laplacian, assign)
-        if clear := verdict.is_clear(parts, rng):
-            break
-    found = parts.labels, parts.embedding, parts.confidence
-    division = Division(graph, spectrum, verdict.evidence, count, *found, clear, structured=True)
-    if clear:
-        return division
-    # The bottlenecks of an even chain are there by chance.
-    sought = options.refines and not verdict.is_chain()
-    if sought and (labels := at_bottlenecks(graph, spectrum, parts.labels, rng)) is not None:
-        return division.relabelled(labels)
-    return replace(division, structured=False if verdict.is_featureless(parts.labels) else None)
-
-
-def _counts(evidence: Evidence) -> list[int]:
-    """The numbers of clusters to try, most first and ending with that of the widest eigengap.
-
-    The widest often parts only the far groups, each of which may hold clusters that touch.
-    """
-    best, *others = evidence.ranking[: GAPS_TRIED + 1]
-    finer = [count for count in others if count > best and evidence.scores[count] > LEAST_GAP]
-    return [*sorted(finer, reverse=True), best]
 
 
 def tiny_groups(division: Division) -> Integers:

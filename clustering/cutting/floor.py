@@ -7,7 +7,8 @@ from scipy import sparse
 
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats, Integers
-from clustering.cutting.division import Division, divide, tiny_groups
+from clustering.cutting.division import Division, tiny_groups
+from clustering.cutting.search import divide
 from clustering.eigensolve.cut import normalised_cut
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import cached_blocks, spread

@@ -11,13 +11,13 @@ from clustering.compiled import kernel
 from clustering.cutting.division import (
     TINY_SHARE,
     Division,
-    divide,
     extended,
     subgraph,
     tiny_groups,
     with_clusters,
 )
 from clustering.cutting.floor import without_floor
+from clustering.cutting.search import divide
 from clustering.eigensolve.components import components, long_order
 from clustering.eigensolve.cut import modularity
 from clustering.eigensolve.operator import row_sums
@@ -33,8 +33,8 @@ TREE_DENSITY = 1.5
 RAGGED_LEAVES, RAGGED_SHARE = 1000, 0.01
 # Trees are pruned only if they are at most this share of the nodes. Stars can be communities.
 MOST_PRUNED = 0.8
-# Degrees are uneven when their standard deviation is this share of their mean.
-UNEVEN = 0.4
+# Degrees are uneven when over UNEVEN_SHARE of the nodes have under LOW_DEGREE of the mean.
+UNEVEN_SHARE, LOW_DEGREE = 0.1, 0.4
 
 
 def guarded(
@@ -56,9 +56,10 @@ def guarded(
 def _is_uneven(graph: Graph, plain: Division) -> bool:
     """Whether it is a small world whose nodes of low degree may blur the eigenvectors."""
     degrees, weights = plain.spectrum.degrees, graph.weights
-    if not sparse.issparse(weights) or plain.spectrum.n_components > 1 or not degrees.any():
+    if not sparse.issparse(weights) or plain.spectrum.n_components > 1:
         return False
-    return bool(np.std(degrees / degrees.mean()) > UNEVEN) and long_order(weights) is None
+    low = float(np.mean(degrees < LOW_DEGREE * degrees.mean()))
+    return low > UNEVEN_SHARE and long_order(weights) is None
 
 
 def _is_ragged(graph: Graph) -> bool:
@@ -67,10 +68,8 @@ def _is_ragged(graph: Graph) -> bool:
     if not sparse.issparse(weights):
         return False
     leaves = np.count_nonzero(np.diff(weights.indptr) == 1)
-    return (
-        leaves >= max(RAGGED_LEAVES, RAGGED_SHARE * len(graph.masses))
-        and long_order(weights) is None
-    )
+    many = leaves >= max(RAGGED_LEAVES, RAGGED_SHARE * len(graph.masses))
+    return bool(many) and long_order(weights) is None
 
 
 def _regularised(graph: Graph, options: SpectralOptions, rng: np.random.Generator) -> Division:

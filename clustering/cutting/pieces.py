@@ -13,12 +13,12 @@ from clustering.arrays import Integers
 from clustering.cutting.division import (
     TINY_SHARE,
     Division,
-    divide,
     extended,
     subgraph,
     with_clusters,
 )
 from clustering.cutting.guards import guarded
+from clustering.cutting.search import divide
 from clustering.options.spectral import SpectralOptions
 from clustering.trust.evidence import most_clusters
 

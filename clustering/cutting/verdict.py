@@ -8,7 +8,7 @@ from scipy import sparse
 
 from clustering.affinity.graph import Graph
 from clustering.arrays import Integers, Weights
-from clustering.eigensolve.cut import cluster_weights
+from clustering.eigensolve.cut import cluster_weights, modularity, normalised_cut
 from clustering.eigensolve.laplacian import Spectrum
 from clustering.labels import largest_first
 from clustering.spectral.partition import Partition
@@ -20,11 +20,16 @@ SAMPLED_ROWS = 256
 FULL_SHARE = 0.5
 # A random graph's eigenvalues may stray this factor past their limit, most of all in a sparse one.
 EDGE_SLACK = 1.1
+# And its modularity this factor.
+CHANCE_SLACK = 1.15
 # Firm clusters pass these in mean and least stability. The halves of a line, which are the
 # steadiest that even data gives, do not.
 FIRM_MEAN, FIRM_LEAST = 0.8, 0.6
 # Clusters are sealed when the next eigenvalue is this many times the last, and times their leaks.
 SEALED_GAP, SEALED_LEAK = 2.2, 1.25
+# Clusters hold at least this share of what their eigenvalues promise. Slices of one cloud in many
+# dimensions hold less.
+LEAST_HELD = 0.55
 # In a smaller graph, or one of strongest links, a cloud too has few eigenvalues beyond the noise.
 FEWEST_NODES = 200
 # A chain's eigenvalues grow as 1, 4, 9: to within CHAIN_SLACK if it is even, and in any case by
@@ -61,7 +66,7 @@ class Verdict:
         if self._is_full:
             # A kernel's eigenvalues fall in steps even on one cloud, so stability decides.
             likely = decisive or beyond_noise
-        elif decisive or (beyond_noise and self._shows_noise):
+        elif decisive or (beyond_noise and self._shows_noise and self._is_held(parts.labels)):
             return True
         else:
             likely = beyond_noise or self._is_sealed(parts.labels, count)
@@ -71,22 +76,33 @@ class Verdict:
         values = self.spectrum.eigenvalues[1:4]
         return len(values) == 3 and np.allclose(values / [1, 4, 9], values[0], CHAIN_SLACK, 0)
 
-    def is_featureless(self, labels: Integers) -> bool:
-        """Whether it is like a random graph or a chain, whose ends would pass for clusters."""
+    def has_structure(self, labels: Integers) -> bool | None:
+        """Whether a graph whose cut is not clear has clusters at all, if the spectrum can say."""
+        # The ends of a chain would pass for stable clusters.
         if self.is_chain():
-            return True
+            return False
         values = self.spectrum.eigenvalues[1:3]
         if not self.normalised or len(values) < 2:
-            return False
+            return None
+        if self.graph.teleport:
+            # About the most that chance allows these degrees (Reichardt and Bornholdt 2006).
+            shares = self.graph.weights / self.spectrum.degrees.sum()
+            chance = np.sqrt(shares**2 @ np.ones(len(labels))).sum()
+            return bool(modularity(self.graph, labels) > CHANCE_SLACK * chance)
         if labels.max() == 1 and values[1] > CHAIN_GROWTH * values[0]:
-            return bool(self._leak(labels) ** 2 > OPEN_CHAIN * values[0])
+            return False if self._leak(labels) ** 2 > OPEN_CHAIN * values[0] else None
         # No sparse graph's weights have a smaller second eigenvalue (Alon and Boppana).
-        return bool((1 - values[0]) ** 2 < 4 * self._row_square * (1 - self._row_square))
+        least = 4 * self._row_square * (1 - self._row_square)
+        return False if (1 - values[0]) ** 2 < least else None
+
+    def reaches_noise(self) -> bool:
+        """Whether the last eigenvalue found is one that a random graph would have."""
+        return self.normalised and 1 - self.spectrum.eigenvalues[-1] <= EDGE_SLACK * self._edge
 
     def is_crowded(self) -> bool:
         """Whether every eigenvalue found could be a community's, so that more may follow."""
         values = self.spectrum.eigenvalues
-        if not self.normalised or self._is_full or 1 - values[-1] <= EDGE_SLACK * self._edge:
+        if not self.normalised or self._is_full or self.reaches_noise():
             return False
         return bool(values[-1] < BUNCHED * values[len(values) // 10])
 
@@ -96,6 +112,11 @@ class Verdict:
         # At the edge, chance spaces eigenvalues about n^(-2/3) apart.
         apart = last > following * (1 + 2 * len(self.graph.masses) ** (-2 / 3))
         return self.normalised and apart and last > self._edge > following / EDGE_SLACK
+
+    def _is_held(self, labels: Integers) -> bool:
+        count = int(labels.max()) + 1
+        promised = np.sum(1 - self.spectrum.eigenvalues[1:count])
+        return bool(count - 1 - normalised_cut(self.graph, labels) > LEAST_HELD * promised)
 
     def _is_sealed(self, labels: Integers, count: int) -> bool:
         """Whether a walk mixes in each cluster before it leaves (Peng, Sun and Zanetti 2015)."""
@@ -129,10 +150,15 @@ class Verdict:
         """The mean squared length of a row, which is 1 / degree in a regular graph."""
         return float((self._shares * self._shares).sum() / self._shares.shape[0])
 
-    @property
+    @cached_property
     def _edge(self) -> float:
         """Where a random graph's eigenvalues end: at twice the length of a row (Wigner)."""
-        return 2 * float(np.sqrt(self._row_square))
+        edge, teleport = 2 * np.sqrt(self._row_square), self.graph.teleport
+        if not teleport:
+            return float(edge)
+        # However it is regularised, a hub with its leaves keeps up to this eigenvalue.
+        weight = self.spectrum.degrees.sum() / self.graph.weights.size
+        return float(max(edge, np.sqrt(weight / (weight + teleport))))
 
 
 def _is_firm(parts: Partition, rng: np.random.Generator) -> bool:

@@ -1,5 +1,6 @@
 """The `embedding` method: coordinates from a graph's Laplacian, or from distances directly."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,9 @@ def _spectral(
         distinct = distinct_rows(rows.table)
         _dimensions(options, distinct.table.n_rows, rows.table.n_rows)
         progress("affinity", 0.3)
+        if rows.table.categorical and options.bandwidth == "auto":
+            # A narrow kernel would spend every coordinate on the gaps between categories.
+            options = replace(options, bandwidth="median")
         built = row_graph(distinct, rows.metric, options, rng)
         graph, warnings, about, size = built.graph, rows.warnings, rows.about, rows.table.n_rows
     else:

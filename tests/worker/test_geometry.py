@@ -6,9 +6,11 @@ import pytest
 import scipy.linalg
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score as ari
 
 from clustering.errors import InputError, LimitError, OptionError
-from tests.support import graphs
+from tests.support import gallery, graphs
 from tests.support.core import CLOSE, codes_of, reference, reference_frame, run
 
 KERNELS = reference("kernels")
@@ -185,6 +187,13 @@ def test_the_eigenmap_of_a_table_unrolls_a_spiral(size):
     points = coordinates(pd.concat([frame, frame[:5]]), "table", n_dimensions=1)[0][:, 0]
     assert abs(pd.Series(points[:size]).corr(pd.Series(turn), method="spearman")) > 0.99
     np.testing.assert_array_equal(points[size:], points[:5])
+
+
+@pytest.mark.parametrize("size", [600, 30_000])
+def test_the_eigenmap_of_a_mixed_table_shows_its_clusters_not_its_levels(size):
+    frame, truth = gallery.mixed(size, 0)
+    points = coordinates(frame, "table", n_dimensions=5)[0]
+    assert ari(truth, KMeans(6, n_init=3, random_state=0).fit_predict(points)) > 0.7
 
 
 def test_a_table_gives_its_distances_with_equal_rows_0_apart():

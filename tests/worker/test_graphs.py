@@ -11,7 +11,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import completeness_score
 
-from clustering.cutting import division
+from clustering.cutting import search
 from clustering.errors import InputError
 from clustering.options.spectral import SpectralOptions
 from clustering.pairwise.adjacency import given_graph
@@ -94,8 +94,15 @@ def test_unequal_and_very_many_communities_are_counted(shares, degree, tail, lea
     assert "no_structure" not in codes_of(result)
 
 
+def test_hubs_in_a_large_sparse_graph_are_not_counted_as_communities():
+    weights, truth = graphs.communities((5, 4, 3, 3, 2, 2, 1, 1), 20_000, 8, 0, tail=2.3)
+    result = cluster(weights)
+    assert (result.about["n_clusters"], codes_of(result)) == (8, {"disconnected_graph"})
+    assert ari(truth, result.labels) > 0.7
+
+
 def test_more_communities_than_the_search_can_count_are_kept_whole(monkeypatch):
-    monkeypatch.setattr(division, "MOST_TRIED", 40)
+    monkeypatch.setattr(search, "MOST_TRIED", 40)
     weights, truth = graphs.communities((1,) * 70, 2100, 16, 0, 0.1)
     result = cluster(weights)
     assert (result.about["n_clusters"], codes_of(result)) == (40, {"more_clusters"})
@@ -138,6 +145,8 @@ def test_a_complete_edge_list_gets_the_answer_of_its_matrix():
         graphs.neighbours(np.random.default_rng(0).random((1000, 2)) * [6, 1]),
         graphs.neighbours(np.random.default_rng(0).normal(size=(1000, 10))),
         graphs.communities([1], 2000, 8, 0, tail=2.3)[0],
+        graphs.communities([1], 6000, 20, 3, tail=2.1)[0],
+        graphs.neighbours(np.random.default_rng(0).normal(size=(3000, 30))),
         *(
             graphs.gaussian(np.random.default_rng(0).normal(size=(400, d)), d**0.5)
             for d in (1, 10, 50)

@@ -71,7 +71,7 @@ def test_the_published_distance_ends_in_the_reference_clusters():
     np.testing.assert_allclose(output.summary["eigenvalues"], values, **CLOSE)
 
 
-@pytest.mark.parametrize("unit", [1e-12, 0.01, 1, 100, 1e12])
+@pytest.mark.parametrize("unit", [1e-140, 0.01, 1, 100, 1e140])
 def test_two_rings_come_apart_with_no_options_in_any_unit(unit):
     frame, truth = gallery.rings(100, 0)
     distances = unit * cdist(frame, frame)
@@ -176,7 +176,7 @@ def test_rounding_is_averaged_and_more_only_when_asked(form):
 @pytest.mark.parametrize("method", ["spectral", "embedding", "distances"])
 def test_degenerate_inputs_get_an_answer_or_a_coded_refusal(method):
     matrices = [[[0]], [[1]], [[0, 0], [0, 0]], [[0, 1], [1, 0]], [[1, 1], [1, 1]]]
-    matrices += [(unit * (1 - np.eye(7))).tolist() for unit in (1e-320, 1e-200, 1, 1e15)]
+    matrices += [(unit * (1 - np.eye(7))).tolist() for unit in (1e-320, 1e-200, 1, 1e150)]
     inputs = [(kind, m) for kind in ("distances", "kernel", "similarities") for m in matrices]
     inputs += [("edges", edges) for edges in ([["a", "a"]], [["a", "b"]], [["a", "b", 0]])]
     inputs += [("edges", [["a", "b", 1e-320], ["b", "c", 1e150]]), ("table", b"x,y\n1,a\n1,a\n")]
