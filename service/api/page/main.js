@@ -86,11 +86,11 @@ document.ondrop = attempt(async (event) => {
   if (dropped) await useFile(dropped);
 });
 
-$("setup").onchange = attempt(async ({ target }) => {
+$("setup").onchange = ({ target }) => {
   if (target === $("method")) showMethod();
   // The number of clusters does not change how the file is read, and a preview uploads it again.
-  if (target.name !== "n_clusters") await preview();
-});
+  if (target.name !== "n_clusters") attempt(preview)();
+};
 $("setup").onsubmit = attempt(async (event) => {
   event.preventDefault();
   $("reading").open = $("more").open = false;
