@@ -1,6 +1,7 @@
 """Arrow cells of any type as the NumPy values of a numeric or datetime column."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from clustering.arrays import Floats, Integers
 from clustering.errors import InputError
 from clustering.table.columns import Column, Field
-from clustering.table.dates import parse_dates
+from clustering.table.dates import parse_dates, shown_order
 from clustering.table.numbers import parse_numbers
 from clustering.table.parsed import Parsed
 from clustering.table.words import is_text
@@ -17,8 +18,12 @@ from clustering.table.words import is_text
 LARGEST_NUMBER = 1e150
 NOUNS = {"numeric": "a number", "datetime": "a date"}
 TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# The order of day and month in new rows is looked for in this many.
+DATES_SEEN = 300
 # Whole numbers in this range are dates such as 20240131.
 PACKED_DATES = (10_000_101, 29_991_231)
+# The spelling of times that came as other numbers, in a unit that only their owner knows.
+COUNTED = "counted"
 
 
 def read_column(
@@ -36,6 +41,23 @@ def read_column(
     return Column(Field(name, type, spelling=parsed.spelling), parsed.values)
 
 
+def parse_as_trained(field: Field, cells: pa.ChunkedArray) -> Parsed:
+    """New cells, of which one that is infinite or reads two ways is stray."""
+    spelling = field.spelling or None
+    if field.type == "datetime" and spelling != COUNTED:
+        if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+            # They may count days or milliseconds, and must not pass for seconds.
+            cells = cells.cast(pa.string())
+        if spelling is None and is_text(cells.type):
+            spelling = shown_order(filter(None, cells.slice(0, DATES_SEEN).to_pylist()))
+    parsed = parse(field.name, field.type, cells, spelling if spelling != COUNTED else None, True)
+    if not len(huge := huge_rows(parsed.values)):
+        return parsed
+    values = parsed.values.copy()
+    values[huge] = np.nan
+    return replace(parsed, values=values, strays=np.union1d(parsed.strays, huge))
+
+
 def parse(
     name: str, type: str, cells: pa.ChunkedArray, spelling: str | None, settled: bool
 ) -> Parsed:
@@ -45,12 +67,11 @@ def parse(
         return Parsed(np.full(len(cells), np.nan), np.flatnonzero(cells.is_valid().to_numpy()))
     if not is_text(cells.type):
         values = _typed_values(cells)
-        low, high = extremes(values) if type == "datetime" else (0, 0)
-        if (
-            pa.types.is_temporal(cells.type)
-            or not PACKED_DATES[0] <= low <= high <= PACKED_DATES[1]
-        ):
+        if type == "numeric" or pa.types.is_temporal(cells.type):
             return Parsed(values, spelling=spelling if spelling == "comma" else "")
+        low, high = extremes(values)
+        if not PACKED_DATES[0] <= low <= high <= PACKED_DATES[1]:
+            return Parsed(values, spelling=COUNTED)
         cells = cells.cast(pa.string())
     if type == "datetime":
         return parse_dates(name, cells, spelling, settled)

@@ -75,7 +75,7 @@ def parse_dates(name: str, cells: pa.ChunkedArray, order: str | None, settled: b
             seconds[DAY_FIRST][group.rows] = found
             found = _seconds(group, match, MONTH_FIRST) if "left" in parts else found
             seconds[MONTH_FIRST][group.rows] = found
-            if "dots" in parts and not settled:
+            if "dots" in parts and not (settled and order):
                 order = DAY_FIRST
     by_day, by_month = seconds.values()
     if not settled:

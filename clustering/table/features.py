@@ -13,7 +13,7 @@ from clustering.options.table import TableOptions
 from clustering.parallel import spread
 from clustering.reporting import Notice, listing, suggestion
 from clustering.table.categories import Words
-from clustering.table.cells import NOUNS, first_stray, huge_rows, is_opaque, parse
+from clustering.table.cells import NOUNS, first_stray, is_opaque, parse_as_trained
 from clustering.table.columns import UNSEEN, Column, Field, Table
 from clustering.table.dates import DAY_FIRST, MONTH_FIRST, shown_order
 from clustering.table.inference import INDEX_NAME, glance, inferred_type
@@ -122,11 +122,7 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
             codes = Words.of(column).codes(field.levels)
             unseen[name] = codes == UNSEEN
             return column_of_codes(field, codes), None
-        parsed = parse(name, field.type, column, field.spelling or None, settled=True)
-        if len(huge := huge_rows(parsed.values)):
-            values = parsed.values.copy()
-            values[huge] = np.nan
-            parsed = replace(parsed, values=values, strays=np.union1d(parsed.strays, huge))
+        parsed = parse_as_trained(field, column)
         stray = first_stray(name, column, parsed) if len(parsed.strays) else None
         return Column(field, parsed.values), stray and f"{stray} is not {NOUNS[field.type]}"
 

@@ -211,3 +211,27 @@ def test_a_bad_cell_in_new_rows_counts_as_missing():
     assert values_of(rows.table)["zip"] == ["7", None, "7"]
     assert rows.unseen["zip"].tolist() == [False, True, False]
     assert "row 2: 'soon'" in rows.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "seconds"),
+    [
+        (["2024-01-31", "2024-02-01"], ["03/04/2024", "13/04/2024"], moment(2024, 4, 3)),
+        (["2024-01-31", "2024-02-01"], ["03.04.2024"], moment(2024, 4, 3)),
+        (["2024-01-31", "2024-02-01"], [20240403], moment(2024, 4, 3)),
+        (["2024-01-31", "2024-02-01"], ["03/04/2024"], None),
+        (["2024-01-31", "2024-02-01"], [1712102400000], None),
+        ([45000, 45100], [45050], 45050),
+    ],
+)
+def test_new_dates_in_another_spelling_are_read_or_reported(trained, new, seconds):
+    fields = column(trained, column_types={"x": "datetime"}).fields
+    for data in (
+        [{"x": x, "other": 1} for x in new],
+        "x,other\n" + "".join(f"{x},1\n" for x in new),
+    ):
+        rows = match_rows(
+            read_new_rows(io.BytesIO(as_bytes(data)), fields, Settings()).cells, fields
+        )
+        assert values_of(rows.table)["x"][0] == seconds
+        assert bool(rows.warnings) == (seconds is None)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
-from clustering.table.cells import NOUNS
+from clustering.table.cells import COUNTED, NOUNS
 from clustering.table.columns import Field
 from worker.reading.content import GZIP, as_utf8, load
 from worker.reading.delimited import read_delimited
@@ -46,7 +46,7 @@ def read_new_rows(
     """
     own = [field.name for field in fields]
     # Numbers in text stay text too, so that they are read with the training rows' decimal mark.
-    written = [f.name for f in fields if f.type not in NOUNS or f.spelling]
+    written = [f.name for f in fields if f.type not in NOUNS or f.spelling not in ("", COUNTED)]
     ids = [id_column] if id_column else []
     options = CommonOptions(id_column=id_column)
     purpose = Purpose(options, limits, (*own, *ids), frozenset(written + ids), False, copying)
