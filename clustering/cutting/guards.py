@@ -124,7 +124,7 @@ def _better_of(
     if searching and not treelike:
         # With no n_clusters to keep to, a small community costs the others nothing.
         own = np.where(tiny, np.cumsum(tiny) - 1, -1)[plain.labels]
-        return with_clusters(peeled, own, np.count_nonzero(tiny))
+        return with_clusters(peeled, own, int(tiny.sum()))
     return peeled.noting(
         "dangling_nodes",
         "Loosely attached nodes would have taken a cluster, so they follow their neighbours "

@@ -34,7 +34,7 @@ def divide_pieces(
     if len(sizes) == 1:
         return guarded(graph, pieces, options, rng)
     even = len(pieces) / (asked if isinstance(asked, int) else most_clusters(len(pieces)))
-    majors = max(1, np.count_nonzero(sizes >= max(2, TINY_SHARE * min(sizes[0], even))))
+    majors = max(1, int(np.sum(sizes >= max(2, TINY_SHARE * min(sizes[0], even)))))
     kept = pieces < majors
     main = graph if kept.all() else subgraph(graph, kept)
     if isinstance(asked, int):
@@ -44,7 +44,7 @@ def divide_pieces(
         own = np.minimum(pieces - majors, extra - 1)
     else:
         division = _search_majors(main, pieces[kept], options, rng)
-        extra = np.count_nonzero(sizes[majors:] >= SMALLEST_FOUND)
+        extra = int(np.sum(sizes[majors:] >= SMALLEST_FOUND))
         own = np.where(pieces - majors < extra, pieces - majors, -1)
     if not kept.all():
         division = with_clusters(extended(division, graph, kept), own, extra)

@@ -36,7 +36,7 @@ def divide(
     graph: Graph, options: SpectralOptions, rng: np.random.Generator, pieces: Integers | None = None
 ) -> Division:
     size, asked, laplacian = len(graph.masses), options.n_clusters, options.laplacian
-    if not isinstance(asked, int):
+    if isinstance(asked, str):
         return _search(graph, options, rng, pieces)
     tolerance = LOOSE_TOLERANCE if options.refines and size > ROUGH_NODES else None
     spectrum = smallest_eigenpairs(graph, asked + 1, laplacian, rng, tolerance, pieces)

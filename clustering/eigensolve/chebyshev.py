@@ -26,7 +26,7 @@ SMALLEST_CUT = 0.003
 def chebyshev(
     operator: Operator, wanted: int, width: int, tolerance: float, rng: np.random.Generator
 ) -> Pairs:
-    dtype = np.dtype(np.float32 if tolerance >= SINGLE_TOLERANCE else np.float64)
+    dtype: np.dtype = np.dtype(np.float32 if tolerance >= SINGLE_TOLERANCE else np.float64)
     null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
     own = operator.own_terms()
     centre, top = float(own.mean()), 2 * float(own.max())

@@ -78,7 +78,7 @@ class Operator:
                 out = product[rows]
                 np.multiply(vectors[rows], diagonal[rows] if uniform is None else uniform, out=out)
                 out += links @ scaled if scale is None else scale[rows] * (links @ scaled)
-                if teleport is not None:
+                if teleport is not None and carried is not None:
                     out -= np.dot(teleport[rows], carried)
                 if gain != 1:
                     out *= gain

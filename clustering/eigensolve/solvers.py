@@ -90,7 +90,8 @@ def _preconditioned(
 ) -> tuple[str, Pairs]:
     thin = _thinned(operator)
     single = tolerance >= SINGLE_TOLERANCE and thin.is_sparse and thin.size > FACTORISED_NODES
-    for dtype in map(np.dtype, (np.float32, np.float64) if single else (np.float64,)):
+    precisions: list[np.dtype] = [np.dtype(np.float32), np.dtype(np.float64)]
+    for dtype in precisions if single else precisions[1:]:
         inverse = multigrid(thin, dtype)
         start = earlier.astype(dtype)
         if not start.size:

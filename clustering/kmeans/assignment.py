@@ -14,7 +14,7 @@ from clustering.parallel import cached_blocks, spread
 WARD_ROWS = 2000
 # k-means places its centres as well from a sample of this size, and can afford more starts.
 KMEANS_POINTS, KMEANS_POINTS_PER_CLUSTER = 6000, 200
-# Keeps the ratio of two squared distances defined.
+# This share of the centres' scale keeps the ratio of two squared distances defined.
 TINY = 1e-30
 
 
@@ -32,9 +32,10 @@ class Assignment:
         names = np.unique(self.labels)
         shared = len(names) < len(self.labels)
         means = np.array([self.centres[self.labels == name].mean(axis=0) for name in names])
+        floor = TINY * (float(np.square(means).max()) or 1)
 
         def fill(rows: slice) -> None:
-            squares = np.maximum(squared_euclidean(means, embedding[rows]), TINY)
+            squares = np.maximum(squared_euclidean(means, embedding[rows]), floor)
             if shared:
                 nearest = squared_euclidean(self.centres, embedding[rows]).argmin(axis=0)
                 places = names.searchsorted(self.labels[nearest])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Weights
 from clustering.errors import InputError
 from clustering.options.spectral import MatrixOptions
 from clustering.pairwise.checks import checked_distances, checked_kernel, disguise_warnings
@@ -25,7 +25,7 @@ class Squares:
     euclidean: bool = False
 
 
-def given_squares(matrix: Floats, options: MatrixOptions) -> Squares:
+def given_squares(matrix: Weights, options: MatrixOptions) -> Squares:
     """Check a caller's matrix of the kind `distances` or `kernel`, and square or convert it."""
     if options.kind == "kernel":
         kernel = checked_kernel(matrix, options.symmetrise)

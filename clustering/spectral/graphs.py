@@ -65,5 +65,7 @@ def _cluster_graph(
         "affinity": division.graph.about,
     }
     warnings = division.warnings + doubts + spectrum.warnings
-    embedding = division.embedding.astype(np.float32)
+    # Unless its rows have unit length, its scale follows the weights' and may not fit in float32.
+    unit = 1 if options.laplacian == "symmetric" else np.abs(division.embedding).max()
+    embedding = (division.embedding / unit).astype(np.float32)
     return SpectralResult(labels, embedding, division.confidence, about, warnings)

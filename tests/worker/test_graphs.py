@@ -194,6 +194,15 @@ def test_tiny_components_take_no_cluster_from_real_communities(strays, count):
     assert not result.confidence[900:].any()
 
 
+@pytest.mark.parametrize("count", [4, 6])
+def test_a_cluster_left_to_a_tiny_component_is_taken_from_the_number_asked_for(count):
+    chain = beside(*[graphs.cliques(30)[0]] * (count - 1))
+    ends = 30 * np.arange(count - 1)
+    chain += graphs.undirected(ends[:-1], ends[1:], chain.shape[0])
+    result = cluster(beside(chain, graphs.cliques(2)[0]), n_clusters=count)
+    assert (sizes_of(result), len(result.about["eigenvalues"])) == ([30] * (count - 1) + [2], count)
+
+
 def test_fewer_components_than_clusters_are_cut_further():
     weights, truth = graphs.planted(400, 2, 20, 0)
     for size in (100, 4):
@@ -261,6 +270,15 @@ def test_refinement_lowers_the_cut(dense):
     weights = weights.toarray() + 0.001 if dense else weights
     plain, better = (cluster(weights, n_clusters=4, adapt=adapt) for adapt in (False, True))
     assert better.about["normalised_cut"] < plain.about["normalised_cut"]
+
+
+@pytest.mark.parametrize("laplacian", ["symmetric", "random_walk", "unnormalised"])
+@pytest.mark.parametrize("unit", [1e-200, 1e100])
+def test_no_laplacian_minds_the_weights_units(laplacian, unit):
+    weights, truth = graphs.planted(200, 2, 24, 0, mixing=0.1)
+    result = cluster(weights * unit, n_clusters=2, laplacian=laplacian)
+    assert ari(truth, result.labels) == 1
+    assert np.isfinite(result.embedding).all()
 
 
 @given(st.integers(0, 1000), st.sampled_from([1e-100, 1e-9, 1, 1e9, 1e100]))
