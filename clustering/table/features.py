@@ -101,10 +101,6 @@ def survey_features(cells: pa.Table, options: TableOptions) -> Features:
     return Features(table, abouts, _warnings(table, cells.column_names, readings))
 
 
-def match_features(cells: pa.Table, fields: Sequence[Field]) -> Table:
-    return match_rows(cells, fields).table
-
-
 def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
     """Read new rows as the training rows were read, matching columns by name. A cell that cannot
     be read counts as missing.

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clustering.distances.findings import describe_levels
 from clustering.distances.fit import fit_metric
-from clustering.table.features import match_features
+from clustering.table.features import match_rows
 from tests.support.core import spectral_options, table_of
 
 # With these, `association` gives a lone block's distance as it is published.
@@ -28,7 +28,7 @@ class Fitted:
 
     def encode(self, frame):
         cells = pa.Table.from_pandas(frame, preserve_index=False)
-        return self.metric.encode(match_features(cells, self.table.fields))
+        return self.metric.encode(match_rows(cells, self.table.fields).table)
 
     def to_training(self, frame):
         return self.metric.between(self.encode(frame), self.points)

@@ -219,6 +219,24 @@ def test_only_blank_lines_are_not_rows():
     assert Read([{"a": 1.5}, {}, None, {"a": 2}]).values["a"] == [1.5, None, None, 2]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_row_of_empty_cells_is_kept_only_among_rows_with_many_gaps(end):
+    lines = ["a,b,c,d", "1.5,2,x,4", ",,,", "", "2.5,3,y,5", "3.5,,,6", "4.5,1,x,7", ",,,", ""]
+    sparse = Read(end.join(lines))
+    assert sparse.values["a"] == [1.5, None, 2.5, 3.5, 4.5]
+    assert {"blank_rows", "blank_lines"} <= sparse.warnings.keys()
+    full = Read(end.join([*lines[:5], "3.5,1,y,6", "4.5,1,x,7", "Total,,,22"]))
+    assert full.values["a"] == [1.5, 2.5, 3.5, 4.5]
+    assert "blank_rows" not in full.warnings
+    assert "2 were passed over" in full.warnings["blank_lines"]
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow", "json"])
+def test_a_program_s_empty_rows_keep_their_place(format):
+    frame = pd.DataFrame({"a": [None, 1.5, None, 2, None], "b": [None, "x", None, "y", None]})
+    assert Read(FORMATS[format](frame)).values["a"] == [None, 1.5, None, 2, None]
+
+
 def test_a_surprise_past_the_first_lines_is_met():
     read = Read(LONG + "n/a,soon\n  \n2.5,1\n")
     assert read.values["x"][-3:] == [399.5, None, 2.5]

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from clustering.errors import InputError
+from clustering.reporting import Notice
 from clustering.table.numbers import DOUBTFUL, shown_mark
 from clustering.table.words import is_missing_value
 from worker.reading.content import count_byte
@@ -20,7 +21,7 @@ from worker.reading.head import LINE, Head, read_head, refuse_faulty_line
 from worker.reading.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
 from worker.reading.purpose import Purpose
 from worker.reading.sheet import Sheet
-from worker.reading.tidying import blank_rows, without_empty_text
+from worker.reading.tidying import blank_notice, blank_rows, unanswered_rows, without_empty_text
 from worker.settings import MEGABYTE
 
 CATEGORIES = pa.dictionary(pa.int32(), pa.string())
@@ -50,9 +51,16 @@ def read_delimited(content: bytes, purpose: Purpose) -> Sheet:
     mark = purpose.options.decimal_mark or _decimal_mark(sample, head, purpose, names)
     body = Body(content, start, stop, head.delimiter, names)
     cells = body.read(sample, mark or "point", purpose)
+    passed: tuple[Notice, ...] = ()
+    if purpose.options.kind == "table" and body.may_mistake_empty_lines(cells):
+        with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
+        cells = body.read(sample, mark or "point", purpose)
+        passed = (blank_notice(with_lines - cells.num_rows),) * (with_lines > cells.num_rows)
     if head.is_spaced:
         cells = pa.table([cells.column(0), *map(_unspaced, cells.columns[1:])], names)
-    warnings = layout.warnings + ((skipped_notice("below the data", notes),) if notes else ())
+    warnings = (
+        layout.warnings + passed + ((skipped_notice("below the data", notes),) if notes else ())
+    )
     has_header = layout.header is not None
     return Sheet(cells, warnings, has_header, delimiter=head.delimiter, decimal_mark=mark)
 
@@ -66,6 +74,14 @@ class Body:
     stop: int
     delimiter: str
     names: list[str]
+    skips_empty_lines: bool = False
+
+    def may_mistake_empty_lines(self, cells: pa.Table) -> bool:
+        """Whether a line of no characters would be kept, like a row of empty cells."""
+        blank = blank_rows(cells)
+        if blank is None or not unanswered_rows(cells, blank).any():
+            return False
+        return self._has_any(("\n\n", "\n\r", "\r\r"))
 
     def read(self, sample: list[list[str]], mark: str, purpose: Purpose) -> pa.Table:
         quoted = self.content.find(b'"', self.start, self.stop) >= 0
@@ -133,7 +149,7 @@ class Body:
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
                 newlines_in_values=quoted,
-                ignore_empty_lines=False,
+                ignore_empty_lines=self.skips_empty_lines,
                 invalid_row_handler=self._skip_if_blank if careful else None,
             ),
             pyarrow.csv.ConvertOptions(

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.arrays import Integers
+from clustering.reporting import Notice
 from clustering.table.numbers import is_number
 from clustering.table.words import is_missing_value, is_text
 from worker.reading.purpose import Purpose
@@ -15,6 +16,8 @@ from worker.reading.sheet import Sheet
 from worker.reading.values import as_text
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+# With fewer columns, a row that lacks half of its cells is nothing unusual.
+SPARSE_COLUMNS = 4
 BLANKS = ("", " ")
 
 
@@ -22,8 +25,13 @@ def tidy_grid(sheet: Sheet, purpose: Purpose) -> Sheet:
     """For text files and workbooks, which people edit. A program's records are all data."""
     kind = purpose.options.kind
     if kind != "labelings" and (blank := blank_rows(sheet.cells)) is not None:
-        message = f"Blank lines are not rows, so {np.count_nonzero(blank):,} were passed over."
-        sheet = sheet.changed(sheet.cells.filter(~blank), "blank_lines", message)
+        kept = unanswered_rows(sheet.cells, blank) if kind == "table" else np.zeros_like(blank)
+        if count := np.count_nonzero(kept):
+            message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
+            sheet = sheet.changed(sheet.cells, "blank_rows", message)
+        if count := np.count_nonzero(blank & ~kept):
+            sheet = replace(sheet, cells=sheet.cells.filter(~blank | kept))
+            sheet = replace(sheet, warnings=(*sheet.warnings, blank_notice(count)))
     if not sheet.cells.num_rows:
         return sheet
     if sheet.has_header and (repeats := _header_rows(sheet.cells)) is not None:
@@ -45,6 +53,27 @@ def blank_rows(cells: pa.Table) -> Integers | None:
         return None
     blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
     return blank if blank.any() else None
+
+
+def unanswered_rows(cells: pa.Table, blank: Integers) -> Integers:
+    """Which blank rows are data and not spacers: those between rows, if another row lacks half
+    of its cells.
+    """
+    kept, others = np.zeros_like(blank), np.flatnonzero(~blank)
+    columns = [column for column in cells.columns if column.null_count < len(column)]
+    if len(columns) >= SPARSE_COLUMNS:
+        gaps = np.zeros(len(blank), np.int32)
+        for column in columns:
+            gaps += column.is_null().to_numpy()
+        # A total has gaps too, which show nothing.
+        judged = others[:-1] if _ends_in_total(cells.slice(0, others[-1] + 1)) else others
+        if (2 * gaps[judged] >= len(columns)).any():
+            kept[others[0] : others[-1]] = blank[others[0] : others[-1]]
+    return kept
+
+
+def blank_notice(count: int) -> Notice:
+    return Notice("blank_lines", f"Blank lines are not rows, so {count:,} were passed over.")
 
 
 def without_empty_text(cells: pa.Table) -> pa.Table:
