@@ -48,11 +48,6 @@ class Cycle:
         coarse = self.by_contraction(network.contract(groups, count), level + 1)
         return self._descend(network, coarse.take(groups), level)
 
-    def afresh(self, network: Network) -> Integers:
-        """A new start by either way, improved once so that it can rival an older clustering."""
-        start = self.by_moves if self.rng.random() < 0.5 else self.by_contraction
-        return self.improve(network, start(network))
-
     def improve(self, network: Network, labels: Integers, level: int = 0) -> Integers:
         """From `labels`, contracting pieces of their clusters until only the clusters are left."""
         labels, n_clusters = renumbered(labels)

@@ -10,7 +10,7 @@ from clustering.arrays import Floats, Integers
 from clustering.correlation.cycle import Cycle
 from clustering.correlation.evidence import Evidence
 from clustering.correlation.fusion import fuse
-from clustering.correlation.network import Network, network_of, renumbered
+from clustering.correlation.network import network_of, renumbered
 from clustering.parallel import spread
 from clustering.reporting import Progress, silent
 
@@ -25,8 +25,6 @@ COOLED, MOST_COLD_SWEEPS = 0.3, 20
 ONE_SIZE, SAMPLED_WEIGHTS = 0.8, 1000
 # A round has stalled if it saves less than this share of the cost, times its number.
 STALLED = 0.002
-# After a stall, a cycle may start this many times warmer.
-REHEATING = 4.0
 # The search ends at its first stall, but a small network first gets the rounds in which to visit
 # this many pairs, up to this number: they take next to no time.
 PATIENT_PAIRS, MOST_PATIENCE = 120_000, 8
@@ -73,11 +71,11 @@ def search(
         if cost == 0 or turn >= (least_rounds if stalled else most_rounds):
             break
         before = cost
+        # After a stall, a new start may find what no change to the best can reach.
+        second = partial(other.improve, network, best)
         if stalled and turn % 2 == 0:
-            hot = Cycle(rng.uniform(1, REHEATING) * one.temperatures, one.rng)
-            rivals = attempt(partial(hot.improve, network, best), partial(other.afresh, network))
-        else:
-            rivals = attempt(*(partial(cycle.improve, network, best) for cycle in (one, other)))
+            second = partial(other.by_contraction, network)
+        rivals = attempt(partial(one.improve, network, best), second)
     # Parts of a cluster that nothing draws together cost no more apart, and mean more.
     return evidence.components(evidence.together(best) & (evidence.positive > evidence.negative))
 
