@@ -126,10 +126,11 @@ redis.call('HSET', key, unpack(ARGV, 4))
 return true
 """)
 
-# token. Answers how many seconds the attempt has run.
+# token. Answers how many seconds the attempt has run. Every reader waits for a write's sync, so a
+# lease that is nearly new is left as it is.
 RENEW = _script("""
 if not holds(ARGV[3]) then litter(); return false end
-call('ZADD', 'leases', now + lease, id)
+if call('ZSCORE', 'leases', id) - now < 0.9 * lease then call('ZADD', 'leases', now + lease, id) end
 return tostring(now - get('started_at'))
 """)
 

@@ -1,5 +1,6 @@
 """A running attempt's line to Redis: its progress goes out, and its share of the cores comes in."""
 
+import time
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Self
@@ -10,7 +11,9 @@ from clustering.parallel import available_cores
 from worker.jobs.desk import Desk
 from worker.jobs.record import Job
 
-REPORT_SECONDS = 0.05
+SHARE_SECONDS = 0.05
+# Progress is a synced write, for which every reader of Redis waits.
+PROGRESS_SECONDS = 0.2
 
 
 class Superseded(Exception):
@@ -25,6 +28,7 @@ class Reporter:
         self._cores = desk.settings.cores or available_cores()
         self._latest = self._reported = (job.stage, 0.0)
         self._sharers, self._is_wanted, self._ended = 1, True, Event()
+        self._due = 0.0
 
     def __enter__(self) -> Self:
         self._exchange()
@@ -44,13 +48,13 @@ class Reporter:
         return max(1, self._cores // self._sharers)
 
     def _keep_reporting(self) -> None:
-        while not self._ended.wait(REPORT_SECONDS):
+        while not self._ended.wait(SHARE_SECONDS):
             self._exchange()
 
     def _exchange(self) -> None:
         job, latest = self._job, self._latest
         with suppress(RedisError):
             self._sharers = max(1, self._ledger.running(job.host))
-            if latest != self._reported:
+            if latest != self._reported and time.monotonic() >= self._due:
                 self._is_wanted = self._ledger.report(job.id, str(job.token), *latest)
-                self._reported = latest
+                self._reported, self._due = latest, time.monotonic() + PROGRESS_SECONDS
