@@ -29,7 +29,7 @@ def tidy_grid(sheet: Sheet, purpose: Purpose) -> Sheet:
         if count := np.count_nonzero(kept):
             message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
             sheet = sheet.changed(sheet.cells, "blank_rows", message)
-        if count := np.count_nonzero(blank & ~kept):
+        if count := int(np.count_nonzero(blank & ~kept)):
             sheet = replace(sheet, cells=sheet.cells.filter(~blank | kept))
             sheet = replace(sheet, warnings=(*sheet.warnings, blank_notice(count)))
     if not sheet.cells.num_rows:
