@@ -7,7 +7,6 @@ import numpy as np
 from clustering.arrays import Floats, Integers, Points
 from clustering.distances.euclidean import group_means, squared_euclidean
 from clustering.refinement.em import Fit, Refiner
-from clustering.trust.evidence import Evidence
 
 # The search ends after this many more clusters have brought no better score.
 PATIENCE = 5
@@ -23,13 +22,13 @@ NO_GAIN = 0.05
 EVEN_GAIN = 0.15
 
 
-def compact_evidence(
+def compact_scores(
     refiner: Refiner,
     points: Points,
     fit_of: Callable[[int], Fit | None],
     counts: range,
     hint: int,
-) -> Evidence:
+) -> dict[int, float]:
     """Score each k by how distinct its clusters are, and by how much they explain.
 
     The score is silhouette x evenness x sqrt(between / within / k) x gain^(1/4). A k must gain more
@@ -49,9 +48,10 @@ def compact_evidence(
             rises = gain - max([0, *gains.values()]) > NO_GAIN * abs(gain) / count
             distinctness, weakest[count] = _distinctness(points, refiner.masses, fit.labels)
             scores[count], gains[count] = distinctness * gain**0.25 if rises else 0, gain
-    evidence = Evidence("distinctness", scores or {counts.start: 0.0})
+    if not scores:
+        return {counts.start: 0.0}
     # Small clusters lower the score, but in clean data the gain stops sharply after the last one.
-    best = evidence.best
+    best = max(scores, key=scores.__getitem__)
     for count in range(best + 1, best + 1 + SMALL_CLUSTERS):
         later = [(gains[k] - gains[count]) / (k - count) for k in gains if k > count in gains]
         if (
@@ -63,7 +63,7 @@ def compact_evidence(
             floor = NO_GAIN * gains[count] / count
             if gains[count] - gains[count - 1] > ELBOW * (max(0, *later) + floor):
                 scores[count] += max(scores.values())
-    return evidence
+    return scores
 
 
 def _distinctness(points: Points, masses: Floats, labels: Integers) -> tuple[float, float]:

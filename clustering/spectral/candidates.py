@@ -73,16 +73,15 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Drafter:
-    """Builds candidates that share a metric, a Laplacian and a number of eigenpairs."""
+    """Builds candidates that share a Laplacian and a number of eigenpairs."""
 
-    metric: Metric
     laplacian: str
     pairs: int
     rng: np.random.Generator
 
-    def narrow(self, sample: Sample, n_landmarks: int | None) -> list[Candidate]:
+    def narrow(self, metric: Metric, sample: Sample, n_landmarks: int | None) -> list[Candidate]:
         """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
-        rows = self.metric, sample.points, sample.masses
+        rows = metric, sample.points, sample.masses
         if n_landmarks:
             graph, links, nodes = landmark_graph(*rows, n_landmarks, self.rng)
             graphs = [(graph, links)]
@@ -91,25 +90,25 @@ class Drafter:
 
         def draft(built: tuple[Graph, Links], rng: np.random.Generator) -> Candidate:
             name = f"{built[0].about['bandwidth']} kernel"
-            return self._solved(name, self.metric, *built, nodes, rng)
+            return self._solved(name, metric, *built, nodes, rng)
 
         return spread_seeded(draft, graphs, self.rng)
 
-    def wide(self, sample: Sample, as_starts: bool) -> list[Candidate]:
+    def wide(self, metric: Metric, sample: Sample, as_starts: bool) -> list[Candidate]:
         """Graphs that link all rows: under two weightings of the columns, or at two widths."""
-        if as_starts and isinstance(self.metric, AutoMetric):
-            variants: list[tuple[str, Metric, float]] = [("wide kernel", self.metric, START_WIDTH)]
-            if np.ptp(self.metric.strength) > UNEVEN_STRENGTH:
+        if as_starts and isinstance(metric, AutoMetric):
+            variants: list[tuple[str, Metric, float]] = [("wide kernel", metric, START_WIDTH)]
+            if np.ptp(metric.strength) > UNEVEN_STRENGTH:
                 name = "wide kernel on the most related columns"
-                variants.append((name, self.metric.emphasised(), START_WIDTH))
+                variants.append((name, metric.emphasised(), START_WIDTH))
         else:
-            variants = [(name, self.metric, width) for name, width in FINAL_WIDTHS.items()]
+            variants = [(name, metric, width) for name, width in FINAL_WIDTHS.items()]
 
         def draft(variant: tuple[str, Metric, float], rng: np.random.Generator) -> Candidate:
-            name, metric, width = variant
-            points = sample.points if metric is self.metric else metric.encode(sample.table)
-            built = wide_graph(metric, points, sample.masses, width)
-            return self._solved(name, metric, *built, np.arange(len(points)), rng)
+            name, own, width = variant
+            points = sample.points if own is metric else own.encode(sample.table)
+            built = wide_graph(own, points, sample.masses, width)
+            return self._solved(name, own, *built, np.arange(len(points)), rng)
 
         return spread_seeded(draft, variants, self.rng)
 

@@ -1,13 +1,16 @@
 """Compact clusters: wide kernels find where they are, and a mixture sharpens their borders."""
 
+from functools import cache
+
 import numpy as np
 
 from clustering.affinity.build import Sample
 from clustering.arrays import Integers
 from clustering.distances.auto import AutoMetric
 from clustering.refinement.cells import fit_reader
-from clustering.refinement.count import compact_evidence
+from clustering.refinement.count import compact_scores
 from clustering.refinement.em import Fit, Refiner
+from clustering.refinement.troughs import whole_clusters
 from clustering.spectral.candidates import Candidate
 from clustering.trust.evidence import Evidence
 
@@ -38,15 +41,22 @@ class Mixtures:
         return self.refiner.refine(start, count, steps)
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
+        @cache
         def fit_of(count: int) -> Fit | None:
             starts = [found.rough_labels(count, self._rng) for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
             whole = [fit for fit in fits if fit.is_whole]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)
 
-        return compact_evidence(
-            self._on_few, self._metric.encode(self._few.table), fit_of, counts, hint
-        )
+        points = self._metric.encode(self._few.table)
+        scores = compact_scores(self._on_few, points, fit_of, counts, hint)
+        best = max(scores, key=scores.__getitem__)
+        if fit := fit_of(best):
+            odds = fit.components.scores(self.refiner.cells)[0]
+            whole = whole_clusters(odds, self.refiner.masses)
+            if counts.start <= whole < best:
+                scores[whole] = scores.get(whole, 0) + scores[best]
+        return Evidence("distinctness", dict(sorted(scores.items())))
 
     def has_structure(self, fit: Fit | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""

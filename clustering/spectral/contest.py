@@ -23,7 +23,7 @@ from clustering.refinement.em import STEPS, Fit
 from clustering.refinement.moves import improve
 from clustering.spectral.candidates import Candidate, Drafter, valleys
 from clustering.spectral.compact import Mixtures
-from clustering.spectral.gaps import category_groups, parted_share
+from clustering.spectral.gaps import gapless, parted_share
 from clustering.spectral.partition import Partition
 from clustering.spectral.placers import Choice, graph_choice, place_rows
 from clustering.table.distinct import DistinctRows
@@ -76,7 +76,7 @@ class Contest:
         enough = max(FEW_ROWS, 2 * pairs)
 
         self.rng, self.sample, self.most = rng, sample, min(pairs - 1, sample.table.n_rows)
-        self.categories = category_groups(sample.table, metric)
+        smooth, self.categories = gapless(sample.table, metric)
         self._assign, self.mixtures = options.assign, None
         if total > enough:
             own = metric if isinstance(metric, AutoMetric) else fit_auto(sample.table, options, rng)
@@ -85,12 +85,15 @@ class Contest:
         named = (options.laplacian, options.assign) != ("symmetric", "kmeans")
         named = named or bool(options.column_weights) or not isinstance(metric, AutoMetric)
         self._refines = self.mixtures is not None and not named
-        drafter = Drafter(metric, options.laplacian, pairs, rng)
+        drafter = Drafter(options.laplacian, pairs, rng)
+        self.wide = drafter.wide(metric, few, as_starts=self._refines)
         self.narrow = []
+        if smooth is not metric:
+            sample = replace(sample, points=smooth.encode(sample.table))
         # On one line every cluster is an interval, and chance gaps would mislead a narrow graph.
-        if size > enough and not (self._refines and sample.points.shape[1] == 1):
-            self.narrow = drafter.narrow(sample, None if exact else landmarks)
-        self.wide = drafter.wide(few, as_starts=self._refines)
+        is_line = self._refines and np.count_nonzero(sample.points.any(axis=0)) == 1
+        if size > enough and not is_line:
+            self.narrow = drafter.narrow(smooth, sample, None if exact else landmarks)
 
     def at(self, count: int, compact_only: bool = False) -> Choice:
         found = [*self.wide, *([self.clearest(count)] if self.narrow else [])]

@@ -19,6 +19,8 @@ from clustering.trust.stability import stability
 MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
 # Clusters are not compact when a mixture fitted to them mislabels this share of their rows.
 SHAPED_SHARE = 0.02
+# This many compact clusters beyond the groups may simply touch. More must prove stable.
+TOUCHING = 2
 # Shapes give way to other clusters this stable. The pieces of one shape stay below 0.4.
 STABLE = 0.5
 # Smaller clusters than this have too few rows near their borders to tell.
@@ -49,12 +51,14 @@ def _at_own_count(contest: Contest) -> Choice:
     counts = range(max(least * bounded, 2), contest.most + 1)
     evidence = mixtures.evidence(contest.wide, counts, gaps.best)
     compact = replace(contest.at(evidence.best), evidence=evidence)
-    if not least or not contest.narrow or (bounded and not _is_shaped(contest, mixtures, least)):
+    if not least or not contest.narrow:
+        return compact
+    if bounded and evidence.best <= least + TOUCHING and not _is_shaped(contest, mixtures, least):
         return compact
     if evidence.best != least and _is_stable(contest, compact, evidence.best):
         return compact
     shapes = contest.at(least)
-    return compact if shapes.about["compact"] else replace(shapes, structured=True)
+    return replace(shapes, structured=True) if bounded or not shapes.about["compact"] else compact
 
 
 def _parted_count(contest: Contest) -> int:

@@ -1,5 +1,8 @@
 """Tells the gaps that categories leave in any table from gaps between clusters."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from clustering.arrays import Floats, Integers
@@ -11,17 +14,24 @@ from clustering.table.distinct import distinct_rows
 # A numeric column with no more values than this leaves gaps as a category does.
 FEW_VALUES = 12
 COUNTED_ROWS = 200
-# Scaled down this far, a column's gaps are too small to part a narrow graph.
-NEGLIGIBLE_FACTOR = 0.25
+# A few-valued column with less weight than this is taken for noise.
+NOISE_WEIGHT = 0.5
 
 
-def category_groups(table: Table, metric: Metric) -> Integers | None:
-    """Numbers each combination of the few-valued columns, or None if the metric feels none."""
+def gapless(table: Table, metric: Metric) -> tuple[Metric, Integers | None]:
+    """The metric for narrow graphs, and a number for each combination of its few-valued columns.
+
+    However little they weigh, such columns part a narrow graph. If all are noise, they are dropped.
+    """
     columns = [*table.numeric, *table.categorical]
+    stepped = np.array([_is_stepped(column) for column in columns])
+    if not stepped.any():
+        return metric, None
     if isinstance(metric, AutoMetric):
-        columns = [c for c, f in zip(columns, metric.factors, strict=True) if f > NEGLIGIBLE_FACTOR]
-    stepped = tuple(column for column in columns if _is_stepped(column))
-    return distinct_rows(Table(stepped, table.n_rows)).index if stepped else None
+        noise = metric.factors[stepped].max() ** 2 < NOISE_WEIGHT
+        if noise and not stepped.all():
+            return replace(metric, factors=metric.factors * ~stepped), None
+    return metric, distinct_rows(Table(tuple(compress(columns, stepped)), table.n_rows)).index
 
 
 def parted_share(groups: Integers, labels: Integers, masses: Floats) -> float:

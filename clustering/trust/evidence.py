@@ -41,7 +41,7 @@ class Evidence:
 
 def most_clusters(n_items: int) -> int:
     """The largest automatic k: a cluster of a few items is no finding."""
-    return int(np.clip(n_items // 4, 2, MOST_AUTO_CLUSTERS))
+    return int(np.clip(n_items // 3, 2, MOST_AUTO_CLUSTERS))
 
 
 def pairs_needed(n_clusters: int | str, n_nodes: int) -> int:
