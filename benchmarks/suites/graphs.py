@@ -21,13 +21,14 @@ from tests.support import gallery, graphs
 
 COUNT = 8
 # A solver is stopped after this long, or once it has taken this many times the best so far.
-PATIENCE_SECONDS, PATIENCE_FACTOR = 30, 1.5
+PATIENCE_SECONDS, PATIENCE_FACTOR = 30, 1.2
 
 
 def attempt(work, solver, weights, pipe):
     with warnings.catch_warnings(action="ignore"):
         pipe.send("started")
-        pipe.send(timed(lambda: work(weights, solver), repeats=1))
+        for _ in range(2):
+            pipe.send(timed(lambda: work(weights, solver), repeats=1))
 
 
 def quickest(work, weights, solvers, is_sound=lambda value: True):
@@ -35,14 +36,15 @@ def quickest(work, weights, solvers, is_sound=lambda value: True):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "pyamg"])
     best = "", Measure(PATIENCE_SECONDS / PATIENCE_FACTOR, None)
-    # The likeliest to win comes first and again last, so that its time is the best of two.
-    for solver in (*solvers, solvers[0]):
+    for solver in solvers:
         ours, theirs = context.Pipe()
         process = context.Process(target=attempt, args=(work, solver, weights, theirs))
         process.start()
         theirs.close()
         with suppress(EOFError):
-            if ours.recv() and ours.poll(PATIENCE_FACTOR * best[1].seconds):
+            ours.recv()
+            # One that ends in time runs again, as Fiedler does, with its memory and caches warm.
+            while ours.poll(PATIENCE_FACTOR * best[1].seconds):
                 measure = ours.recv()
                 if measure.seconds < best[1].seconds and is_sound(measure.value):
                     best = f"scikit-learn, {solver}", measure
