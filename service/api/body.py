@@ -30,6 +30,8 @@ MOST_DEPTH = 16
 class Body:
     parameters: dict[str, Any]
     source: BinaryIO
+    # What the table meant to the job whose input is reused.
+    earlier_kind: str | None = None
 
 
 def read_body(schema: Schema) -> Body:
@@ -50,7 +52,7 @@ def read_body(schema: Schema) -> Body:
     for name in sorted(parts.keys() - schema.fields.keys()):
         raise _unknown_field(name, schema)
     parameters: Any = schema.load(parts)
-    return Body(parameters, _inline(data) if file is None else _filled(file))
+    return _inline(parameters, data) if file is None else Body(parameters, _filled(file))
 
 
 def _json_parts(schema: Schema) -> dict[str, Any]:
@@ -98,7 +100,7 @@ def _filled(file: BinaryIO) -> BinaryIO:
     return file
 
 
-def _inline(data: Any) -> BinaryIO:
+def _inline(parameters: dict[str, Any], data: Any) -> Body:
     if bytes(memoryview(data)[:GLANCED_BYTES]).lstrip()[:1] not in (b"[", b"{"):
         raise InputError(
             "invalid_data",
@@ -109,10 +111,11 @@ def _inline(data: Any) -> BinaryIO:
         if not value:
             raise InputError("empty_input", "The table has no rows.")
         if isinstance(value, dict) and value.keys() == {"job"}:
-            return desk().storage.read(input_path(own_job(str(value["job"])).id))
+            earlier = own_job(str(value["job"]))
+            return Body(parameters, desk().storage.read(input_path(earlier.id)), earlier.kind)
     source = upload.spool()
     source.write(data)
-    return _filled(source)
+    return Body(parameters, _filled(source))
 
 
 def _parameter(name: str, text: Any) -> Any:

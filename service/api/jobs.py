@@ -34,6 +34,8 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
     """Submit a job"""
     body = read_body(SubmissionSchema())
     with body.source:
+        if body.parameters["kind"] is None:
+            body.parameters["kind"] = body.earlier_kind
         request = load_request(**body.parameters)
         check_clusters(request, desk().settings)
         work = {

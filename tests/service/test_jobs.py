@@ -57,6 +57,13 @@ def test_an_input_can_be_reused_and_outlives_its_first_job(service):
     assert service.output(service.finished(second), "result")["n_clusters"] == 2
 
 
+def test_a_reused_input_keeps_its_kind_unless_another_is_given(service):
+    edges = [[0, 1], [1, 2], [0, 2], [2, 3], [3, 4], [4, 5], [3, 5]]
+    reuse = {"job": service.run(edges, kind="edges", n_clusters=3)["id"]}
+    jobs = [service.run(reuse, kind=kind, n_clusters=2) for kind in (None, "table")]
+    assert [len(service.output(job, "labels")["labels"]) for job in jobs] == [6, 7]
+
+
 @pytest.mark.parametrize(("format", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])
 def test_labels_download_with_their_ids(service, format, read):
     names = [f"row-{number}" for number in range(300)]
