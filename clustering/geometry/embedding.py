@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from clustering.affinity.build import row_graph
+from clustering.affinity.build import RowGraph, row_graph
 from clustering.affinity.graph import Graph
 from clustering.arrays import Floats
 from clustering.eigensolve.laplacian import (
+    LOOSE_TOLERANCE,
     TIGHT_NODES,
     TIGHT_TOLERANCE,
     Spectrum,
@@ -19,18 +20,20 @@ from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.result import GeometryResult, require_few_items
 from clustering.geometry.scaling import principal_coordinates
-from clustering.geometry.sources import Data, rows_of, squares_of
+from clustering.geometry.sources import Data, Rows, rows_of, squares_of
 from clustering.options.geometry import EmbeddingOptions
 from clustering.options.spectral import METRIC_KINDS
 from clustering.pairwise.adjacency import given_graph
 from clustering.reporting import Notice, Progress, silent
-from clustering.table.distinct import distinct_rows
+from clustering.table.distinct import DistinctRows, distinct_rows
 
 EIGENMAP_DIMENSIONS = 2
 # Unless told, coordinates that can be exact are so up to this many items, and else truncated.
 EXACT_ITEMS, TRUNCATED_DIMENSIONS = 1000, 10
 # Coordinates are the product here, so a large graph's are held closer than a clustering needs.
 TOLERANCE = 1e-3
+# Below this eigenvalue, parts of a graph are as good as unlinked, and each is drawn as one point.
+APART = 1e-6
 
 
 def embed(
@@ -70,10 +73,7 @@ def _spectral(
         distinct = distinct_rows(rows.table)
         _dimensions(options, distinct.table.n_rows, rows.table.n_rows)
         progress("affinity", 0.3)
-        if rows.table.categorical and options.bandwidth == "auto":
-            # A narrow kernel would spend every coordinate on the gaps between categories.
-            options = replace(options, bandwidth="median")
-        built = row_graph(distinct, rows.metric, options, rng)
+        built = _connected_graph(rows, distinct, options, rng)
         graph, warnings, about, size = built.graph, rows.warnings, rows.about, rows.table.n_rows
     else:
         (graph, warnings), built, about = given_graph(data, options), None, {}
@@ -95,6 +95,22 @@ def _spectral(
         warnings += (Notice("disconnected_graph", message),)
     about = {"affinity": graph.about} | spectrum.about | about
     return GeometryResult(coordinates, about, warnings + spectrum.warnings)
+
+
+def _connected_graph(
+    rows: Rows, distinct: DistinctRows, options: EmbeddingOptions, rng: np.random.Generator
+) -> RowGraph:
+    """The automatic width is narrow, unless coordinates would then show only gaps: those between
+    categories, or between groups that lie apart.
+    """
+    if options.bandwidth != "auto" or options.graph == "neighbours":
+        return row_graph(distinct, rows.metric, options, rng)
+    if not rows.table.categorical:
+        narrow = row_graph(distinct, rows.metric, options, rng)
+        spectrum = smallest_eigenpairs(narrow.graph, 2, "symmetric", rng, LOOSE_TOLERANCE)
+        if spectrum.eigenvalues[-1] > APART:
+            return narrow
+    return row_graph(distinct, rows.metric, replace(options, bandwidth="median"), rng)
 
 
 def _eigenmap(

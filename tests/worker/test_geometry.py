@@ -196,6 +196,16 @@ def test_the_eigenmap_of_a_mixed_table_shows_its_clusters_not_its_levels(size):
     assert ari(truth, KMeans(6, n_init=3, random_state=0).fit_predict(points)) > 0.7
 
 
+@pytest.mark.parametrize("embedding", ["eigenmap", "commute_time"])
+@pytest.mark.parametrize("apart", [12, 100])
+def test_groups_far_apart_are_not_drawn_as_single_points(apart, embedding):
+    truth = np.repeat([0, 1, 2], [100, 70, 50])
+    places = apart * np.eye(3, 2)[truth] + np.random.default_rng(0).normal(size=(220, 2))
+    frame = pd.DataFrame(places, columns=["x", "y"])
+    points = coordinates(frame, "table", embedding=embedding, n_dimensions=2)[0]
+    assert len(np.unique((points / points.std()).round(4), axis=0)) > 200
+
+
 def test_a_table_gives_its_distances_with_equal_rows_0_apart():
     frame = reference_frame("mixed40.csv")
     output = matrix_job(pd.concat([frame, frame[:1]]), "table")
