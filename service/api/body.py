@@ -18,6 +18,7 @@ from clustering.reporting import suggestion
 from service.api.context import desk, own_job
 from service.api.uploads import receiving, spooled_body, upload
 from worker.jobs.files import input_path
+from worker.jobs.record import Job
 from worker.problems import Refusal
 
 # `data` up to this size is looked at on submission; it is all that {"job": id} or [] can take.
@@ -30,8 +31,8 @@ MOST_DEPTH = 16
 class Body:
     parameters: dict[str, Any]
     source: BinaryIO
-    # What the table meant to the job whose input is reused.
-    earlier_kind: str | None = None
+    # The job whose input is reused.
+    earlier: Job | None = None
 
 
 def read_body(schema: Schema) -> Body:
@@ -112,7 +113,7 @@ def _inline(parameters: dict[str, Any], data: Any) -> Body:
             raise InputError("empty_input", "The table has no rows.")
         if isinstance(value, dict) and value.keys() == {"job"}:
             earlier = own_job(str(value["job"]))
-            return Body(parameters, desk().storage.read(input_path(earlier.id)), earlier.kind)
+            return Body(parameters, desk().storage.read(input_path(earlier.id)), earlier)
     source = upload.spool()
     source.write(data)
     return Body(parameters, _filled(source))

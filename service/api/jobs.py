@@ -8,6 +8,7 @@ from flask_smorest import Blueprint
 from service.api.body import read_body
 from service.api.context import caller, desk, no_such_job, own_job
 from service.api.preview import PreviewQuerySchema, PreviewSchema, preview
+from service.api.reuse import inherited
 from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
 from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
 from service.api.submission import submit
@@ -34,14 +35,13 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
     """Submit a job"""
     body = read_body(SubmissionSchema())
     with body.source:
-        if body.parameters["kind"] is None:
-            body.parameters["kind"] = body.earlier_kind
-        request = load_request(**body.parameters)
+        parameters = inherited(body.parameters, body.earlier) if body.earlier else body.parameters
+        request = load_request(**parameters)
         check_clusters(request, desk().settings)
         work = {
             "method": request.method.name,
             "kind": request.options.kind,
-            "options": body.parameters["options"] or {},
+            "options": parameters["options"] or {},
         }
         if query["validate_only"]:
             return preview(body.source, work)

@@ -64,6 +64,15 @@ def test_a_reused_input_keeps_its_kind_unless_another_is_given(service):
     assert [len(service.output(job, "labels")["labels"]) for job in jobs] == [6, 7]
 
 
+def test_a_reused_input_is_read_as_it_was_unless_told_otherwise(service):
+    rows = [{"who": who, "x": x} for who, x in zip((5, 900, 7, 910), (1, 1, 9, 9), strict=True)]
+    reuse = {"job": service.run(rows, id_column="who", seed=5)["id"]}
+    job = service.run(reuse, n_clusters=2)
+    assert service.output(job, "labels")["ids"] == [5, 900, 7, 910]
+    assert service.output(job, "result")["options"]["seed"] == 0
+    assert service.output(service.run(reuse, id_column=None), "labels")["ids"] == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize(("format", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])
 def test_labels_download_with_their_ids(service, format, read):
     names = [f"row-{number}" for number in range(300)]
