@@ -23,7 +23,7 @@ def silent(stage: str, done: float) -> None:
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a mistyped one."""
     names = list(known)
-    nearest = get_close_matches(word, names, n=1, cutoff=0.5)
+    nearest = get_close_matches(word, names, n=1, cutoff=0.6)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(names, 30)}."
 
 

@@ -13,7 +13,7 @@ from clustering.arrays import Floats, Integers, Points
 from clustering.distances.euclidean import EuclideanMetric, principal_axes
 from clustering.distances.levels import Levels, fit_levels
 from clustering.distances.metric import smallest
-from clustering.distances.relevance import associate, gap_evidence
+from clustering.distances.relevance import associate, few_valued, gap_evidence
 from clustering.distances.taming import Taming, fit_taming, quantiles
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
@@ -34,7 +34,7 @@ MOST_AXES = 128
 # since few rows can hide a real relation.
 DOUBT_ROWS = 20
 LEAST_WEIGHT = 0.002
-# This few numeric columns may be a shape in space, which unequal weights would distort.
+# This few continuous columns may be a shape in space, which unequal weights would distort.
 SPATIAL_COLUMNS = 3
 
 
@@ -108,7 +108,8 @@ def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> A
     named = np.array([name in (options.column_weights or {}) for name in names])
     evidence = np.maximum(found.evidence, gaps)
     least = np.clip(DOUBT_ROWS / sample.n_rows, LEAST_WEIGHT, 1) if evidence.any() else 1
-    spatial = (np.arange(len(names)) < split) & (split <= SPATIAL_COLUMNS)
+    spatial = ~few_valued(sample)
+    spatial &= spatial.sum() <= SPATIAL_COLUMNS
     weights = np.clip(evidence + named + spatial, least, 1)
     factors = np.sqrt(weights) * list(map(options.weight_of, names))
     strength = found.strength * evidence / (found.strength.max() or 1)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from clustering.arrays import Floats, Integers
 from clustering.distances.taming import quantiles
+from clustering.table.columns import Table
 
 # A wider table's columns are compared with this many of them.
 MOST_PARTNERS = 48
@@ -16,6 +17,8 @@ MOST_PARTNER_LEVELS = 24
 SOME_EVIDENCE, FULL_EVIDENCE = 1.0, 3.0
 # A gap is sought between this many quantiles at most, with at least this many rows between two.
 MOST_SPACINGS, ROWS_PER_SPACING = 50, 8
+# A numeric column is few-valued with no more values than this, counted on this many rows.
+FEW_VALUES, COUNTED_ROWS = 12, 200
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,12 @@ def associate(columns: list[Integers], rng: np.random.Generator) -> Associations
         (joint - expected) ** 2 / (expected + 0.5), context_starts[:-1], axis=1
     )
     other = np.arange(len(columns))[:, None] != partners
-    chi_squared = np.add.reduceat(by_group, starts[:-1]) * other
-    freedom = np.outer(sizes - 1, widths - 1) * other
+    # Indicators of one category's levels exclude each other, which is no sign of clusters.
+    filled = np.add.reduceat(np.add.reduceat(joint > 0, starts[:-1]), context_starts[:-1], axis=1)
+    used = np.add.reduceat(counts[:, 0] > 0, starts[:-1])
+    telling = other & ~((filled == 3) & np.outer(used == 2, used[partners] == 2))
+    chi_squared = np.add.reduceat(by_group, starts[:-1]) * telling
+    freedom = np.outer(sizes - 1, widths - 1) * telling
     most = n_rows * np.maximum(np.minimum.outer(sizes, widths) - 1, 1)
     strength = np.sqrt(np.maximum(((chi_squared - freedom) / most).mean(axis=1), 0))
 
@@ -93,6 +100,14 @@ def gap_evidence(columns: Floats) -> Floats:
     # of many is some four of those above the narrowest.
     sigmas = np.log(np.where(tied, 1, ratios)) * np.sqrt(present / count) - 4
     return _ramp(sigmas)
+
+
+def few_valued(table: Table) -> Integers:
+    """For each column, the numeric ones first: does it leave gaps as a category does?"""
+    some = table.take(slice(None, None, -(-table.n_rows // COUNTED_ROWS)))
+    most = min(FEW_VALUES, some.n_rows // 2)
+    numeric = [len(np.unique(column.values)) <= most for column in some.numeric]
+    return np.array(numeric + [True] * len(table.categorical))
 
 
 def _commonest(groups: Integers) -> Integers:

@@ -13,6 +13,8 @@ LEAST_SKEW = 0.5
 # The spacing from 95% to 99% over that from 75% to 95%: 0.7 for a normal column, 1 or more for a
 # skewed one.
 LEAST_TAIL = 0.4
+# A positive column whose 95% point is this many times its 5% point varies by ratios, in any modes.
+LEAST_SPAN = 100
 # Outliers begin this share of the central 90% range beyond it: 3.3 sigma for a normal column.
 FENCE = 0.5
 # Past a fence, distance counts logarithmically on this scale: about one sigma.
@@ -58,9 +60,12 @@ def fit_taming(columns: Floats) -> Taming:
     _, low, _, median, _, high, _ = inner
     spreads = np.where(high > low, high - low, np.where(most > least, most - least, 1))
     skews = _skews(np.diff(inner, axis=0)[:, :, 0])
-    skewed = np.flatnonzero(np.abs(skews) > LEAST_SKEW)
-    short_end = ((np.where(skews[:, None] > 0, low, high) - median) / spreads)[skewed]
-    origins = short_end / -np.expm1(-OUTER_SIGMAS * np.abs(skews[skewed, None]))
+    spanning = ((low > 0) & (high > LEAST_SPAN * low))[:, 0]
+    skewed = np.flatnonzero((np.abs(skews) > LEAST_SKEW) | spanning)
+    short_end = ((np.where((skews < 0)[:, None], high, low) - median) / spreads)[skewed]
+    sigmas = np.maximum(np.abs(skews[skewed, None]), LEAST_SKEW)
+    origins = short_end / -np.expm1(-OUTER_SIGMAS * sigmas)
+    origins = np.where(spanning[skewed, None], (-median / spreads)[skewed], origins)
     bends = np.abs(origins - short_end) / 2 + np.abs(origins) * 1e-4
 
     marks = _unskewed(

@@ -10,6 +10,16 @@ from marshmallow import Schema, ValidationError, fields, validate
 from clustering.errors import OptionError
 from clustering.reporting import suggestion
 
+# What other tools call some options. They only steer the suggestion.
+OTHER_NAMES = {
+    "k": "n_clusters",
+    "random_state": "seed",
+    "metric": "distance",
+    "sigma": "bandwidth",
+    "gamma": "bandwidth",
+    "n_components": "n_dimensions",
+}
+
 
 def option(
     field: fields.Field, default: Any, description: str, **only_when: tuple[object, ...]
@@ -95,9 +105,8 @@ class Options:
         """Validate a caller's options. None stands for the default."""
         declared = cls._declared()
         for name in sorted(given.keys() - declared.keys()):
-            raise OptionError(
-                "unknown_option", f"Unknown option {name!r}. {suggestion(name, declared)}"
-            )
+            hint = suggestion(OTHER_NAMES.get(name, name), declared)
+            raise OptionError("unknown_option", f"Unknown option {name!r}. {hint}")
         given = {name: value for name, value in given.items() if value is not None}
         try:
             options = cls(kind=kind, **cls._schema().load(given))

@@ -19,9 +19,7 @@ TOLERANCE = 1e-3
 SHRINKAGE = 0.05
 # Enough to keep the covariance of collinear columns invertible.
 LEAST_SHRINKAGE = 1e-3
-# A column's variance is raised by this share of its whole variance, times the chance that two of
-# its cells are equal. A cluster could otherwise win by fixing one few-valued column.
-TIE_VARIANCE = 0.1
+# No cluster is narrower than this share of a column's whole variance.
 LEAST_VARIANCE = 1e-5
 # Each cluster's level shares are drawn towards the table's by this many rows.
 PRIOR_ROWS = 4
@@ -65,11 +63,9 @@ class Refiner:
         numbers = self.cells.numbers
         self._numbers = numbers.astype(float)
         self.tolerated = OUTLYING + np.sqrt(len(numbers) + len(reader.levels)) * 2
-        ordered = np.sort(numbers[:, :: -(-len(masses) // 500)], axis=1)
-        lag = max(1, ordered.shape[1] // 10)
-        ties = (ordered[:, lag:] == ordered[:, :-lag]).mean(axis=1) / 2
         variances = self._numbers**2 @ masses / self.total
-        self._floors = (TIE_VARIANCE * ties + LEAST_VARIANCE) * variances + 1e-12
+        # With this floor, fixing a few-valued column gains no more than fixing a category would.
+        self._floors = (_tie_chances(numbers) ** 2 + LEAST_VARIANCE) * variances + 1e-12
         if self.cells.levels is not None:
             self._by_level = self.cells.levels.T
             self._level_shares = self._by_level @ self.masses / self.total
@@ -162,12 +158,27 @@ class Refiner:
         weighted[:, gapped] = 0
         products = weighted @ self._numbers.T
         scatter = products - whole_sums.T @ (whole_sums / np.maximum(whole_sizes, 1e-3)[:, None])
-        scale = np.sqrt(
-            variances / np.maximum(scatter.diagonal(), 1e-6 * products.diagonal() + 1e-30)
-        )
+        scale = np.maximum(scatter.diagonal(), 1e-6 * products.diagonal() + 1e-30) ** -0.5
+        correlations = scatter * np.outer(scale, scale)
+        if len(gapped):
+            # With few whole rows the subtractions above leave mostly rounding.
+            values, axes = np.linalg.eigh(correlations)
+            correlations = (axes * np.maximum(values, 0)) @ axes.T
+            scale = np.maximum(correlations.diagonal(), 1) ** -0.5
+            correlations *= np.outer(scale, scale)
         n_whole, width = whole_sizes.sum(), len(variances)
         kept = (1 - SHRINKAGE) * n_whole / (n_whole + 2 * width + 1)
         kept = kept if self._shrunk else 1 - LEAST_SHRINKAGE
-        covariance = kept * scatter * np.outer(scale, scale)
+        covariance = kept * correlations * np.sqrt(np.outer(variances, variances))
         np.fill_diagonal(covariance, variances + self._floors)
         return means, covariance
+
+
+def _tie_chances(numbers: Floats) -> Floats:
+    """For each of (p, n) columns, the chance that two cells are equal. Gaps, at 0, do not count."""
+    some = numbers[:, :: -(-numbers.shape[1] // 500)]
+    ordered = np.sort(some, axis=1)
+    # In order, a cell equals as many earlier ones as it lies past the start of its run.
+    places = np.arange(ordered.shape[1])
+    starts = np.maximum.accumulate(places * (np.diff(ordered, prepend=np.nan) != 0), axis=1)
+    return 2 * ((places - starts) * (ordered != 0)).sum(axis=1) / len(places) ** 2

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Integers
 
 # A trough is the least density between two clusters, over the lesser at their centres. It is about
 # 1 inside an even cloud, and more inside a Gaussian one.
@@ -29,11 +29,17 @@ def _troughs(scores: Floats, masses: Floats) -> Floats:
     seconds, labels = np.argsort(scores, axis=0)[-2:]
     troughs = np.zeros((len(scores), len(scores)))
     for low, high in np.unique(np.sort([labels, seconds], axis=0), axis=1).T:
-        ends = labels == low, labels == high
-        if all(end.any() for end in ends):
-            odds, both = scores[high] - scores[low], ends[0] | ends[1]
-            start, stop = (np.median(odds[end]) for end in ends)
-            along = (odds[both] - start) / (stop - start or 1)
-            density = np.exp(-(((along - PLACES[:, None]) / WIDTH) ** 2) / 2) @ masses[both]
-            troughs[high, low] = min(density[1:-1].min() / max(density[[0, -1]].min(), 1e-9), 1.5)
+        troughs[high, low] = trough(
+            scores[high] - scores[low], masses, labels == low, labels == high
+        )
     return troughs
+
+
+def trough(odds: Floats, masses: Floats, first: Integers, second: Integers) -> float:
+    """Between the rows of two masks, along their log-odds."""
+    if not (first.any() and second.any()):
+        return 0
+    start, stop, both = np.median(odds[first]), np.median(odds[second]), first | second
+    along = (odds[both] - start) / (stop - start or 1)
+    density = np.exp(-(((along - PLACES[:, None]) / WIDTH) ** 2) / 2) @ masses[both]
+    return min(density[1:-1].min() / max(density[[0, -1]].min(), 1e-9), 1.5)

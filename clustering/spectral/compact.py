@@ -1,6 +1,7 @@
 """Compact clusters: wide kernels find where they are, and a mixture sharpens their borders."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from clustering.distances.auto import AutoMetric
 from clustering.refinement.cells import fit_reader
 from clustering.refinement.count import compact_scores
 from clustering.refinement.em import Fit, Refiner
-from clustering.refinement.troughs import whole_clusters
+from clustering.refinement.troughs import DEEP, trough, whole_clusters
 from clustering.spectral.candidates import Candidate
 from clustering.trust.evidence import Evidence
 
@@ -57,6 +58,17 @@ class Mixtures:
             if counts.start <= whole < best:
                 scores[whole] = scores.get(whole, 0) + scores[best]
         return Evidence("distinctness", dict(sorted(scores.items())))
+
+    def has_troughs(self, coarse: Integers, fine: Integers) -> bool:
+        """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
+        count, masses = int(fine.max()) + 1, self.refiner.masses
+        scores = self.refiner.refine(fine, count, steps=1).components.scores(self.refiner.cells)[0]
+        homes = [np.bincount(coarse[fine == label], minlength=1).argmax() for label in range(count)]
+        return all(
+            trough(scores[one] - scores[other], masses, fine == one, fine == other) < DEEP
+            for one, other in combinations(range(count), 2)
+            if homes[one] == homes[other]
+        )
 
     def has_structure(self, fit: Fit | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""

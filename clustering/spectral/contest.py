@@ -42,9 +42,10 @@ SPATIAL_COLUMNS, SPATIAL_ROWS = 3, 6000
 CUT_RATIO = 2
 # Chance gaps in evenly spread data stay below this ratio.
 CLEAR_CUT_RATIO = 5
-# Categories always leave gaps, so beside them a narrow graph's eigengap must be this large,
-STARK_GAP = np.log(50)
-# and it must part this share of the rows from most of those with the same categories.
+# Categories always leave gaps, and chance leaves them on a line. There, a narrow graph's eigengap
+# must be this large.
+STARK_GAP, LINE_GAP = np.log(50), np.log(15)
+# Beside categories, it must part this share of the rows from most with the same ones.
 PARTED_SHARE = 0.05
 # A cut that leaves all but this share of the rows together has found only outliers.
 OUTLYING_SHARE = 0.005
@@ -79,7 +80,7 @@ class Contest:
         smooth, self.categories = gapless(sample.table, metric)
         self._assign, self.mixtures = options.assign, None
         if total > enough:
-            own = metric if isinstance(metric, AutoMetric) else fit_auto(sample.table, options, rng)
+            own = smooth if isinstance(smooth, AutoMetric) else fit_auto(sample.table, options, rng)
             self.mixtures = Mixtures(own, sample, few, rng)
         # A mixture would undo whatever the caller asked for by name, so then it only judges.
         named = (options.laplacian, options.assign) != ("symmetric", "kmeans")
@@ -90,9 +91,10 @@ class Contest:
         self.narrow = []
         if smooth is not metric:
             sample = replace(sample, points=smooth.encode(sample.table))
-        # On one line every cluster is an interval, and chance gaps would mislead a narrow graph.
         is_line = self._refines and np.count_nonzero(sample.points.any(axis=0)) == 1
-        if size > enough and not is_line:
+        # The eigengap that means nothing in this table.
+        self.idle_gap = STARK_GAP if self.categories is not None else LINE_GAP * is_line
+        if size > enough:
             self.narrow = drafter.narrow(smooth, sample, None if exact else landmarks)
 
     def at(self, count: int, compact_only: bool = False) -> Choice:
@@ -117,7 +119,7 @@ class Contest:
                 ceilings = isolation(narrow.graph, labels, finer)
                 structured = structured or compact > CLEAR_CUT_RATIO * own
                 structured = structured or bool(valleys(self.narrow, count, count, self.rng))
-            if self.categories is None and any(one.evidence.decisive for one in self.narrow):
+            if not self.idle_gap and any(one.evidence.decisive for one in self.narrow):
                 structured = True
         about = _describe(winner, bool(winner.fit and self._refines), entries) | {"cuts": cuts}
         return replace(self._choice(winner), about=about, structured=structured, ceilings=ceilings)
@@ -150,10 +152,12 @@ class Contest:
         shares = np.bincount(labels, narrow.graph.masses, count) / narrow.graph.masses.sum()
         if not shares.all() or (self._refines and shares.max() > 1 - OUTLYING_SHARE):
             return False
+        if narrow.gap(count) < self.idle_gap:
+            return False
         if self.categories is None:
             return True
         parted = parted_share(self.categories, labels[narrow.nodes], self.sample.masses)
-        return parted > PARTED_SHARE and narrow.gap(count) > STARK_GAP
+        return parted > PARTED_SHARE
 
     def _choice(self, entry: Entry) -> Choice:
         found = entry.candidate

@@ -4,17 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from clustering.arrays import Integers
 from clustering.distances.metric import Metric
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.spectral.candidates import valleys
 from clustering.spectral.compact import Mixtures
-from clustering.spectral.contest import STARK_GAP, Contest
+from clustering.spectral.contest import Contest
 from clustering.spectral.placers import Choice, place_rows
 from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import DECISIVE_GAP
 from clustering.trust.stability import stability
 
+# An eigengap this large needs no second opinion.
+SURE_GAP = np.log(10)
 # Valleys are sought up to this many clusters, or this many past the last decisive eigengap.
 MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
 # Clusters are not compact when a mixture fitted to them mislabels this share of their rows.
@@ -63,17 +66,32 @@ def _at_own_count(contest: Contest) -> Choice:
 
 def _parted_count(contest: Contest) -> int:
     """The most groups that the narrow graphs part decisively, or 0."""
-    needed = DECISIVE_GAP if contest.categories is None else STARK_GAP
-    least = max((k for k, gap in contest.gaps().scores.items() if gap > needed), default=0)
-    if not contest.narrow or contest.categories is not None:
+    scores = contest.gaps().scores
+    decisive = [k for k, gap in scores.items() if gap > max(contest.idle_gap, DECISIVE_GAP)]
+    least = max(
+        (k for k in decisive if scores[k] >= min(SURE_GAP, max(scores.values()))), default=0
+    )
+    if not contest.narrow or contest.idle_gap or least >= contest.most:
         return least
     last = min(max(least + FURTHER_VALLEYS, MOST_VALLEYS), contest.most)
-    return max([least, *valleys(contest.narrow, max(least, 2), last, contest.rng)])
+    finer = {*decisive, *valleys(contest.narrow, max(least + 1, 2), last, contest.rng)}
+    for count in sorted(count for count in finer if count > least):
+        # Beyond the first groups, a gap may be chance, which leaves no trough in the density.
+        if not (least and contest.mixtures) or contest.mixtures.has_troughs(
+            _groups(contest, least), _groups(contest, count)
+        ):
+            least = count
+    return least
+
+
+def _groups(contest: Contest, count: int) -> Integers:
+    """The sample's labels under the narrow graph that is clearest at `count`."""
+    narrow = contest.clearest(count)
+    return narrow.cut(count, contest.rng).labels[narrow.nodes]
 
 
 def _is_shaped(contest: Contest, mixtures: Mixtures, count: int) -> bool:
-    narrow = contest.clearest(count)
-    labels = narrow.cut(count, contest.rng).labels[narrow.nodes]
+    labels = _groups(contest, count)
     described = mixtures.refiner.refine(labels, count, steps=1).labels
     return bool(np.mean(described != labels) > SHAPED_SHARE)
 

@@ -8,12 +8,10 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
-from clustering.table.columns import Column, Table
+from clustering.distances.relevance import few_valued
+from clustering.table.columns import Table
 from clustering.table.distinct import distinct_rows
 
-# A numeric column with no more values than this leaves gaps as a category does.
-FEW_VALUES = 12
-COUNTED_ROWS = 200
 # A few-valued column with less weight than this is taken for noise.
 NOISE_WEIGHT = 0.5
 
@@ -24,7 +22,7 @@ def gapless(table: Table, metric: Metric) -> tuple[Metric, Integers | None]:
     However little they weigh, such columns part a narrow graph. If all are noise, they are dropped.
     """
     columns = [*table.numeric, *table.categorical]
-    stepped = np.array([_is_stepped(column) for column in columns])
+    stepped = few_valued(table)
     if not stepped.any():
         return metric, None
     if isinstance(metric, AutoMetric):
@@ -39,8 +37,3 @@ def parted_share(groups: Integers, labels: Integers, masses: Floats) -> float:
     count = int(labels.max()) + 1
     joint = np.bincount(groups * count + labels, masses, (groups.max() + 1) * count)
     return float(1 - joint.reshape(-1, count).max(axis=1).sum() / masses.sum())
-
-
-def _is_stepped(column: Column) -> bool:
-    some = column.values[:: -(-len(column.values) // COUNTED_ROWS)]
-    return column.field.is_categorical or len(np.unique(some)) <= min(FEW_VALUES, len(some) // 2)

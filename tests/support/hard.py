@@ -72,3 +72,24 @@ def noise_columns(n_rows, seed):
     noise = {f"n{at}": rng.random(n_rows).round(4) for at in range(20)}
     noise |= {f"m{at}": rng.choice(list("abcd")[: 2 + at % 3], n_rows) for at in range(6)}
     return pd.concat([frame, pd.DataFrame(noise)], axis=1), truth
+
+
+def unlike_spreads(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=450)
+    noise = rng.normal(size=(450, 2)) * np.array([0.1, 0.4, 3])[truth, None]
+    return pd.DataFrame(
+        np.array([[0, 0], [3, 0], [20, 0]])[truth] + noise, columns=["x", "y"]
+    ), truth
+
+
+def money(seed):
+    """Three modes, each a hundred times the last."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=450)
+    return pd.DataFrame({"spent": (10 * 100.0**truth * rng.lognormal(0, 0.4, 450)).round(2)}), truth
+
+
+def random_flag(seed):
+    frame, truth = gallery.blobs(450, seed, width=2, separation=10)
+    return frame.assign(flag=np.random.default_rng(seed + 1).integers(2, size=450)), truth
