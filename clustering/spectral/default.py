@@ -16,7 +16,7 @@ from clustering.table.distinct import DistinctRows
 from clustering.trust.evidence import DECISIVE_GAP
 from clustering.trust.stability import stability
 
-# An eigengap this large needs no second opinion.
+# A decisive eigengap this large, or half as large as any, needs no second opinion.
 SURE_GAP = np.log(10)
 # Valleys are sought up to this many clusters, or this many past the last decisive eigengap.
 MOST_VALLEYS, FURTHER_VALLEYS = 7, 2
@@ -68,9 +68,8 @@ def _parted_count(contest: Contest) -> int:
     """The most groups that the narrow graphs part decisively, or 0."""
     scores = contest.gaps().scores
     decisive = [k for k, gap in scores.items() if gap > max(contest.idle_gap, DECISIVE_GAP)]
-    least = max(
-        (k for k in decisive if scores[k] >= min(SURE_GAP, max(scores.values()))), default=0
-    )
+    sure = min(SURE_GAP, max(scores.values()) / 2)
+    least = max((k for k in decisive if scores[k] >= sure), default=0)
     if not contest.narrow or contest.idle_gap or least >= contest.most:
         return least
     last = min(max(least + FURTHER_VALLEYS, MOST_VALLEYS), contest.most)
