@@ -123,7 +123,7 @@ def _from_dense(matrix: Floats) -> Weights:
         return _between_nodes(sparse.coo_array(cells, matrix.shape))
 
     def copy(dtype: type) -> tuple[Floats, Floats]:
-        weights = np.empty(matrix.shape, dtype)
+        weights: Floats = np.empty(matrix.shape, dtype)
 
         def fill(rows: slice) -> Floats:
             with np.errstate(over="ignore"):

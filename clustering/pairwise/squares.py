@@ -38,7 +38,7 @@ def given_squares(matrix: Weights, options: MatrixOptions) -> Squares:
     squares = np.empty(distances.shape)
     spread(
         lambda rows: np.square(distances[rows], out=squares[rows], dtype=float),
-        cached_blocks(*squares.shape),
+        cached_blocks(len(squares), len(squares)),
     )
     return Squares(squares, 2 * typical * error, warnings)
 

@@ -102,6 +102,6 @@ def asymmetry(matrix: Weights, row: int, column: int) -> InputError:
     )
 
 
-def cell(matrix: Weights, row: int, column: int) -> str:
+def cell(matrix: Weights, row: int | np.integer, column: int | np.integer) -> str:
     """A cell and its value, for a message. Rows and columns count from 1."""
     return f"row {row + 1}, column {column + 1} is {matrix[row, column]:.6g}"

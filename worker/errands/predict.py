@@ -22,8 +22,9 @@ def run(desk: Desk, job: Job, source: BinaryIO, progress: Progress) -> Output:
     shelf, watch = Shelf(desk), Stopwatch(progress)
     saved = shelf.load(shelf.get(job.owner, str(job.subject)))
     output = predict(saved, source, watch, desk.settings)
-    request = {"method": job.method, "kind": job.kind, "model": job.subject, "options": {}}
-    return replace(output, summary=request | output.summary | {"timings": watch.timings()})
+    request = {"method": job.method, "kind": job.kind, "model": job.subject}
+    rest = {"options": {}, "timings": watch.timings()}
+    return replace(output, summary=request | output.summary | rest)
 
 
 def warm_up() -> None:

@@ -26,7 +26,7 @@ def tidy_grid(sheet: Sheet, purpose: Purpose) -> Sheet:
     kind = purpose.options.kind
     if kind != "labelings" and (blank := blank_rows(sheet.cells)) is not None:
         kept = unanswered_rows(sheet.cells, blank) if kind == "table" else np.zeros_like(blank)
-        if count := np.count_nonzero(kept):
+        if count := int(np.count_nonzero(kept)):
             message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
             sheet = sheet.changed(sheet.cells, "blank_rows", message)
         if count := int(np.count_nonzero(blank & ~kept)):
