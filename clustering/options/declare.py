@@ -88,7 +88,7 @@ class Options:
     @classmethod
     @cache
     def schema(cls) -> type[Schema]:
-        declared = {name: about["field"] for name, about in cls._declared().items()}
+        declared = {name: about["field"] for name, about in cls.declared().items()}
         return Schema.from_dict(declared, name=cls.__name__)
 
     @classmethod
@@ -97,13 +97,13 @@ class Options:
         return cls.schema()()
 
     @classmethod
-    def _declared(cls) -> dict[str, Mapping[str, Any]]:
+    def declared(cls) -> dict[str, Mapping[str, Any]]:
         return {field.name: field.metadata for field in dataclasses.fields(cls) if field.metadata}
 
     @classmethod
     def load(cls, given: Mapping[str, Any], kind: str) -> Self:
         """Validate a caller's options. None stands for the default."""
-        declared = cls._declared()
+        declared = cls.declared()
         for name in sorted(given.keys() - declared.keys()):
             hint = suggestion(OTHER_NAMES.get(name, name), declared)
             raise OptionError("unknown_option", f"Unknown option {name!r}. {hint}")
@@ -125,11 +125,11 @@ class Options:
 
     def resolved(self) -> dict[str, Any]:
         """The options that apply, defaults included. Sent back, they give the same answer."""
-        values = {name: getattr(self, name) for name in self._declared() if not self._unmet(name)}
+        values = {name: getattr(self, name) for name in self.declared() if not self._unmet(name)}
         return {name: value for name, value in values.items() if value is not None}
 
     def _unmet(self, name: str) -> str | None:
-        for other, allowed in self._declared().get(name, {}).get("only_when", {}).items():
+        for other, allowed in self.declared().get(name, {}).get("only_when", {}).items():
             if getattr(self, other) not in allowed:
                 return f"{other} is {' or '.join(str(value).lower() for value in allowed)}"
             if unmet := self._unmet(other):

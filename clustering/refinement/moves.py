@@ -38,13 +38,28 @@ def improve(refiner: Refiner, fit: Fit) -> Fit:
     return fit
 
 
+def grow(refiner: Refiner, fit: Fit) -> Fit:
+    """Add a cluster for each clump that holds most of the far rows, however few they are."""
+    for _ in range(MOST_MOVES):
+        clump, _, far = _clump(refiner, fit)
+        if np.isin(far, clump).sum() < max(CLUMP_ROWS, len(far) / 2):
+            break
+        labels = _relabelled(fit.labels, clump, fit.count)
+        larger = refiner.refine(labels, fit.count + 1, TRIAL_STEPS)
+        # A clump that draws in other rows was only the tail of a cluster.
+        if not larger.is_whole or np.sum(larger.labels != labels) > len(clump):
+            break
+        fit = larger
+    return fit
+
+
 def _moves(refiner: Refiner, fit: Fit) -> Iterator[tuple[Integers, float]]:
     """Labels to try, each with the gain that the capped cost of outliers would hide."""
     kept, freed, loss = _cheapest_merge(refiner, fit)
     if loss > MOST_LOSS or not len(refiner.cells.numbers):
         return
     merged = np.where(fit.labels == freed, kept, fit.labels)
-    clump, hidden = _clump(refiner, fit)
+    clump, hidden, _ = _clump(refiner, fit)
     if len(clump) >= CLUMP_ROWS:
         yield _relabelled(merged, clump, freed), hidden
 
@@ -75,8 +90,9 @@ def _cheapest_merge(refiner: Refiner, fit: Fit) -> tuple[int, int, float]:
     return kept, freed, float(losses[kept, freed])
 
 
-def _clump(refiner: Refiner, fit: Fit) -> tuple[Integers, float]:
-    """The unlikely rows that would gain most from a cluster around one of them."""
+def _clump(refiner: Refiner, fit: Fit) -> tuple[Integers, float, Integers]:
+    """The unlikely rows that would gain most from a cluster around one of them, the part of their
+    gain that is hidden, and all the rows that are far out."""
     likelihoods = fit.components.chances(refiner.cells)[1]
     suspects = np.argsort(likelihoods)[:SUSPECTS]
     # What a row pays for being in so small a cluster.
@@ -91,7 +107,7 @@ def _clump(refiner: Refiner, fit: Fit) -> tuple[Integers, float]:
     )
     members = gains[gains.sum(axis=1).argmax()] > 0
     hidden = np.maximum(surprises[members] - refiner.tolerated, 0).sum() / len(likelihoods)
-    return suspects[members], float(hidden)
+    return suspects[members], float(hidden), suspects[surprises >= refiner.tolerated + rarity]
 
 
 def _halve(rows: Integers, white: Floats) -> tuple[float, Integers]:

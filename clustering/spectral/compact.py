@@ -17,6 +17,7 @@ from clustering.trust.evidence import Evidence
 
 # While k is sought, each is given fewer steps of the mixture.
 SEARCH_STEPS = 8
+FEWEST_ROWS = 3
 # A mixture that gains this many nats for each nat of its labels has found more than the shape of
 # one cloud: the whole gain from cutting up a uniform column is 0.18.
 CLEAR_GAIN = 0.3
@@ -42,11 +43,15 @@ class Mixtures:
         return self.refiner.refine(start, count, steps)
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
+        masses = self._few.masses
+        # A lone outlier is no finding.
+        fewest = min(FEWEST_ROWS, masses.sum() / counts.stop)
+
         @cache
         def fit_of(count: int) -> Fit | None:
             starts = [found.rough_labels(count, self._rng) for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
-            whole = [fit for fit in fits if fit.is_whole]
+            whole = [fit for fit in fits if np.bincount(fit.labels, masses, count).min() >= fewest]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)
 
         points = self._metric.encode(self._few.table)

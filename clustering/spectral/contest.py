@@ -20,7 +20,7 @@ from clustering.eigensolve.cut import normalised_cut
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import spread_seeded
 from clustering.refinement.em import STEPS, Fit
-from clustering.refinement.moves import improve
+from clustering.refinement.moves import grow, improve
 from clustering.spectral.candidates import Candidate, Drafter, valleys
 from clustering.spectral.compact import Mixtures
 from clustering.spectral.gaps import gapless, parted_share
@@ -86,6 +86,7 @@ class Contest:
         named = (options.laplacian, options.assign) != ("symmetric", "kmeans")
         named = named or bool(options.column_weights) or not isinstance(metric, AutoMetric)
         self._refines = self.mixtures is not None and not named
+        self._may_grow = options.n_clusters == "auto"
         drafter = Drafter(options.laplacian, pairs, rng)
         self.wide = drafter.wide(metric, few, as_starts=self._refines)
         self.narrow = []
@@ -121,6 +122,8 @@ class Contest:
                 structured = structured or bool(valleys(self.narrow, count, count, self.rng))
             if not self.idle_gap and any(one.evidence.decisive for one in self.narrow):
                 structured = True
+        if self._may_grow and self.mixtures and self._refines and winner.fit:
+            winner = replace(winner, fit=grow(self.mixtures.refiner, winner.fit))
         about = _describe(winner, bool(winner.fit and self._refines), entries) | {"cuts": cuts}
         return replace(self._choice(winner), about=about, structured=structured, ceilings=ceilings)
 

@@ -19,6 +19,8 @@ class Field:
     levels: tuple[str, ...] = ()
     # The decimal mark or date order of the training cells, for new ones that read two ways.
     spelling: str = ""
+    # A number that stood for a missing cell in training, such as -999.
+    missing_code: float | None = None
 
     @property
     def is_categorical(self) -> bool:

@@ -33,6 +33,7 @@ WARNINGS = {
     "identifier_column": "Left out as identifiers or free text; declare a type to keep them",
     "nested_column": "Left out for holding lists or bytes rather than values",
     "stray_cells": "Counted as missing",
+    "missing_code": "Counted as missing, for looking like a code and lying far from the rest",
     "mixed_units": "Read as plain numbers, with no conversion between their signs",
     "merged_levels": "Spellings of one category were merged in",
     "na_level": "'NA' was read as a category, such as North America, rather than as missing in",

@@ -20,6 +20,8 @@ UNIQUE_SHARE = 0.9
 ROWS_TO_JUDGE = 20
 # Up to this share of words among values are slips, not a sign that the column is categorical.
 STRAY_SHARE = 0.05
+# What surveys and instruments write for a missing number.
+MISSING_CODES = {1 - 10**digits for digits in range(2, 8)}
 # An integer column with no more values than this may well be a coded category.
 FEW_INTEGERS = 10
 # A column named as an id with no more values than this groups rows, as store_id does.
@@ -137,3 +139,15 @@ def words_role(name: str, words: Counter[str], n_words: int, n_cells: int) -> st
 
 def _names_rows(n_values: int, n_cells: int) -> bool:
     return n_values > min(FEW_IDS, UNIQUE_SHARE * n_cells)
+
+
+def missing_code(values: Floats, low: float, high: float) -> float | None:
+    """A code such as -999, if it is the least value and lies far below a spread of others."""
+    if low not in MISSING_CODES or low == high:
+        return None
+    next_low = values[values > low].min()
+    return (
+        float(low)
+        if next_low < high and (next_low >= 0 or next_low - low > high - next_low)
+        else None
+    )

@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, thousands, percent and currency signs."""
+"""Numbers as people write them: either decimal mark, thousands, and signs of units."""
 
 import re
 from collections import Counter
@@ -20,6 +20,8 @@ CURRENCY = (
     r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₫₴₦₱]|kr\.?|zł|Kč"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
 )
+# One letter needs a space before it, since 5m may be five million.
+MEASURE = r"kg|mg|lbs?|oz|km|cm|mm|mi|ft|ml|kWh|mph|km/h|[KMGT]B|°[CF]|(?<=\s)[gm]"
 SIGN = "[-+\N{MINUS SIGN}]"
 GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 
@@ -31,7 +33,7 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
         rf"(?P<bracket>\()?{SIGN}?\s?(?P<before>{CURRENCY})?\s*(?P<inner>\()?{SIGN}?"
         rf"(?=[{mark}]?9)(?P<whole>{whole})(?:[{mark}](?P<fraction>9*))?"
         r"(?P<exponent>[eE][-+]?9{1,3})?"
-        rf"(?P<owed>-)?\s?(?P<after>%|{CURRENCY})?(?(inner)\))(?(bracket)\))"
+        rf"(?P<owed>-)?\s?(?P<after>%|{CURRENCY}|{MEASURE})?(?(inner)\))(?(bracket)\))"
     )
 
 
@@ -49,6 +51,11 @@ def is_number(word: str) -> bool:
         or _readings(shape := shape_of(word))
         or NO_MONEY.fullmatch(shape)
     )
+
+
+def are_unlike_measures(units: tuple[str, ...]) -> bool:
+    """Such as grams beside kilograms, whose bare numbers would be nonsense."""
+    return len(units) > 1 and any(re.fullmatch(f" (?:{MEASURE})", f" {unit}") for unit in units)
 
 
 def shown_mark(words: Iterable[str]) -> str | None:

@@ -17,7 +17,7 @@ class Parsed:
     strays: Integers = field(default_factory=lambda: np.zeros(0, int))
     # The decimal mark or the date order that the cells were read with.
     spelling: str = ""
-    # The percent and currency signs that were met.
+    # The signs of percent, currencies and measures that were met.
     units: tuple[str, ...] = ()
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from clustering.table import inference
 from clustering.table.categories import Words, find_levels
 from clustering.table.cells import NOUNS, first_stray, is_opaque, parse, refuse_huge
 from clustering.table.columns import UNSEEN, Column, Field
-from clustering.table.numbers import PLAIN_NUMBER
+from clustering.table.numbers import PLAIN_NUMBER, are_unlike_measures
 from clustering.table.ordinals import usual_order
 
 # If nearly all of this many cells differ, the rest need not be hashed to know an identifier.
@@ -77,9 +77,16 @@ def _read_values(plan: Plan) -> Reading:
         if not inference.are_slips(count, parsed.values):
             return _read_levels(plan, "categorical")
         notes["stray_cells"] = stray + (f", nor are {count - 1:,} more" if count > 1 else "")
+    if not plan.declared and are_unlike_measures(parsed.units):
+        return _read_levels(plan, "categorical")
     if len(parsed.units) > 1:
         notes["mixed_units"] = f"{name!r} has {listing(parsed.units)}"
     low, high = refuse_huge(name, parsed.values)
+    code = inference.missing_code(parsed.values, low, high) if plan.type == "numeric" else None
+    if code:
+        notes["missing_code"] = f"{code:g} in {name!r}"
+        parsed = replace(parsed, values=np.where(parsed.values == code, np.nan, parsed.values))
+        low = np.nanmin(parsed.values)
     left_out = None if low < high else "constant" if low == high else "empty"
     if plan.type == "numeric" and not plan.declared and not left_out:
         left_out = inference.numbers_role(name, parsed.values, low, high)
@@ -87,7 +94,9 @@ def _read_values(plan: Plan) -> Reading:
             return _read_levels(plan, "categorical")
         if not left_out and inference.is_few_integers(parsed.values):
             notes["few_integers"] = repr(name)
-    column = Column(Field(name, plan.type, spelling=parsed.spelling), parsed.values)
+    column = Column(
+        Field(name, plan.type, spelling=parsed.spelling, missing_code=code), parsed.values
+    )
     return Reading(plan.type, column, left_out, int(np.count_nonzero(column.missing)), notes)
 
 

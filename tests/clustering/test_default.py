@@ -66,8 +66,15 @@ def test_a_far_cluster_of_one_row_in_a_thousand_is_found(seed):
         hard.tiny_cluster(40_000, seed),
         gallery.blobs(40_000, seed, count=5, width=2, separation=12, shares=(40, 30, 20, 9.9, 0.1)),
     ):
-        labels = labels_of(frame, n_clusters=5)
-        assert ari(truth == 4, labels == 4) > 0.9
+        for count in (5, "auto"):
+            labels = labels_of(frame, n_clusters=count)
+            assert ari(truth == 4, labels == labels.max()) > 0.9
+
+
+def test_one_wild_row_adds_no_cluster():
+    frame, truth = gallery.blobs(450, 101, width=2, separation=10)
+    frame.iloc[0] = 1e6
+    assert ari(truth[1:], labels_of(frame)[1:]) > 0.99
 
 
 def test_thin_spirals_are_followed_through_landmarks():

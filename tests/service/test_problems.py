@@ -94,3 +94,14 @@ def test_a_refusal_reaches_a_client_that_is_still_sending(service):
     for _ in range(3):
         answer = service.post("/v1/jobs", data=bytes(30_000_000), headers={"Content-Type": "a/b"})
         assert answer.status_code == 415
+
+
+@pytest.mark.parametrize(
+    ("request_", "hint"),
+    [
+        ({"method": "embedding", "n_clusters": 2}, "only when method is 'spectral'"),
+        ({"random_state": 1}, "Did you mean 'seed'?"),
+    ],
+)
+def test_an_option_from_elsewhere_gets_a_pointer(service, request_, hint):
+    assert hint in service.problem([[1], [2], [3]], **request_)["detail"]

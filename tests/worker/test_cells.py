@@ -78,6 +78,22 @@ def test_a_stray_word_leaves_a_column_numeric():
     assert column(["2", "3", "4", "5more"] * 9).columns["x"]["type"] == "categorical"
 
 
+def test_one_measure_is_a_number_and_several_are_categories():
+    assert column(["52 kg", "103kg", "7.5 kg"]).values["x"] == [52, 103, 7.5]
+    assert column(["52 kg", "900 g", "7 kg"]).values["x"] == ["52 kg", "900 g", "7 kg"]
+
+
+@pytest.mark.parametrize(
+    ("others", "read_as"), [([3, 5000, 70], None), ([-5, 2, 9], None), ([-900, 2, 400], -999)]
+)
+def test_a_code_far_below_the_rest_is_missing_in_new_rows_too(others, read_as):
+    read = column([-999, *others])
+    assert read.values["x"] == [read_as, *others]
+    assert ("missing_code" in read.warnings) == (read_as is None)
+    new = match_rows(pa.table({"x": [-999.0], "other": [0.5]}), read.fields).table
+    assert values_of(new)["x"] == [read_as]
+
+
 def test_mixed_currencies_are_reported():
     assert "'$', '€'" in column(["$5", "€6", "$7"]).warnings["mixed_units"]
 

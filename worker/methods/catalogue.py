@@ -9,7 +9,7 @@ from clustering.options.geometry import DistancesOptions, EmbeddingOptions
 from clustering.options.kinds import KINDS, checked_kind
 from clustering.options.spectral import SpectralOptions
 from clustering.options.table import CommonOptions
-from clustering.reporting import suggestion
+from clustering.reporting import listing, suggestion
 
 
 @dataclass(frozen=True)
@@ -80,4 +80,12 @@ def load_request(method: str | None, kind: str | None, options: dict[str, Any] |
     if name not in METHODS:
         raise OptionError("unknown_method", f"Unknown method {name!r}. {suggestion(name, METHODS)}")
     declared = METHODS[name]
+    for option in sorted((options or {}).keys() - declared.options.declared()):
+        if takers := [
+            other.name for other in METHODS.values() if option in other.options.declared()
+        ]:
+            raise OptionError(
+                "unused_option",
+                f"{option} would be ignored: it applies only when method is {listing(takers)}.",
+            )
     return Request(declared, declared.options.load(options or {}, checked_kind(name, kind)))
