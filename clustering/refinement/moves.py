@@ -20,6 +20,8 @@ MOST_LOSS = 0.1
 # A missed cluster is sought among this many of the least likely rows, and needs this many.
 SUSPECTS, CLUMP_ROWS = 200, 8
 SPLITS_TRIED = 2
+# A far cluster shares less of its membership than this with the others.
+SHARED = 0.002
 
 
 def improve(refiner: Refiner, fit: Fit) -> Fit:
@@ -46,8 +48,9 @@ def grow(refiner: Refiner, fit: Fit) -> Fit:
             break
         labels = _relabelled(fit.labels, clump, fit.count)
         larger = refiner.refine(labels, fit.count + 1, TRIAL_STEPS)
-        # A clump that draws in other rows was only the tail of a cluster.
-        if not larger.is_whole or np.sum(larger.labels != labels) > len(clump):
+        chances = larger.components.chances(refiner.cells)[0][-1]
+        # The tail of a cluster would share rows with it.
+        if not larger.is_whole or chances @ (1 - chances) > SHARED * len(clump):
             break
         fit = larger
     return fit
