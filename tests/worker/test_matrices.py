@@ -1,5 +1,6 @@
 """Square matrices as input: the reference spectra, and what is refused or caught."""
 
+import io
 import json
 
 import numpy as np
@@ -192,3 +193,12 @@ def test_degenerate_inputs_get_an_answer_or_a_coded_refusal(method):
             assert all(np.isfinite(array).all() for array in output.arrays.values())
             answers += 1
     assert answers >= 14
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_an_npy_matrix_has_its_cells_named_as_saved(order):
+    matrix, file = np.ones((4, 4), order=order), io.BytesIO()
+    matrix[0, 2] = np.nan
+    np.save(file, matrix)
+    with pytest.raises(InputError, match="row 1, column 3"):
+        run(file.getvalue(), kind="similarities")

@@ -31,4 +31,4 @@ def read_matrix(sheet: Sheet, options: CommonOptions) -> tuple[pa.ChunkedArray, 
             line[:] = column.to_numpy()
 
     spread(fill, cached_blocks(*lines.shape))
-    return sheet.ids(options.id_column), finite_square(lines.T)[0]
+    return sheet.ids(options.id_column), finite_square(lines if sheet.is_transposed else lines.T)[0]

@@ -73,9 +73,12 @@ def read_npy(content: bytes, purpose: Purpose) -> Sheet:
         array = array.astype(dtype.newbyteorder("="), copy=False)
         if dtype.names:
             return _sheet(pa.table({name: array[name] for name in dtype.names}), purpose)
-        columns = list(_transposed(array.reshape(len(array), -1)))
+        array = array.reshape(len(array), -1)
+        is_square = purpose.is_matrix and len(array) == array.shape[1]
+        as_rows = is_square and not (by_column or purpose.copying or purpose.options.id_column)
+        columns = list(array if as_rows else _transposed(array))
         cells = pa.table(columns, purpose.position_names(len(columns)))
-        return Sheet(without_empty_text(cells), has_header=False)
+        return Sheet(without_empty_text(cells), has_header=False, is_transposed=as_rows)
 
 
 @contextmanager

@@ -22,6 +22,8 @@ class Sheet:
     # Of a text file: what parts its cells, and the decimal mark that its numbers show.
     delimiter: str = ","
     decimal_mark: str | None = None
+    # Whether the columns of `cells` are the rows of a square matrix, which then needed no copy.
+    is_transposed: bool = False
 
     def ids(self, id_column: str | None) -> pa.ChunkedArray:
         """Each row's id as it was written, or its number from 0."""
