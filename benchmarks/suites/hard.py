@@ -45,6 +45,20 @@ def designs(bench):
         bench.row(f"{name}, {n_rows:,} rows", ours, quality, *race)
 
 
+def inline_records(bench):
+    """The body is encoded before the clock starts."""
+    frame, truth = gallery.mixed(100_000, bench.seed)
+    body = f'{{"options": {{"n_clusters": 6}}, "data": {frame.to_json(orient="records")}}}'.encode()
+    headers, service = {"Content-Type": "application/json", "Prefer": "wait=30"}, bench.service
+
+    def round_trip():
+        job = service.finished(service.post("/v1/jobs", data=body, headers=headers).json())
+        return service.output(job, "labels")["labels"]
+
+    ours = timed(round_trip)
+    bench.row("100,000 inline JSON records", ours, ari(truth, ours.value))
+
+
 def landmarks(bench):
     """The same rows through landmarks and through a graph of every row, over five draws."""
     for draw, n_rows in (
@@ -69,4 +83,4 @@ def _score(frame, truth, graph):
     return adjusted_rand_score(truth, model.fit_predict(frame))
 
 
-CASES = [designs, landmarks]
+CASES = [designs, inline_records, landmarks]

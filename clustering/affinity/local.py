@@ -21,8 +21,10 @@ SPARSE = 1.3
 LEAK = 0.01
 
 
-def local_graphs(metric: Metric, points: Points, masses: Floats) -> list[tuple[Graph, Links]]:
-    """A graph for each of WIDTHS, from one search for neighbours."""
+def local_graphs(
+    metric: Metric, points: Points, masses: Floats, only: str | None = None
+) -> list[tuple[Graph, Links]]:
+    """A graph for each of WIDTHS or `only` one, from one search for neighbours."""
     points = points.astype(float)
     near, squares = neighbours(metric, points, NEIGHBOURS)
     count = near.shape[1]
@@ -42,4 +44,4 @@ def local_graphs(metric: Metric, points: Points, masses: Floats) -> list[tuple[G
         weights = symmetric(near, affinities, masses)
         return Graph(weights, masses, about), Links(points, masses, widths, count)
 
-    return [graph(*width) for width in WIDTHS]
+    return [graph(*width) for width in WIDTHS if only in (None, width[0])]

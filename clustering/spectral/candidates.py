@@ -79,14 +79,16 @@ class Drafter:
     pairs: int
     rng: np.random.Generator
 
-    def narrow(self, metric: Metric, sample: Sample, n_landmarks: int | None) -> list[Candidate]:
+    def narrow(
+        self, metric: Metric, sample: Sample, n_landmarks: int | None, only: str | None
+    ) -> list[Candidate]:
         """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
         rows = metric, sample.points, sample.masses
         if n_landmarks:
             graph, links, nodes = landmark_graph(*rows, n_landmarks, self.rng)
             graphs = [(graph, links)]
         else:
-            graphs, nodes = local_graphs(*rows), np.arange(len(sample.masses))
+            graphs, nodes = local_graphs(*rows, only), np.arange(len(sample.masses))
 
         def draft(built: tuple[Graph, Links], rng: np.random.Generator) -> Candidate:
             name = f"{built[0].about['bandwidth']} kernel"

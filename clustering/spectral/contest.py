@@ -96,7 +96,9 @@ class Contest:
         # The eigengap that means nothing in this table.
         self.idle_gap = STARK_GAP if self.categories is not None else LINE_GAP * is_line
         if size > enough:
-            self.narrow = drafter.narrow(smooth, sample, None if exact else landmarks)
+            # Beside categories only a stark gap counts, and one width is enough to see that.
+            only = None if self.categories is None else "medium"
+            self.narrow = drafter.narrow(smooth, sample, None if exact else landmarks, only)
 
     def at(self, count: int, compact_only: bool = False) -> Choice:
         found = [*self.wide, *([self.clearest(count)] if self.narrow else [])]
