@@ -99,5 +99,5 @@ def is_exact(rows: DistinctRows, options: GraphOptions, most: int = EXACT_ROWS) 
 
 def draw(rows: DistinctRows, metric: Metric, most: int, rng: np.random.Generator) -> Sample:
     chosen, masses = weighted_sample(rows.masses, most, rng)
-    table = rows.table.take(chosen)
+    table = rows.table if rows.table.n_rows <= most else rows.table.take(chosen)
     return Sample(table, metric.encode(table), masses)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.distances.euclidean import EuclideanMetric, principal_axes
+from clustering.distances.euclidean import PROJECTED_ROWS, EuclideanMetric, principal_axes
 from clustering.distances.levels import Levels, fit_levels
 from clustering.distances.metric import smallest
 from clustering.distances.relevance import associate, few_valued, gap_evidence
@@ -127,7 +127,8 @@ def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> A
     complete_first = np.argsort(np.isnan(offered).sum(axis=1) + rng.random(len(offered)))
     metric = replace(metric, donors=np.nan_to_num(offered[complete_first[:MOST_DONORS]]))
     if offered.shape[1] > MOST_AXES:
-        return replace(metric, axes=principal_axes(metric.encode(sample), MOST_AXES, rng))
+        points = metric.encode(sample.sample(PROJECTED_ROWS, rng))
+        return replace(metric, axes=principal_axes(points, MOST_AXES, rng))
     return metric
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
+from clustering.parallel import cached_blocks, spread
 
 # The 5% and 95% points lie this many standard deviations from a normal median; the quartiles, this.
 OUTER_SIGMAS, INNER_SIGMAS = 1.645, 0.674
@@ -40,6 +41,15 @@ class Taming:
 
     def apply(self, columns: Floats) -> Floats:
         """(p, n) numbers to (p, n) float32. Missing cells stay NaN."""
+        tamed = np.empty(columns.shape, np.float32)
+
+        def fill(rows: slice) -> None:
+            tamed[:, rows] = self._tame(columns[:, rows])
+
+        spread(fill, cached_blocks(columns.shape[1], len(columns)))
+        return tamed
+
+    def _tame(self, columns: Floats) -> Floats:
         scaled = _unskewed(
             columns, self.medians, self.spreads, self.skewed, self.origins, self.bends
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Weights
 from clustering.distances.auto import AutoMetric
-from clustering.distances.euclidean import principal_axes
+from clustering.distances.euclidean import PROJECTED_ROWS, principal_axes
 from clustering.distances.levels import Levels
 from clustering.distances.relevance import one_hot
 from clustering.distances.taming import Taming
@@ -61,5 +61,6 @@ def fit_reader(metric: AutoMetric, table: Table, rng: np.random.Generator) -> Ce
     reader = CellReader(metric.taming, metric.means, None, metric.levels)
     if len(metric.means) <= MOST_NUMBERS:
         return reader
-    axes = principal_axes(reader.read(table).numbers.T, MOST_NUMBERS, rng)
+    some = reader.read(table.sample(PROJECTED_ROWS, rng))
+    axes = principal_axes(some.numbers.T, MOST_NUMBERS, rng)
     return CellReader(metric.taming, metric.means, axes, metric.levels)

@@ -1,6 +1,6 @@
 """A table of features as the distances see it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class Table:
 
     def take(self, rows: slice | Integers) -> "Table":
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        return Table(tuple(replace(c, values=c.values[rows]) for c in self.columns), count)
+        return Table(tuple(Column(c.field, c.values[rows]) for c in self.columns), count)
 
     def sample(self, most: int, rng: np.random.Generator) -> "Table":
         """At most `most` rows, drawn evenly and kept in order."""
