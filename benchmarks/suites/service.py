@@ -1,6 +1,7 @@
 """The service itself"""
 
 import gc
+import multiprocessing
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -55,8 +56,21 @@ def _both_workers_busy(service):
         feeder.result()
 
 
+def _schedule():
+    for due in time.perf_counter() + np.arange(0, POLL_SECONDS, 1 / POLLS_A_SECOND):
+        time.sleep(max(0, due - time.perf_counter()))
+        yield due
+
+
+def _lateness():
+    return [time.perf_counter() - due for due in _schedule()]
+
+
 def status_polls(bench):
-    """Each poll is timed from when it was due, so a stall counts against all that it delays."""
+    """Each poll is timed from when it was due, so a stall counts against all that it delays.
+
+    A process that only sleeps on the same schedule shows the stalls of the machine itself.
+    """
     service = bench.service
     url = service.url + service.run(ROWS)["links"]["self"]
 
@@ -65,19 +79,20 @@ def status_polls(bench):
         return time.perf_counter() - due
 
     with (
+        multiprocessing.get_context("spawn").Pool(1) as sleeper,
         _both_workers_busy(service),
         urllib3.PoolManager(maxsize=32) as http,
         ThreadPoolExecutor(32) as clients,
     ):
+        sleeper.apply(_spread, ([0],))
         gc.freeze()  # or this client's own pauses would be timed
-        polls = []
-        for due in time.perf_counter() + np.arange(0, POLL_SECONDS, 1 / POLLS_A_SECOND):
-            time.sleep(max(0, due - time.perf_counter()))
-            polls.append(clients.submit(poll, due))
-        times = [each.result() for each in polls]
+        control = sleeper.apply_async(_lateness)
+        polls = [clients.submit(poll, due) for due in _schedule()]
+        times, delays = [each.result() for each in polls], control.get()
         gc.unfreeze()
     work = f"Status poll, p99 at {POLLS_A_SECOND} a second, both workers busy"
-    bench.row(work, Measure(np.quantile(times, 0.99), None), _spread(times))
+    ours, floor = (Measure(np.quantile(some, 0.99), None) for some in (times, delays))
+    bench.row(work, ours, _spread(times), "a process that only sleeps", floor, _spread(delays))
 
 
 def _throughput_row(bench, workers):
