@@ -11,7 +11,7 @@ LINKS_PER_ROW = 5
 # Enough for a landmark to be drawn out to a small, far cluster that none started in.
 LLOYD_STEPS = 2
 # Landmarks are linked only through rows, so each needs a few.
-ROWS_PER_LANDMARK = 5
+ROWS_PER_LANDMARK, PLENTY_PER_LANDMARK = 5, 20
 # A landmark with less than this share of the usual rows stands on outliers, and is dropped.
 LEAST_SHARE = 0.2
 # The kernel's squared width, in mean squared distances from a landmark to its rows.
@@ -41,12 +41,15 @@ def _landmarks(
     metric: Metric, points: Points, masses: Floats, count: int, rng: np.random.Generator
 ) -> Points:
     landmarks = points[rng.choice(len(points), count, replace=False)]
+    # Where rows are plentiful, each step takes its own share of them.
+    stride = LLOYD_STEPS if len(points) >= PLENTY_PER_LANDMARK * count else 1
     for step in range(LLOYD_STEPS):
-        nearest = metric.nearest(points, landmarks, 1)[0][:, 0]
-        sizes = np.bincount(nearest, masses, len(landmarks))
+        some, weights = (part[step % stride :: stride] for part in (points, masses))
+        nearest = metric.nearest(some, landmarks, 1)[0][:, 0]
+        sizes = np.bincount(nearest, weights, len(landmarks))
         used = sizes > 0
-        means = metric.average(points, masses, (np.cumsum(used) - 1)[nearest])
+        means = metric.average(some, weights, (np.cumsum(used) - 1)[nearest])
         landmarks = landmarks[used] if means is None else means
-        if means is None or step == LLOYD_STEPS - 1:
+        if means is None:
             break
-    return landmarks[sizes[used] > LEAST_SHARE * np.median(masses) * len(points) / count]
+    return landmarks[sizes[used] > LEAST_SHARE * np.median(weights) * len(some) / count]

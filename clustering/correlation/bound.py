@@ -8,8 +8,8 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index
-from clustering.correlation.network import adjacency
+from clustering.correlation.evidence import Evidence, Index, group_by
+from clustering.correlation.network import adjacency, renumbered
 
 # How many links the search for one cycle may look at, in each pass. Short cycles go first, since
 # they spend the least weight.
@@ -21,13 +21,13 @@ LEAST_STEPS, STEPS_PER_PAIR = 2_000_000, 10
 
 def lower_bound(evidence: Evidence, labels: Integers) -> float:
     """No clustering costs less. Good `labels` make the bound tighter; any leave it valid."""
-    net = evidence.positive - evidence.negative
+    low, high, net, labels = _by_cluster(evidence, labels)
     drawn, opposed = np.flatnonzero(net > 0), np.flatnonzero(net < 0)
     starts, neighbours, links = adjacency(
-        evidence.low[drawn], evidence.high[drawn], np.arange(len(drawn), dtype=Index), len(labels)
+        low[drawn], high[drawn], np.arange(len(drawn), dtype=Index), len(labels)
     )
     spare, owed = net[drawn], -net[opposed]
-    low, high = evidence.low[opposed], evidence.high[opposed]
+    low, high = low[opposed], high[opposed]
     lists = starts, starts[1:].copy(), neighbours, links, spare
     # A negative pair that the labels had to keep together surely lies on a cycle.
     kept = labels.take(low) == labels.take(high)
@@ -39,6 +39,21 @@ def lower_bound(evidence: Evidence, labels: Integers) -> float:
             packed, steps = _pack(*lists, low, high, owed, pairs, reach, steps)
             bound += packed
     return bound
+
+
+def _by_cluster(
+    evidence: Evidence, labels: Integers
+) -> tuple[Integers, Integers, Floats, Integers]:
+    """The pairs, their net weights and the labels, renumbered so that a cluster's nodes and pairs
+    lie together in memory. Most searches stay inside one."""
+    labels, count = renumbered(labels)
+    nodes = group_by(labels, count)[1]
+    places = np.empty_like(nodes)
+    places[nodes] = np.arange(len(nodes))
+    low, high = places.take(evidence.low), places.take(evidence.high)
+    order = group_by(low, len(nodes))[1]
+    net = evidence.positive - evidence.negative
+    return low.take(order), high.take(order), net.take(order), labels.take(nodes)
 
 
 @kernel
