@@ -1,8 +1,8 @@
-"""Every method, kind and distance through HTTP, the command line and Python
+"""Every method, kind and distance: through HTTP / the command line / Python
 
 A matrix is sent as npy, and all else as CSV. The command starts a new process each time, and
 writes labels as CSV and arrays as Parquet. A peer is a Python call on the same data in memory,
-so it stands beside Python. An embedding's quality is that of k-means on it.
+so its ratio is to Python. An embedding's quality is that of k-means on it.
 """
 
 import warnings
@@ -114,16 +114,21 @@ def _compare(bench, work):
         named = f", {options['distance']}" if "distance" in options else ""
         title = f"{work.method}, {work.kind}{named}, {size:,} items"
         doors = {door: run(bench, work, data, repeats) for door, run in RUNNERS.items()}
-        for door, (ours, ids, values) in doors.items():
-            quality, against = _quality(output, values, truth[np.asarray(ids, int)]), ()
-            if not np.allclose(values, doors["HTTP"][2], atol=1e-5):
-                quality += ", not what HTTP gave"
-            if door == "Python" and work.peer:
-                name, run = work.peer
-                with warnings.catch_warnings(action="ignore"):
-                    peer = timed(lambda run=run, data=data: run(data), repeats)
-                against = name, peer, _quality(output, peer.value, truth)
-            bench.row(f"{title}, {door}", ours, quality, *against)
+        _, ids, values = doors["HTTP"]
+        quality = _quality(output, values, truth[np.asarray(ids, int)])
+        for door, (_, _, own) in doors.items():
+            if not np.allclose(own, values, atol=1e-5):
+                quality += f", but {door} differs"
+        measures, against = [measure for measure, _, _ in doors.values()], ("",) * 4
+        if work.peer:
+            name, run = work.peer
+            with warnings.catch_warnings(action="ignore"):
+                peer = timed(lambda run=run, data=data: run(data), repeats)
+            seconds, ratio = peer.seconds, peer.seconds / measures[-1].seconds
+            against = name, f"{seconds:.2g}", _quality(output, peer.value, truth), f"{ratio:.2g}"
+        times = " / ".join(f"{measure.seconds:.2g}" for measure in measures)
+        peaks = " / ".join(f"{measure.megabytes or 0:.0f}" for measure in measures)
+        bench.print_cells(title, times, peaks, quality, *against)
 
 
 def _http(bench, work, data, repeats):
@@ -157,7 +162,7 @@ def _file(data):
 def _quality(output, values, truth):
     if output == "matrix":
         nearest = (values + np.diag(np.full(len(values), np.inf))).argmin(axis=1)
-        return f"nearest item in own cluster {np.mean(truth[nearest] == truth):.1%}"
+        return f"nearest in own cluster {np.mean(truth[nearest] == truth):.1%}"
     labels = values if output == "labels" else _kmeans(values)
     return f"ARI {adjusted_rand_score(truth, labels):.3f}"
 

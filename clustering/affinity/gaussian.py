@@ -45,8 +45,9 @@ def wide_graph(metric: Metric, points: Points, masses: Floats, share: float) -> 
     )
     widths = np.full(len(points), np.sqrt(2) * sigma or 1, squares.dtype)
     weights = _all_pairs(squares, widths, masses).astype(np.float32, copy=False)
-    # With a zero diagonal, the weak eigenvalues of few points would turn negative.
-    np.fill_diagonal(weights, masses**2)
+    # With a zero diagonal, the weak eigenvalues of few points would turn negative. But where all
+    # rows are far apart a full one would outweigh their links, and new rows have no such link.
+    np.fill_diagonal(weights, weights.diagonal() + np.minimum(masses, weights.sum(axis=1)))
     about = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
     # Without it, a few far rows would be nearly a component and take an eigenvector.
     teleport = WIDE_TELEPORT * float(weights[some].sum() / masses[some].sum())

@@ -48,3 +48,9 @@ def test_the_average_over_all_nodes_matches_the_formula(teleport):
     expected = affinities @ vectors / affinities.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(least, squares.min(axis=1))
+
+
+def test_rows_that_are_all_far_apart_are_still_placed():
+    frame, truth = categories(8000, 1, count=6, width=200, n_levels=5, fidelity=0.2)
+    labels = SpectralClustering(6, distance="association").fit_predict(frame)
+    assert adjusted_rand_score(truth, labels) > 0.95
