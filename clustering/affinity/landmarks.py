@@ -14,6 +14,9 @@ LLOYD_STEPS = 2
 ROWS_PER_LANDMARK, PLENTY_PER_LANDMARK = 5, 20
 # A landmark with less than this share of the usual rows stands on outliers, and is dropped.
 LEAST_SHARE = 0.2
+# So does one with fewer rows than this that keeps this share of its weight to itself: it would pass
+# for a cluster. They are at most this share of the landmarks.
+STRANDED_ROWS, STRANDED_SHARE, MOST_STRANDED = 8, 0.9, 0.05
 # The kernel's squared width, in mean squared distances from a landmark to its rows.
 SQUARED_WIDTH = 2.0
 
@@ -24,6 +27,18 @@ def landmark_graph(
     """Two landmarks are linked by the rows near both. Also gives each point's nearest landmark."""
     count = min(count, max(len(points) // ROWS_PER_LANDMARK, min(len(points), 50)))
     landmarks = _landmarks(metric, points, masses, count, rng)
+    graph, links, nearest = _linked(metric, points, masses, landmarks)
+    alone = graph.weights.diagonal() > STRANDED_SHARE * graph.weights.sum(axis=1)
+    stranded = alone & (np.bincount(nearest, masses, len(landmarks)) < STRANDED_ROWS)
+    # If many stand alone, the rows are just all far apart.
+    if 0 < stranded.mean() < MOST_STRANDED:
+        return _linked(metric, points, masses, landmarks[~stranded])
+    return graph, links, nearest
+
+
+def _linked(
+    metric: Metric, points: Points, masses: Floats, landmarks: Points
+) -> tuple[Graph, Links, Integers]:
     near, squares = metric.nearest(points, landmarks, min(LINKS_PER_ROW, len(landmarks)))
     # A landmark with few rows has an unsteady radius, so each also counts its rows' next landmark.
     reach = squares[:, :2].mean(axis=1)

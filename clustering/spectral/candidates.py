@@ -26,6 +26,8 @@ from clustering.trust.valleys import DECISIVE_VALLEY, valley_depths
 # k-means needs no more of an eigenvector than this.
 TOLERANCE = 1e-2
 ROUGH_STARTS = 4
+# A cluster is tiny below this share of the mean size.
+TINY_SHARE = 0.02
 # A wide kernel's sigma over the root mean square distance. Where its cut is the answer, and not
 # just a mixture's start, it must be narrow enough to see small clusters.
 START_WIDTH = 1.0
@@ -65,9 +67,14 @@ class Candidate:
         return self.evidence.scores.get(count, 0.0)
 
     def on_nodes(self, labels: Integers) -> Integers:
-        """Labels of the sample's rows, as each node's commonest."""
+        """Labels of the sample's rows, as each node's commonest.
+
+        A tiny cluster may have no landmark of its own, and would seem badly cut, so it has no vote.
+        """
         count, size = int(labels.max()) + 1, len(self.graph.masses)
-        votes = np.bincount(self.nodes.astype(np.intp) * count + labels, minlength=size * count)
+        counted = np.bincount(labels)[labels] > TINY_SHARE * len(labels) / count
+        places = self.nodes.astype(np.intp) * count + labels
+        votes = np.bincount(places, counted, size * count)
         return votes.reshape(size, count).argmax(axis=1)
 
 

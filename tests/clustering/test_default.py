@@ -71,6 +71,11 @@ def test_a_far_cluster_of_one_row_in_a_thousand_is_found(seed):
             assert ari(truth == 4, labels == labels.max()) > 0.9
 
 
+@pytest.mark.parametrize("seed", [0, 4])
+def test_a_landmark_on_a_few_outliers_is_no_cluster(seed):
+    assert run(gallery.blobs(6500, seed, width=2)[0]).summary["n_clusters"] == 3
+
+
 def test_one_wild_row_adds_no_cluster():
     frame, truth = gallery.blobs(450, 101, width=2, separation=10)
     frame.iloc[0] = 1e6
