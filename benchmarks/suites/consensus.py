@@ -1,11 +1,9 @@
 """Consensus clustering"""
 
-import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
-from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.bench import timed
+from benchmarks.bench import ari, timed
 from tests.support.core import run
 from tests.support.gallery import as_csv, mixed
 from tests.support.signed import noisy_labelings
@@ -14,10 +12,6 @@ from tests.support.signed import noisy_labelings
 def labelings_file(votes):
     frame = pd.DataFrame(votes).add_prefix("run").astype("Int32")
     return as_csv(frame.mask(frame < 0))
-
-
-def ari(truth, labels):
-    return f"ARI {adjusted_rand_score(truth, np.asarray(labels)):.3f}"
 
 
 def over_http(bench, work, content, truth, **request):

@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import psutil
-from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.bench import Measure, timed, timed_process
+from benchmarks.bench import Measure, ari, timed, timed_process
 from clustering import SpectralClustering
 from clustering.distances.fit import FITTERS
 from tests.support.gallery import as_csv, mixed
@@ -34,7 +33,7 @@ def one_row(bench):
             bench.row(
                 f"HTTP, 1 row, {distance} model of {n_rows:,} rows",
                 Measure(np.median(seconds), labels),
-                f"{_ari(truth[n_rows:], labels)}, p99 {np.quantile(seconds, 0.99):.2g} s",
+                f"{ari(truth[n_rows:], labels)}, p99 {np.quantile(seconds, 0.99):.2g} s",
             )
 
 
@@ -45,7 +44,7 @@ def a_million_rows(bench):
     old_csv, new_csv = as_csv(old), as_csv(new)
 
     def report(door, ours, labels, fit, fit_labels):
-        quality, fit_quality = _ari(truth[LARGE:], labels), _ari(truth[:LARGE], fit_labels)
+        quality, fit_quality = ari(truth[LARGE:], labels), ari(truth[:LARGE], fit_labels)
         bench.row(f"{door}, {LARGE:,} rows", ours, quality, "the fit", fit, fit_quality)
 
     service = bench.service
@@ -84,10 +83,6 @@ def _ask_each(service, route, bodies):
         seconds.append(time.perf_counter() - start)
     connection.close()
     return seconds, labels
-
-
-def _ari(truth, labels):
-    return f"ARI {adjusted_rand_score(truth, labels):.3f}"
 
 
 CASES = [one_row, a_million_rows]

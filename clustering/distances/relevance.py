@@ -15,8 +15,8 @@ MOST_PARTNERS = 48
 MOST_PARTNER_LEVELS = 24
 # Evidence, in standard deviations above chance, at which a column starts to count and counts fully.
 SOME_EVIDENCE, FULL_EVIDENCE = 1.0, 3.0
-# A gap is sought between this many quantiles at most, with at least this many rows between two.
-MOST_SPACINGS, ROWS_PER_SPACING = 50, 8
+# A gap is sought between this many quantiles at most.
+MOST_SPACINGS = 50
 # A numeric column is few-valued with no more values than this, counted on this many rows.
 FEW_VALUES, COUNTED_ROWS = 12, 200
 

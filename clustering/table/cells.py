@@ -52,8 +52,7 @@ def parse_as_trained(field: Field, cells: pa.ChunkedArray) -> Parsed:
             spelling = shown_order(filter(None, cells.slice(0, DATES_SEEN).to_pylist()))
     parsed = parse(field.name, field.type, cells, spelling if spelling != COUNTED else None, True)
     if field.missing_code:
-        coded = parsed.values == field.missing_code
-        parsed = replace(parsed, values=np.where(coded, np.nan, parsed.values))
+        parsed = parsed.without(field.missing_code)
     if not len(huge := huge_rows(parsed.values)):
         return parsed
     values = parsed.values.copy()

@@ -1,7 +1,7 @@
 """What comes of reading cells as numbers or as dates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -25,3 +25,7 @@ class Parsed:
         cls, values: Floats, strays: Sequence[Integers], spelling: str, units: tuple[str, ...] = ()
     ) -> Self:
         return cls(values, np.sort(np.concatenate([np.zeros(0, int), *strays])), spelling, units)
+
+    def without(self, code: float) -> Self:
+        """With each cell that equals `code` missing."""
+        return replace(self, values=np.where(self.values == code, np.nan, self.values))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,7 @@ def _read_values(plan: Plan) -> Reading:
     code = inference.missing_code(parsed.values, low, high) if plan.type == "numeric" else None
     if code:
         notes["missing_code"] = f"{code:g} in {name!r}"
-        parsed = replace(parsed, values=np.where(parsed.values == code, np.nan, parsed.values))
+        parsed = parsed.without(code)
         low = np.nanmin(parsed.values)
     left_out = None if low < high else "constant" if low == high else "empty"
     if plan.type == "numeric" and not plan.declared and not left_out:
