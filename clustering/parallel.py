@@ -49,7 +49,7 @@ def use_threads(count: Threads = None) -> Iterator[None]:
         _threads.reset(token)
 
 
-def spread(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Map `work` over `items` on the allowed threads. Calls nested inside run serially."""
     items = list(items)
     allowed = _threads.get() if len(items) > 1 else 1
@@ -60,13 +60,13 @@ def spread(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outco
         return list(pool.map(work, items))
 
 
-def spread_seeded(
+def parallel_map_seeded(
     work: Callable[[Item, np.random.Generator], Outcome],
     items: Sequence[Item],
     rng: np.random.Generator,
 ) -> list[Outcome]:
-    """`spread`, with a random stream for each item, so that their order in time cannot matter."""
-    return spread(lambda pair: work(*pair), zip(items, rng.spawn(len(items)), strict=True))
+    """`parallel_map`, with a random stream for each item, so that their timing cannot matter."""
+    return parallel_map(lambda pair: work(*pair), zip(items, rng.spawn(len(items)), strict=True))
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from clustering.parallel import Threads, use_threads
 from clustering.reporting import Progress
+from worker.formats.read import read_sheet
 from worker.limits import check_clusters, check_memory
 from worker.methods.catalogue import Request
 from worker.methods.output import Output
-from worker.reading.read import read_sheet
 from worker.settings import Settings
 
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.bench import timed, timed_process
+from clustering.data.features import read_features
 from clustering.parallel import use_threads
-from clustering.table.features import read_features
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import FIEDLER
 from tests.support.sheets import FORMATS, options_for, written
-from worker.reading.read import read_sheet
+from worker.formats.read import read_sheet
 from worker.settings import Settings
 
 PEERS = {

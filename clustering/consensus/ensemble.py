@@ -5,14 +5,14 @@ from dataclasses import fields
 import numpy as np
 
 from clustering.arrays import Integers
+from clustering.data.distinct import distinct_rows
+from clustering.data.table import Table
 from clustering.options.correlation import ConsensusOptions
 from clustering.options.spectral import SpectralOptions
 from clustering.options.table import TableOptions
-from clustering.parallel import spread
+from clustering.parallel import parallel_map
 from clustering.reporting import Progress
 from clustering.spectral.tables import cluster_table
-from clustering.table.columns import Table
-from clustering.table.distinct import distinct_rows
 
 # Each run learns its distance, graph and clusters from this share of the rows, and then labels
 # them all. The cap keeps a run's fit the same price however long the table is.
@@ -38,10 +38,10 @@ def spectral_labelings(
             sample = table
         model = cluster_table(sample, spectral, own).model
         assert model is not None
-        labels = model.place(distinct.table).labels[distinct.index]
+        labels = model.predict(distinct.table).labels[distinct.index]
         finished.append(own)
         progress("ensemble", 0.1 + 0.5 * len(finished) / options.n_runs)
         return labels
 
     progress("ensemble", 0.1)
-    return spread(run, rng.spawn(options.n_runs))
+    return parallel_map(run, rng.spawn(options.n_runs))

@@ -40,20 +40,25 @@ def move_within(votes: Votes, labels: Integers, units: Integers, count: int) -> 
 
 @kernel
 def _shift(
-    codes: Integers, masses: Floats, rows: Integers, sign: float, counts: Floats, cluster: int
+    codes: Integers,
+    sample_weight: Floats,
+    rows: Integers,
+    sign: float,
+    counts: Floats,
+    cluster: int,
 ) -> float:
     change = 0.0
     for row in rows:
-        change += sign * masses[row]
+        change += sign * sample_weight[row]
         for column in range(codes.shape[1]):
-            counts[codes[row, column], cluster] += sign * masses[row]
+            counts[codes[row, column], cluster] += sign * sample_weight[row]
     return change
 
 
 @kernel
 def _place(
     codes: Integers,
-    masses: Floats,
+    sample_weight: Floats,
     code_weights: Floats,
     spans: Integers,
     rows: Integers,
@@ -66,13 +71,13 @@ def _place(
         home = int(homes[unit])
         if home < count:
             sizes[home] += _shift(
-                codes, masses, rows[spans[unit] : spans[unit + 1]], 1.0, counts, home
+                codes, sample_weight, rows[spans[unit] : spans[unit + 1]], 1.0, counts, home
             )
     for unit in range(len(homes)):
         moving, home = rows[spans[unit] : spans[unit + 1]], int(homes[unit])
         best = 0
         if home < count:
-            sizes[home] += _shift(codes, masses, moving, -1.0, counts, home)
+            sizes[home] += _shift(codes, sample_weight, moving, -1.0, counts, home)
             best = home
         if home >= count or sizes[home] > 0:
             for cluster in range(count):
@@ -80,7 +85,7 @@ def _place(
             for row in moving:
                 for column in range(codes.shape[1]):
                     code = codes[row, column]
-                    weight = masses[row] * code_weights[code]
+                    weight = sample_weight[row] * code_weights[code]
                     for cluster in range(count):
                         voters = sizes[cluster] - counts[column, cluster]
                         worths[cluster] += weight * (2 * counts[code, cluster] - voters)
@@ -88,4 +93,4 @@ def _place(
                 if worths[cluster] > worths[best]:
                     best = cluster
         homes[unit] = best
-        sizes[best] += _shift(codes, masses, moving, 1.0, counts, best)
+        sizes[best] += _shift(codes, sample_weight, moving, 1.0, counts, best)

@@ -12,7 +12,7 @@ from clustering.compiled import kernel
 from clustering.consensus.votes import Votes, count_in, members_of
 from clustering.correlation.evidence import Index, group_by
 from clustering.correlation.network import renumbered
-from clustering.parallel import blocks, spread
+from clustering.parallel import blocks, parallel_map
 
 # A smaller gain than this share of a move's worth is rounding.
 ROUNDING = 1e-12
@@ -26,7 +26,7 @@ def move_freely(
     count = int(labels.max()) + 1
     # Luck lets a cluster that has nearly the most of a code be applied to as well.
     luck = rng.uniform(0.5, 1, count)
-    among, within = spread(lambda given: votes.support(*given), [(labels, luck), (units,)])
+    among, within = parallel_map(lambda given: votes.support(*given), [(labels, luck), (units,)])
     inner = np.bincount(units, within.pull)
     held = np.bincount(units, among.pull) - inner
     homes = np.empty(len(inner), Index)
@@ -36,7 +36,7 @@ def move_freely(
     def choose(some: slice) -> Integers:
         return _choose(*votes.arrays, spans[some.start :], rows, homes[some], among.leaders, count)
 
-    choices = np.concatenate(spread(choose, blocks(len(homes), max(CHOOSING_UNITS, count))))
+    choices = np.concatenate(parallel_map(choose, blocks(len(homes), max(CHOOSING_UNITS, count))))
     residents, applicants = group_by(homes, count), group_by(choices, count + 1)
     _admit(*votes.arrays, spans, rows, *residents, *applicants, inner, held, homes)
     return renumbered(homes.take(units))[0]
@@ -45,7 +45,7 @@ def move_freely(
 @kernel
 def _choose(
     codes: Integers,
-    masses: Floats,
+    sample_weight: Floats,
     code_weights: Floats,
     spans: Integers,
     rows: Integers,
@@ -61,7 +61,7 @@ def _choose(
         for at in range(spans[unit], spans[unit + 1]):
             for column in range(codes.shape[1]):
                 code = codes[rows[at], column]
-                scores[leaders[code]] += masses[rows[at]] * code_weights[code]
+                scores[leaders[code]] += sample_weight[rows[at]] * code_weights[code]
         for at in range(spans[unit], spans[unit + 1]):
             for column in range(codes.shape[1]):
                 leader = leaders[codes[rows[at], column]]
@@ -75,7 +75,7 @@ def _choose(
 @kernel
 def _worth(
     codes: Integers,
-    masses: Floats,
+    sample_weight: Floats,
     code_weights: Floats,
     rows: Integers,
     counts: Floats,
@@ -88,14 +88,14 @@ def _worth(
         for column in range(codes.shape[1]):
             code = codes[row, column]
             each += code_weights[code] * (2 * counts[code] + counts[column] - size)
-        worth += masses[row] * each
+        worth += sample_weight[row] * each
     return worth
 
 
 @kernel
 def _admit(
     codes: Integers,
-    masses: Floats,
+    sample_weight: Floats,
     code_weights: Floats,
     spans: Integers,
     rows: Integers,
@@ -118,21 +118,25 @@ def _admit(
         size, changed = 0.0, False
         for unit in own:
             if homes[unit] == cluster:
-                size += count_in(codes, masses, rows[spans[unit] : spans[unit + 1]], 1.0, counts)
+                size += count_in(
+                    codes, sample_weight, rows[spans[unit] : spans[unit + 1]], 1.0, counts
+                )
             changed |= homes[unit] != cluster or held[unit] < 0
         for unit in applied:
             moving = rows[spans[unit] : spans[unit + 1]]
-            worth = _worth(codes, masses, code_weights, moving, counts, size)
+            worth = _worth(codes, sample_weight, code_weights, moving, counts, size)
             if worth * (1 - ROUNDING) > max(held[unit], 0.0):
                 homes[unit], changed = cluster, True
-                size += count_in(codes, masses, moving, 1.0, counts)
+                size += count_in(codes, sample_weight, moving, 1.0, counts)
         for unit in own:
             if changed and homes[unit] == cluster:
                 moving = rows[spans[unit] : spans[unit + 1]]
-                held[unit] = _worth(codes, masses, code_weights, moving, counts, size) - inner[unit]
+                held[unit] = (
+                    _worth(codes, sample_weight, code_weights, moving, counts, size) - inner[unit]
+                )
                 if held[unit] < -ROUNDING * inner[unit]:
                     homes[unit] = count + unit
-                    size += count_in(codes, masses, moving, -1.0, counts)
+                    size += count_in(codes, sample_weight, moving, -1.0, counts)
         if len(counts) < size:
             for code in range(len(counts)):
                 counts[code] = 0
@@ -140,4 +144,6 @@ def _admit(
         for units in (own, applied):
             for unit in units:
                 if homes[unit] == cluster:
-                    count_in(codes, masses, rows[spans[unit] : spans[unit + 1]], -1.0, counts)
+                    count_in(
+                        codes, sample_weight, rows[spans[unit] : spans[unit + 1]], -1.0, counts
+                    )

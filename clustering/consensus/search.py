@@ -14,7 +14,7 @@ from clustering.correlation import multilevel
 from clustering.correlation.evidence import Index
 from clustering.correlation.network import overlay, renumbered
 from clustering.correlation.solve import bounded
-from clustering.parallel import spread
+from clustering.parallel import parallel_map
 from clustering.reporting import Progress
 
 # Up to this many distinct rows the pairs are cheap to list, and the correlation solver takes them.
@@ -48,7 +48,7 @@ def search(votes: Votes, count: int | None, rng: np.random.Generator, progress: 
         return votes.cost(labels), int(labels.max()) + 1
 
     progress("scoring", 0.6)
-    costs, sizes = np.array(spread(judge, range(len(votes.weights)))).T
+    costs, sizes = np.array(parallel_map(judge, range(len(votes.weights)))).T
     ranking, few = np.argsort(costs, kind="stable"), votes.n_rows <= PAIRED_ROWS
     progress("search", 0.7)
     labels, optimal = votes.labeling(ranking[0]), False
@@ -66,7 +66,7 @@ def search(votes: Votes, count: int | None, rng: np.random.Generator, progress: 
         return _descend(votes, first, partial(move_within, votes, count=count), start)
 
     columns = [*ranking[sizes[ranking] == count][:1], *ranking[: FIXED_STARTS if few else 0]]
-    settled = spread(settle, [labels, *map(votes.labeling, dict.fromkeys(columns))])
+    settled = parallel_map(settle, [labels, *map(votes.labeling, dict.fromkeys(columns))])
     return Found(min(settled, key=votes.cost), costs, False)
 
 

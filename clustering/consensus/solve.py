@@ -10,18 +10,18 @@ import pyarrow as pa
 from clustering.arrays import Floats, Integers
 from clustering.consensus.ensemble import spectral_labelings
 from clustering.consensus.fixed import MOST_COUNTS
-from clustering.consensus.labelings import labeling_warnings, labeling_weights, read_labelings
 from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
 from clustering.correlation.evidence import Index
 from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.data.features import read_features
+from clustering.data.labelings import labeling_warnings, labeling_weights, read_labelings
 from clustering.errors import LimitError, OptionError
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first
 from clustering.options.correlation import ConsensusOptions
-from clustering.parallel import spread
+from clustering.parallel import parallel_map
 from clustering.reporting import Progress, silent
-from clustering.table.features import read_features
 
 
 def consensus(
@@ -100,8 +100,8 @@ def _agreement(votes: Votes, labels: Integers) -> Floats:
 
     An item with no such votes gets the share of its labelings that leave it alone too.
     """
-    among, own = spread(votes.support, [labels, np.arange(votes.n_rows, dtype=Index)])
-    joining, whole, cast = among.joining, among.whole, own.whole / votes.masses
+    among, own = parallel_map(votes.support, [labels, np.arange(votes.n_rows, dtype=Index)])
+    joining, whole, cast = among.joining, among.whole, own.whole / votes.sample_weight
     # Sums of the same weights, taken in the same order, are exactly equal for an item on its own.
     alone = whole <= cast
     shares = np.divide(joining - cast, whole - cast, out=np.zeros(len(cast)), where=~alone)
@@ -109,10 +109,10 @@ def _agreement(votes: Votes, labels: Integers) -> Floats:
 
     def left_alone(column: Integers) -> Floats:
         codes = column[rows]
-        return votes.code_weights[codes] * (np.bincount(column, votes.masses)[codes] == 1)
+        return votes.code_weights[codes] * (np.bincount(column, votes.sample_weight)[codes] == 1)
 
     if len(rows):
-        shares[rows] = sum(spread(left_alone, votes.codes.T)) / cast[rows]
+        shares[rows] = sum(parallel_map(left_alone, votes.codes.T)) / cast[rows]
     return shares.clip(0, 1)
 
 

@@ -13,9 +13,9 @@ from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.correlation.evidence import Evidence, Index, group_by
 from clustering.correlation.network import renumbered
-from clustering.parallel import cached_blocks, spread
-from clustering.table.columns import Column, Field, Table
-from clustering.table.distinct import distinct_rows
+from clustering.data.distinct import distinct_rows
+from clustering.data.table import Column, Field, Table
+from clustering.parallel import cached_blocks, parallel_map
 
 # Rows are sorted by this many labelings. A cluster's rows then lie close together in memory, and
 # reading them is several times faster.
@@ -50,19 +50,19 @@ class Votes:
     # and an empty cell holds its column's number.
     codes: Integers
     # How many items each row stands for.
-    masses: Floats
+    sample_weight: Floats
     # By labeling, summing to 1; and by code, with 0 for an empty cell.
     weights: Floats
     code_weights: Floats
 
     @property
     def n_rows(self) -> int:
-        return len(self.masses)
+        return len(self.sample_weight)
 
     @property
     def arrays(self) -> tuple[Integers, Floats, Floats]:
         """The votes as the first arguments of a kernel."""
-        return self.codes, self.masses, self.code_weights
+        return self.codes, self.sample_weight, self.code_weights
 
     @cached_property
     def overall(self) -> Tally:
@@ -91,7 +91,7 @@ class Votes:
         spans, members = members_of(labels)
         luck = np.zeros(len(spans)) if luck is None else luck
         joining, whole, leaders = _support(*self.arrays, spans, members, luck)
-        return Support(joining, whole, self.masses * (2 * joining - whole), leaders)
+        return Support(joining, whole, self.sample_weight * (2 * joining - whole), leaders)
 
     def as_evidence(self) -> Evidence:
         """The weights of every pair of rows: quadratic, so only for a few rows."""
@@ -102,9 +102,13 @@ class Votes:
             same, cast = column[low] == column[high], weight * (voted[low] & voted[high])
             positive += cast * same
             negative += cast * ~same
-        pairs = self.masses[low] * self.masses[high]
+        pairs = self.sample_weight[low] * self.sample_weight[high]
         return Evidence(
-            low.astype(Index), high.astype(Index), positive * pairs, negative * pairs, self.masses
+            low.astype(Index),
+            high.astype(Index),
+            positive * pairs,
+            negative * pairs,
+            self.sample_weight,
         )
 
 
@@ -117,17 +121,17 @@ def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes,
     offsets = (width + np.cumsum(sizes) - sizes).astype(np.int32)[:, None]
     empties = np.arange(width, dtype=np.int32)[:, None]
     places = _sorted_places(labelings[:SORTING_LABELINGS])
-    codes, masses = np.empty((len(places), width), Index), np.empty(len(places))
-    masses[places] = distinct.masses
+    codes, sample_weight = np.empty((len(places), width), Index), np.empty(len(places))
+    sample_weight[places] = distinct.sample_weight
 
     def fill(rows: slice) -> None:
         block = np.array([labels[rows] for labels in labelings])
         codes[places[rows]] = np.where(block < 0, empties, block + offsets).T
 
-    spread(fill, cached_blocks(len(codes), width))
+    parallel_map(fill, cached_blocks(len(codes), width))
     weights = weights / weights.sum()
     code_weights = np.concatenate([np.zeros(width), np.repeat(weights, sizes)])
-    return Votes(codes, masses, weights, code_weights), places[distinct.index]
+    return Votes(codes, sample_weight, weights, code_weights), places[distinct.index]
 
 
 def _sorted_places(labelings: Sequence[Integers]) -> Integers:
@@ -145,11 +149,13 @@ def members_of(labels: Integers) -> tuple[Integers, Integers]:
 
 
 @kernel
-def count_in(codes: Integers, masses: Floats, rows: Integers, sign: float, counts: Floats) -> float:
+def count_in(
+    codes: Integers, sample_weight: Floats, rows: Integers, sign: float, counts: Floats
+) -> float:
     """Add the votes of `rows` to `counts`, or take them away; gives the change in mass."""
     change = 0.0
     for row in rows:
-        mass = sign * masses[row]
+        mass = sign * sample_weight[row]
         change += mass
         for column in range(codes.shape[1]):
             counts[codes[row, column]] += mass
@@ -157,10 +163,10 @@ def count_in(codes: Integers, masses: Floats, rows: Integers, sign: float, count
 
 
 @kernel
-def count_out(codes: Integers, masses: Floats, rows: Integers, counts: Floats) -> None:
+def count_out(codes: Integers, sample_weight: Floats, rows: Integers, counts: Floats) -> None:
     """Clear `counts`, which hold just `rows`, by the shorter way."""
     if len(rows) * codes.shape[1] < len(counts) // 8:
-        count_in(codes, masses, rows, -1.0, counts)
+        count_in(codes, sample_weight, rows, -1.0, counts)
     else:
         for code in range(len(counts)):
             counts[code] = 0
@@ -168,14 +174,14 @@ def count_out(codes: Integers, masses: Floats, rows: Integers, counts: Floats) -
 
 @kernel
 def _count_pairs(
-    codes: Integers, masses: Floats, code_weights: Floats, spans: Integers, members: Integers
+    codes: Integers, sample_weight: Floats, code_weights: Floats, spans: Integers, members: Integers
 ) -> tuple[Floats, Floats]:
     width = codes.shape[1]
     joined, shared, counts = np.zeros(width), np.zeros(width), np.zeros(len(code_weights))
     for cluster in range(len(spans) - 1):
         rows, size = members[spans[cluster] : spans[cluster + 1]], 0.0
         for row in rows:
-            mass = masses[row]
+            mass = sample_weight[row]
             size += mass
             for column in range(width):
                 code = codes[row, column]
@@ -185,25 +191,25 @@ def _count_pairs(
             empty = counts[column]
             shared[column] -= empty * (empty - 1) / 2
             joined[column] += (size - empty) * (size - empty - 1) / 2
-        count_out(codes, masses, rows, counts)
+        count_out(codes, sample_weight, rows, counts)
     return joined, shared
 
 
 @kernel
 def _support(
     codes: Integers,
-    masses: Floats,
+    sample_weight: Floats,
     code_weights: Floats,
     spans: Integers,
     members: Integers,
     luck: Floats,
 ) -> tuple[Floats, Floats, Integers]:
-    joining, whole = np.zeros(len(masses)), np.zeros(len(masses))
+    joining, whole = np.zeros(len(sample_weight)), np.zeros(len(sample_weight))
     counts, most = np.zeros(len(code_weights)), np.zeros(len(code_weights))
     leaders = np.zeros(len(code_weights), Index)
     for cluster in range(len(spans) - 1):
         rows = members[spans[cluster] : spans[cluster + 1]]
-        size = count_in(codes, masses, rows, 1.0, counts)
+        size = count_in(codes, sample_weight, rows, 1.0, counts)
         for row in rows:
             same = cast = 0.0
             for column in range(codes.shape[1]):
@@ -213,5 +219,5 @@ def _support(
                 if counts[code] * luck[cluster] > most[code]:
                     most[code], leaders[code] = counts[code] * luck[cluster], cluster
             joining[row], whole[row] = same, cast
-        count_out(codes, masses, rows, counts)
+        count_out(codes, sample_weight, rows, counts)
     return joining, whole, leaders

@@ -20,13 +20,13 @@ def with_absent_pairs(evidence: Evidence) -> Evidence:
     """
     if not evidence.repulsion:
         return evidence
-    count, masses = evidence.n_nodes, evidence.masses
+    count, sample_weight = evidence.n_nodes, evidence.sample_weight
     ones, others = np.triu_indices(count, 1) if count <= COMPLETED_NODES else _wedges(evidence)
     low = np.concatenate([evidence.low, np.minimum(ones, others).astype(Index)])
     high = np.concatenate([evidence.high, np.maximum(ones, others).astype(Index)])
     kept = first_rows(low, high, count) == np.arange(len(low), dtype=Index)
     low, high, added = low[kept], high[kept], slice(len(evidence.low), None)
-    repelled = evidence.repulsion * masses[low[added]] * masses[high[added]]
+    repelled = evidence.repulsion * sample_weight[low[added]] * sample_weight[high[added]]
     return replace(
         evidence,
         low=low,

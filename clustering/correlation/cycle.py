@@ -48,7 +48,7 @@ class Cycle:
         coarse = self.by_contraction(network.contract(groups, count), level + 1)
         return self._descend(network, coarse.take(groups), level)
 
-    def improve(self, network: Network, labels: Integers, level: int = 0) -> Integers:
+    def split_merge(self, network: Network, labels: Integers, level: int = 0) -> Integers:
         """From `labels`, contracting pieces of their clusters until only the clusters are left."""
         labels, n_clusters = renumbered(labels)
         if n_clusters == network.n_nodes or level == MOST_LEVELS:
@@ -79,7 +79,7 @@ class Cycle:
     ) -> Integers:
         coarse = np.empty(count, Index)
         coarse[groups] = labels
-        coarse = self.improve(network.contract(groups, count), coarse, level + 1)
+        coarse = self.split_merge(network.contract(groups, count), coarse, level + 1)
         return self._descend(network, coarse.take(groups), level)
 
     def _descend(self, network: Network, labels: Integers, level: int) -> Integers:

@@ -21,13 +21,13 @@ class Evidence:
     positive: Floats
     negative: Floats
     # How many identical items each node stands for.
-    masses: Floats
+    sample_weight: Floats
     # The cost of putting together two items that are not listed.
     repulsion: float = 0.0
 
     @property
     def n_nodes(self) -> int:
-        return len(self.masses)
+        return len(self.sample_weight)
 
     def together(self, labels: Integers) -> Integers:
         return labels.take(self.low) == labels.take(self.high)
@@ -37,9 +37,11 @@ class Evidence:
         together = self.together(labels)
         absent = 0.0
         if self.repulsion:
-            sizes = np.bincount(labels, self.masses)
-            listed = self.masses[self.low[together]] @ self.masses[self.high[together]]
-            absent = (sizes @ sizes - self.masses @ self.masses) / 2 - listed
+            sizes = np.bincount(labels, self.sample_weight)
+            listed = (
+                self.sample_weight[self.low[together]] @ self.sample_weight[self.high[together]]
+            )
+            absent = (sizes @ sizes - self.sample_weight @ self.sample_weight) / 2 - listed
         within = self.negative @ together + self.repulsion * absent
         return float(self.positive @ ~together), float(within)
 

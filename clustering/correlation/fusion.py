@@ -40,7 +40,7 @@ def undo_losses(
     starts: Integers,
     neighbours: Integers,
     weights: Floats,
-    masses: Floats,
+    sample_weight: Floats,
     repulsion: float,
     before: Integers,
     labels: Integers,
@@ -52,7 +52,7 @@ def undo_losses(
     count = len(labels)
     seen, patch, sizes = np.zeros(count, Index), np.empty(count, Index), np.zeros(count)
     for node in range(count):
-        sizes[labels[node]] += masses[node]
+        sizes[labels[node]] += sample_weight[node]
     for root in range(count):
         if seen[root] or labels[root] == before[root]:
             continue
@@ -63,9 +63,9 @@ def undo_losses(
             done += 1
             now, then = labels[node], before[node]
             # `sizes` becomes what it would be with the patch put back.
-            sizes[now] -= masses[node]
-            gain -= repulsion * masses[node] * (sizes[now] - sizes[then])
-            sizes[then] += masses[node]
+            sizes[now] -= sample_weight[node]
+            gain -= repulsion * sample_weight[node] * (sizes[now] - sizes[then])
+            sizes[then] += sample_weight[node]
             for at in range(starts[node], starts[node + 1]):
                 other = neighbours[at]
                 moved = labels[other] != before[other]
@@ -80,5 +80,5 @@ def undo_losses(
             if gain < 0:
                 labels[node] = before[node]
             else:
-                sizes[before[node]] -= masses[node]
-                sizes[labels[node]] += masses[node]
+                sizes[before[node]] -= sample_weight[node]
+                sizes[labels[node]] += sample_weight[node]

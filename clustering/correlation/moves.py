@@ -22,7 +22,7 @@ def move_nodes(
     starts: Integers,
     neighbours: Integers,
     weights: Floats,
-    masses: Floats,
+    sample_weight: Floats,
     repulsion: float,
     labels: Integers,
     temperatures: Floats,
@@ -38,7 +38,7 @@ def move_nodes(
     sizes, floors = np.zeros(count), np.empty(count)
     for node in range(count):
         floors[node] = -np.inf
-        sizes[labels[node]] += masses[node]
+        sizes[labels[node]] += sample_weight[node]
     unused, n_unused = np.empty(count, Index), 0
     for label in range(count):
         unused[n_unused] = label
@@ -56,8 +56,8 @@ def move_nodes(
                 label = labels[neighbours[at]]
                 met[Index(at - first)] = label
                 links[label] += weights[at]
-            push = repulsion * masses[node]
-            staying = links[own] - push * (sizes[own] - masses[node])
+            push = repulsion * sample_weight[node]
+            staying = links[own] - push * (sizes[own] - sample_weight[node])
             links[own] = 0
             best, best_value, best_rank = own, 0.0, 0.0
             salt = (state >> 20) | 1
@@ -76,14 +76,14 @@ def move_nodes(
             if loss >= allowance:
                 continue
             if best == own:
-                if sizes[own] == masses[node]:
+                if sizes[own] == sample_weight[node]:
                     floors[node] = 0
                     continue
                 n_unused -= 1
                 best = unused[n_unused]
             labels[node], floors[node] = best, min(-loss, 0.0)
-            sizes[best] += masses[node]
-            sizes[own] -= masses[node]
+            sizes[best] += sample_weight[node]
+            sizes[own] -= sample_weight[node]
             if sizes[own] == 0:
                 unused[n_unused] = own
                 n_unused += 1
@@ -101,7 +101,7 @@ def cut_up(
     starts: Integers,
     neighbours: Integers,
     weights: Floats,
-    masses: Floats,
+    sample_weight: Floats,
     repulsion: float,
     labels: Integers,
     order: Integers,
@@ -119,13 +119,15 @@ def cut_up(
         for at in range(starts[node], starts[node + 1]):
             other = neighbours[at]
             value = (
-                weights[at] - repulsion * masses[node] * masses[other] if repulsion else weights[at]
+                weights[at] - repulsion * sample_weight[node] * sample_weight[other]
+                if repulsion
+                else weights[at]
             )
             top = max(top, value * (labels[other] == labels[node]))
-        pieces[node], sizes[node], strongest[node] = node, masses[node], top
+        pieces[node], sizes[node], strongest[node] = node, sample_weight[node], top
     for run in order:
         for node in range(run * count // len(order), (run + 1) * count // len(order)):
-            if sizes[node] != masses[node] or strongest[node] == 0:
+            if sizes[node] != sample_weight[node] or strongest[node] == 0:
                 continue
             for at in range(starts[node], starts[node + 1]):
                 other = neighbours[at]
@@ -133,12 +135,12 @@ def cut_up(
             best, best_value = node, 0.0
             for at in range(starts[node], starts[node + 1]):
                 piece = pieces[neighbours[at]]
-                value = links[piece] - repulsion * masses[node] * sizes[piece]
+                value = links[piece] - repulsion * sample_weight[node] * sizes[piece]
                 links[piece] = 0
                 if value > best_value:
                     best, best_value = piece, value
             if best_value >= JOINING_SHARE * strongest[best]:
                 pieces[node] = best
-                sizes[node] -= masses[node]
-                sizes[best] += masses[node]
+                sizes[node] -= sample_weight[node]
+                sizes[best] += sample_weight[node]
     return pieces

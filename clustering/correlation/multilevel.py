@@ -11,7 +11,7 @@ from clustering.correlation.cycle import Cycle
 from clustering.correlation.evidence import Evidence
 from clustering.correlation.fusion import fuse
 from clustering.correlation.network import network_of, renumbered
-from clustering.parallel import spread
+from clustering.parallel import parallel_map
 from clustering.reporting import Progress, silent
 
 # The temperatures that the two rivals cool from, in median link weights.
@@ -47,7 +47,7 @@ def search(
     def attempt(*plans: Callable[[], Integers]) -> list[Integers]:
         """Run the plans side by side, and take what they do better into `best`."""
         nonlocal best, cost
-        found = spread(call, plans)
+        found = parallel_map(call, plans)
         fused = reduce(partial(fuse, network), found, best)
         if (fused_cost := evidence.cost(fused)) <= cost:
             best, cost = fused, fused_cost
@@ -72,10 +72,10 @@ def search(
             break
         before = cost
         # After a stall, a new start may find what no change to the best can reach.
-        second = partial(other.improve, network, best)
+        second = partial(other.split_merge, network, best)
         if stalled and turn % 2 == 0:
             second = partial(other.by_contraction, network)
-        rivals = attempt(partial(one.improve, network, best), second)
+        rivals = attempt(partial(one.split_merge, network, best), second)
     # Parts of a cluster that nothing draws together cost no more apart, and mean more.
     return evidence.components(evidence.together(best) & (evidence.positive > evidence.negative))
 

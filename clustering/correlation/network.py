@@ -19,17 +19,17 @@ class Network:
     starts: Integers
     neighbours: Integers
     weights: Floats
-    masses: Floats
+    sample_weight: Floats
     repulsion: float
 
     @property
     def n_nodes(self) -> int:
-        return len(self.masses)
+        return len(self.sample_weight)
 
     @property
     def arrays(self) -> tuple[Integers, Integers, Floats, Floats, float]:
         """The network as the first arguments of a kernel."""
-        return self.starts, self.neighbours, self.weights, self.masses, self.repulsion
+        return self.starts, self.neighbours, self.weights, self.sample_weight, self.repulsion
 
     def singletons(self) -> Integers:
         return np.arange(self.n_nodes, dtype=Index)
@@ -39,15 +39,17 @@ class Network:
         lists = _contract(
             self.starts, self.neighbours, self.weights, groups, *group_by(groups, count)
         )
-        return Network(*lists, np.bincount(groups, self.masses, count), self.repulsion)
+        return Network(*lists, np.bincount(groups, self.sample_weight, count), self.repulsion)
 
 
 def network_of(evidence: Evidence) -> Network:
-    low, high, masses = evidence.low, evidence.high, evidence.masses
+    low, high, sample_weight = evidence.low, evidence.high, evidence.sample_weight
     weights = evidence.positive - evidence.negative
     if evidence.repulsion:
-        weights += evidence.repulsion * masses[low] * masses[high]
-    return Network(*adjacency(low, high, weights, len(masses)), masses, evidence.repulsion)
+        weights += evidence.repulsion * sample_weight[low] * sample_weight[high]
+    return Network(
+        *adjacency(low, high, weights, len(sample_weight)), sample_weight, evidence.repulsion
+    )
 
 
 def renumbered(labels: Integers) -> tuple[Integers, int]:

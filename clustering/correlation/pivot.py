@@ -13,7 +13,7 @@ from clustering.correlation.network import network_of
 
 def pivot(evidence: Evidence, rng: np.random.Generator) -> Integers:
     # A node's turn comes when that of the first of its items would.
-    order = np.argsort(rng.exponential(1 / evidence.masses)).astype(Index)
+    order = np.argsort(rng.exponential(1 / evidence.sample_weight)).astype(Index)
     return _claim_neighbours(*network_of(evidence).arrays, order)
 
 
@@ -22,7 +22,7 @@ def _claim_neighbours(
     starts: Integers,
     neighbours: Integers,
     weights: Floats,
-    masses: Floats,
+    sample_weight: Floats,
     repulsion: float,
     order: Integers,
 ) -> Integers:
@@ -33,6 +33,9 @@ def _claim_neighbours(
         labels[node], claimed[node] = node, 1
         for at in range(starts[node], starts[node + 1]):
             other = neighbours[at]
-            if not claimed[other] and weights[at] > repulsion * masses[node] * masses[other]:
+            if (
+                not claimed[other]
+                and weights[at] > repulsion * sample_weight[node] * sample_weight[other]
+            ):
                 labels[other], claimed[other] = node, 1
     return labels

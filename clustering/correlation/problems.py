@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
 from clustering.correlation.evidence import Evidence, Index, gather, signed_parts
+from clustering.data.distinct import distinct_rows
+from clustering.data.edges import Edges
+from clustering.data.features import read_features
+from clustering.data.matrix import checked_distances, disguise_warnings, finite_square
+from clustering.data.symmetry import cell, symmetric
+from clustering.data.table import Table
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError
 from clustering.options.correlation import CorrelationOptions
-from clustering.pairwise.checks import checked_distances, disguise_warnings, finite_square
-from clustering.pairwise.edges import Edges
-from clustering.pairwise.symmetry import cell, symmetric
-from clustering.parallel import blocks, spread
+from clustering.parallel import blocks, parallel_map
 from clustering.reporting import Notice, Progress, listing, silent
-from clustering.table.columns import Table
-from clustering.table.distinct import distinct_rows
-from clustering.table.features import read_features
 
 # The columns that give an edge list's evidence, in each of its forms.
 FORMS = (("weight",), ("probability",), ("positive", "negative"))
@@ -98,13 +98,13 @@ def table_problem(
         )
     about: dict[str, Any] = {"columns": features.columns}
     if count == 1:
-        evidence = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.masses)
+        evidence = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
     else:
         metric = fit_metric(features.table, options, rng)
         points = metric.encode(distinct.table).astype(np.float64)
         evidence = _close_pairs(
             lambda rows, others: metric.between(points[rows], points[others]) <= options.threshold,
-            distinct.masses,
+            distinct.sample_weight,
         )
         sample = points[rng.choice(count, min(count, SAMPLED_ROWS), replace=False)]
         distances = metric.between(sample, sample)[np.triu_indices(len(sample), 1)]
@@ -148,9 +148,9 @@ def _first_outside(values: Floats, most: float) -> int | None:
     return int(outside.argmax()) if outside.any() else None
 
 
-def _close_pairs(are_close: Callable[[slice, slice], Integers], masses: Floats) -> Evidence:
+def _close_pairs(are_close: Callable[[slice, slice], Integers], sample_weight: Floats) -> Evidence:
     """+1 for each pair of items that is close, and -1, by repulsion, for all the rest."""
-    pieces = blocks(len(masses), COMPARED_TILE)
+    pieces = blocks(len(sample_weight), COMPARED_TILE)
     counts = np.zeros(len(pieces), int)
 
     def band(at: int) -> Integers:
@@ -168,5 +168,7 @@ def _close_pairs(are_close: Callable[[slice, slice], Integers], masses: Floats) 
             counts[at] += found[-1].shape[1]
         return np.concatenate(found, axis=1)
 
-    low, high = np.ascontiguousarray(np.concatenate(spread(band, range(len(pieces))), axis=1))
-    return Evidence(low, high, masses[low] * masses[high], np.zeros(len(low)), masses, 1.0)
+    low, high = np.ascontiguousarray(np.concatenate(parallel_map(band, range(len(pieces))), axis=1))
+    return Evidence(
+        low, high, sample_weight[low] * sample_weight[high], np.zeros(len(low)), sample_weight, 1.0
+    )

@@ -86,7 +86,7 @@ def _agreement(evidence: Evidence, labels: Integers) -> Floats:
 
     Absent pairs count only within the node's cluster, or those outside would swamp the rest.
     """
-    low, high, masses = evidence.low, evidence.high, evidence.masses
+    low, high, sample_weight = evidence.low, evidence.high, evidence.sample_weight
 
     def by_node(values: Floats) -> Floats:
         return np.bincount(low, values, len(labels)) + np.bincount(high, values, len(labels))
@@ -95,9 +95,11 @@ def _agreement(evidence: Evidence, labels: Integers) -> Floats:
     lost = by_node(np.where(together, evidence.negative, evidence.positive))
     kept = by_node(np.where(together, evidence.positive, evidence.negative))
     if evidence.repulsion:
-        mates = masses * (np.bincount(labels, masses)[labels] - masses)
-        lost = lost + evidence.repulsion * (mates - by_node(together * masses[low] * masses[high]))
-        kept = kept + masses * (masses - 1)
+        mates = sample_weight * (np.bincount(labels, sample_weight)[labels] - sample_weight)
+        lost = lost + evidence.repulsion * (
+            mates - by_node(together * sample_weight[low] * sample_weight[high])
+        )
+        kept = kept + sample_weight * (sample_weight - 1)
     return np.divide(kept, kept + lost, out=np.ones(len(labels)), where=lost > 0)
 
 

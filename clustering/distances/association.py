@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
+from clustering.data.table import Table
 from clustering.distances.deltas import matching, with_unseen
 from clustering.distances.given import given_delta
 from clustering.distances.interaction import interactions
 from clustering.distances.learnt import learn_deltas
-from clustering.distances.levels import MOST_LEVELS, Levels, fit_levels
 from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_deltas
 from clustering.errors import OptionError
+from clustering.features.levels import MOST_LEVELS, Levels, fit_levels
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
-from clustering.table.columns import Table
 
 CATEGORICAL_WEIGHT = 0.25
 # The mean numeric distance of a larger table is taken over this many rows.

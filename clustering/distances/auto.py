@@ -10,14 +10,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.distances.euclidean import PROJECTED_ROWS, EuclideanMetric, principal_axes
-from clustering.distances.levels import Levels, fit_levels
+from clustering.data.table import MISSING, Table
+from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.metric import smallest
-from clustering.distances.relevance import associate, few_valued, gap_evidence
-from clustering.distances.taming import Taming, fit_taming, quantiles
+from clustering.features.levels import Levels, fit_levels
+from clustering.features.relevance import associate, bimodality, few_valued
+from clustering.features.transform import RobustTransform, fit_robust_transform, quantiles
+from clustering.linalg.euclidean import PROJECTED_ROWS, principal_axes
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
-from clustering.table.columns import MISSING, Table
 
 # Quantiles and associations are steady long before a table is this large.
 FITTED_ROWS = 5000
@@ -42,7 +43,7 @@ SPATIAL_COLUMNS = 3
 class AutoMetric(EuclideanMetric):
     """Arrays with an entry for each column list the numeric ones first."""
 
-    taming: Taming
+    transform: RobustTransform
     # Of the tamed numbers.
     means: Floats
     levels: tuple[Levels, ...]
@@ -69,7 +70,7 @@ class AutoMetric(EuclideanMetric):
 
     def coordinates(self, table: Table) -> Floats:
         """Before any column's weight, and with NaN where a cell says nothing."""
-        parts = [(self.taming.apply(table.numbers().T) - self.means).T]
+        parts = [(self.transform.apply(table.numbers().T) - self.means).T]
         for levels, places, column in zip(self.levels, self.places, table.categorical, strict=True):
             parts.append(places.take(levels.groups(column), axis=0))
         return np.concatenate(parts, axis=1)
@@ -88,8 +89,8 @@ class AutoMetric(EuclideanMetric):
 
 def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> AutoMetric:
     sample = table.sample(FITTED_ROWS, rng)
-    taming = fit_taming(sample.numbers().T)
-    numbers = taming.apply(sample.numbers().T)
+    transform = fit_robust_transform(sample.numbers().T)
+    numbers = transform.apply(sample.numbers().T)
     present = np.count_nonzero(numbers == numbers, axis=1, keepdims=True)
     means = (np.nansum(numbers, axis=1, keepdims=True) / np.maximum(present, 1)).astype(np.float32)
     levels = tuple(fit_levels(column) for column in table.categorical)
@@ -103,7 +104,7 @@ def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> A
             levels, groups, found.profiles[split:], found.group_evidence[split:], strict=True
         )
     )
-    gaps = np.pad(gap_evidence(numbers), (0, len(groups)))
+    gaps = np.pad(bimodality(numbers), (0, len(groups)))
     names = [column.field.name for column in (*table.numeric, *table.categorical)]
     named = np.array([name in (options.column_weights or {}) for name in names])
     evidence = np.maximum(found.evidence, gaps)
@@ -115,7 +116,7 @@ def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> A
     strength = found.strength * evidence / (found.strength.max() or 1)
     strength = np.clip(strength + gaps + named, least, 1)
     metric = AutoMetric(
-        taming,
+        transform,
         means,
         levels,
         places,
@@ -137,13 +138,13 @@ def _fill(points: Floats, donors: Floats) -> None:
 
     At the column's mean, rows with a gap would lie between the clusters and bridge them.
     """
-    gapped = np.flatnonzero(np.isnan(points).any(axis=1))
-    for block in cached_blocks(len(gapped), len(donors)):
-        rows = points[gapped[block]]
+    incomplete = np.flatnonzero(np.isnan(points).any(axis=1))
+    for block in cached_blocks(len(incomplete), len(donors)):
+        rows = points[incomplete[block]]
         present = rows == rows
         squares = present @ np.square(donors).T - 2 * np.where(present, rows, 0) @ donors.T
         near = smallest(squares, min(NEAREST_DONORS, len(donors)))[0]
-        points[gapped[block]] = np.where(present, rows, donors[near.T].mean(axis=0))
+        points[incomplete[block]] = np.where(present, rows, donors[near.T].mean(axis=0))
 
 
 def _quartiles(numbers: Floats) -> Integers:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Points
+from clustering.data.table import Table
 from clustering.distances.gower import GowerMetric, unweighted_gower
-from clustering.table.columns import Table
 
 # The donors are the most complete of this many rows.
 CANDIDATES = 2000
@@ -28,10 +28,10 @@ class Filler:
     def numbers(self, table: Table) -> Floats:
         """The table's numeric columns, with each gap at the mean of the nearest donors."""
         numbers = table.numbers()
-        gapped = np.flatnonzero(np.isnan(numbers).any(axis=1))
-        if not len(gapped):
+        incomplete = np.flatnonzero(np.isnan(numbers).any(axis=1))
+        if not len(incomplete):
             return numbers
-        points = self.gower.encode(table.take(gapped))
+        points = self.gower.encode(table.take(incomplete))
         count = min(NEAREST_DONORS, len(self.donors))
         near, squares = self.gower.nearest(points, self.donors, count)
         for column, mean in enumerate(self.means):
@@ -42,7 +42,7 @@ class Filler:
             counts = usable.sum(axis=1)
             ranged = offered.sum(axis=1, where=usable) / np.maximum(counts, 1)
             estimates = self.gower.lows[column] + self.gower.ranges[column] * ranged
-            numbers[gapped[rows], column] = np.where(counts, estimates, mean)
+            numbers[incomplete[rows], column] = np.where(counts, estimates, mean)
         return numbers
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.data.table import Field
 from clustering.distances.metric import Metric
-from clustering.table.columns import Field
 
 # A column with more levels than this shows only each level's nearest.
 MOST_IN_MATRIX = 30

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from clustering.data.table import Table
 from clustering.distances.association import fit_association
 from clustering.distances.auto import fit_auto
 from clustering.distances.gower import fit_gower
 from clustering.distances.hamming import fit_hamming_euclidean
 from clustering.distances.metric import Metric
 from clustering.options.table import TableOptions
-from clustering.table.columns import Table
 
 FITTERS = {
     "auto": fit_auto,

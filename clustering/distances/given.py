@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.data.table import MISSING, Field
 from clustering.distances.deltas import with_unseen
-from clustering.distances.levels import Levels
 from clustering.errors import OptionError
+from clustering.features.levels import Levels
 from clustering.reporting import listing
-from clustering.table.columns import MISSING, Field
 
 
 def given_delta(block: dict[str, Any], field: Field, levels: Levels, shares: Floats) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustering.arrays import Floats, Points
+from clustering.data.table import Table
 from clustering.distances.mixed import MixedMetric, in_spreads
 from clustering.distances.sums import add_differences
 from clustering.options.table import TableOptions
-from clustering.table.columns import Table
 
 # The mean distance of a larger table is taken over this many rows.
 ROWS_FOR_MEAN = 500

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Points
+from clustering.data.table import Table
 from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_differences
 from clustering.distances.weight_search import MOST_CLUSTERS, SEARCHED_ROWS, search_weight
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
-from clustering.table.columns import Table
 
 # The weight where the search has no number of clusters to judge by.
 EVEN_WEIGHT = 0.5

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.distances.levels import stratified
-from clustering.parallel import blocks, spread
+from clustering.features.levels import stratified
+from clustering.parallel import blocks, parallel_map
 
 # The cost is quadratic, so larger tables are judged on this many rows.
 MOST_ROWS = 2000
@@ -42,7 +42,7 @@ def interactions(
         rows = stratified(groups, order, np.maximum(counts * OWN_ROWS // len(groups), least))
         return _phi(_ranking(coordinates[rows]), groups[rows], prop_nn, prior_corrected)
 
-    return spread(phi, columns)
+    return parallel_map(phi, columns)
 
 
 def _ranking(coordinates: Floats) -> Integers:
@@ -58,7 +58,7 @@ def _ranking(coordinates: Floats) -> Integers:
         keys.sort(axis=1)
         return (keys & row_bits).astype(np.int32)
 
-    return np.concatenate(spread(rank, blocks(count, RANKED_ROWS)))
+    return np.concatenate(parallel_map(rank, blocks(count, RANKED_ROWS)))
 
 
 def _phi(ranking: Integers, groups: Integers, prop_nn: float, prior_corrected: bool) -> Floats:

@@ -5,8 +5,8 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.distances.deltas import chi_squared, frequency_delta, total_variation
-from clustering.distances.levels import stratified
-from clustering.parallel import spread
+from clustering.features.levels import stratified
+from clustering.parallel import parallel_map
 
 # Tallying every pair of columns takes rows x columns^2 steps. Past this many, rows are sampled.
 MOST_STEPS = 400_000_000
@@ -41,7 +41,7 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
             return total_variation(profiles)
         return chi_squared(profiles, np.delete(margins, own))
 
-    return spread(delta, range(len(columns)))
+    return parallel_map(delta, range(len(columns)))
 
 
 @kernel

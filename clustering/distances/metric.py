@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.distances.levels import Levels
-from clustering.parallel import cached_blocks, spread
-from clustering.table.columns import Table
+from clustering.data.table import Table
+from clustering.features.levels import Levels
+from clustering.parallel import cached_blocks, parallel_map
 
 # Up to this many, a vectorised pass for each smallest value beats one partial sort.
 FEW = 24
@@ -41,7 +41,7 @@ class Metric(ABC):
         def fill(rows: slice) -> None:
             np.maximum(self.squared(points[rows], points), 0, out=matrix[rows])
 
-        spread(fill, cached_blocks(len(points), len(points)))
+        parallel_map(fill, cached_blocks(len(points), len(points)))
         np.fill_diagonal(matrix, 0)
         return matrix
 
@@ -54,7 +54,7 @@ class Metric(ABC):
             indices[block], squares[block] = smallest(measure(rows[block]), count)
 
         measure = self.towards(others)
-        spread(fill, cached_blocks(len(rows), len(others)))
+        parallel_map(fill, cached_blocks(len(rows), len(others)))
         return indices, np.maximum(squares, 0, out=squares)
 
     def towards(self, others: Points) -> Callable[[Points], Floats]:
@@ -69,7 +69,7 @@ class Metric(ABC):
         """What the fit chose where the options left it open, as plain values."""
         return {}
 
-    def average(self, points: Points, masses: Floats, groups: Integers) -> Points | None:
+    def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points | None:
         """The mean point of each group, or None if this metric's points cannot be averaged."""
         return None
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.compiled import kernel
+from clustering.data.table import UNSEEN
 from clustering.distances.metric import Metric
-from clustering.table.columns import UNSEEN
 
 # A new number counts as no more than this many spreads from the centre, so that sums stay finite.
 FARTHEST = 1e9
@@ -28,14 +28,14 @@ class MixedMetric(Metric):
         distances = self.between(rows, others)
         return np.square(distances, out=distances)
 
-    def average(self, points: Points, masses: Floats, groups: Integers) -> Points:
+    def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points:
         """Each group's mean coordinates and commonest codes, over the cells that are not NaN."""
         order = np.argsort(groups, kind="stable")
         ends = np.cumsum(np.bincount(groups))
         columns = np.ascontiguousarray(points[order].T, float)
         coordinates, codes = self.split(points)
         n_codes = int(np.nanmax(codes, initial=0)) + 1 - UNSEEN
-        ordered = masses[order].astype(float)
+        ordered = sample_weight[order].astype(float)
         return _means_and_modes(columns, ordered, ends, coordinates.shape[1], n_codes)
 
 
@@ -53,7 +53,7 @@ def block_shares(weight: float, has_numbers: bool, has_categories: bool) -> tupl
 
 @kernel
 def _means_and_modes(
-    columns: Floats, masses: Floats, ends: Integers, n_means: int, n_codes: int
+    columns: Floats, sample_weight: Floats, ends: Integers, n_means: int, n_codes: int
 ) -> Floats:
     """Of tied codes, the first to reach the tie wins, so that level names do not decide."""
     centres = np.full((len(ends), len(columns)), np.nan)
@@ -66,12 +66,12 @@ def _means_and_modes(
                 if np.isnan(values[at]):
                     continue
                 if column < n_means:
-                    total += masses[at] * values[at]
-                    mass += masses[at]
+                    total += sample_weight[at] * values[at]
+                    mass += sample_weight[at]
                     centres[group, column] = total / mass
                 else:
                     code = int(values[at]) - UNSEEN
-                    tally[code] += masses[at]
+                    tally[code] += sample_weight[at]
                     if tally[code] > mass:
                         mass, centres[group, column] = tally[code], values[at]
             for at in range(start, end):

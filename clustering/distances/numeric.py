@@ -7,11 +7,11 @@ import numpy as np
 
 from clustering.arrays import Floats
 from clustering.compiled import kernel
-from clustering.distances.euclidean import squared_euclidean
+from clustering.data.table import Table
 from clustering.distances.filling import Filler, fit_filler
 from clustering.distances.mixed import in_spreads
 from clustering.errors import OptionError
-from clustering.table.columns import Table
+from clustering.linalg.euclidean import squared_euclidean
 
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10

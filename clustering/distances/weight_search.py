@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from clustering.arrays import Floats
-from clustering.distances.euclidean import squared_euclidean
-from clustering.kmeans.lloyd import kmeans
-from clustering.parallel import spread
+from clustering.linalg.euclidean import squared_euclidean
+from clustering.linalg.kmeans import kmeans
+from clustering.parallel import parallel_map
 
 WEIGHTS = (0.9999, 0.999, 0.99, *(step / 20 for step in range(19, 0, -1)), 0.01, 0.001, 0.0001)
 # sigma is the median distance to this neighbour.
@@ -50,7 +50,7 @@ def search_weight(
         trial = run_trial(distances, n_clusters, streams[weight])
         return trial.between / max(trial.within, LEAST_WITHIN) if trial else 0
 
-    ratios = spread(tightness, WEIGHTS)
+    ratios = parallel_map(tightness, WEIGHTS)
     return WEIGHTS[int(np.argmax(ratios))] if max(ratios) > 0 else None
 
 

@@ -10,11 +10,11 @@ from sklearn.base import ClusterMixin
 from clustering.consensus.solve import consensus
 from clustering.correlation.problems import Problem, edge_problem, matrix_problem, table_problem
 from clustering.correlation.solve import correlate
+from clustering.data.edges import Edges
+from clustering.data.matrix import finite_square
 from clustering.estimators.base import MethodEstimator
 from clustering.estimators.frames import dense
 from clustering.options.correlation import ConsensusOptions, CorrelationOptions
-from clustering.pairwise.checks import finite_square
-from clustering.pairwise.edges import Edges
 
 
 class CorrelationClustering(

@@ -12,12 +12,11 @@ from clustering.arrays import Integers
 from clustering.errors import InputError
 from clustering.estimators.base import MethodEstimator
 from clustering.estimators.frames import is_frame
+from clustering.model.model import SpectralModel
+from clustering.model.prediction import Prediction, predict_rows
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import use_threads
-from clustering.spectral.cells import cluster_cells
-from clustering.spectral.graphs import cluster_pairs
-from clustering.spectral.model import SpectralModel
-from clustering.spectral.prediction import Prediction, predict_rows
+from clustering.spectral.method import cluster_cells, cluster_pairs
 
 
 def _leaves_a_model(estimator: MethodEstimator) -> bool:
@@ -70,7 +69,7 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", optio
         else:
             result = cluster_pairs(data, options, rng)
         self._publish(
-            result.about,
+            result.summary,
             result.warnings,
             labels=result.labels,
             confidence=result.confidence,

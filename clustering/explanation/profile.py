@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
+from clustering.data.table import Column, Field, Table
 from clustering.explanation.sample import Sample, sample_clusters
-from clustering.table.columns import Column, Field, Table
 
 # Clusters past this many, which are the smallest, count only as "the other rows".
 MOST_CLUSTERS = 200
@@ -165,6 +165,6 @@ def _means(numbers: Floats, sample: Sample) -> Floats:
     present = numbers == numbers
     cells = np.stack([np.where(present, numbers, 0), present])
     totals = np.stack([cells[:, :, group].sum(2) for group in sample.groups], 2) * sample.weights
-    sums, masses = np.concatenate([totals, totals.sum(2, keepdims=True)], 2)
+    sums, sample_weight = np.concatenate([totals, totals.sum(2, keepdims=True)], 2)
     with np.errstate(invalid="ignore"):
-        return sums / masses
+        return sums / sample_weight

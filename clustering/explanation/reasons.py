@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
+from clustering.data.table import Column, Table
 from clustering.explanation.description import WORTH_MENTION, Reason, most_telling
 from clustering.explanation.profile import (
     GAP,
@@ -21,7 +22,6 @@ from clustering.explanation.profile import (
     profile_clusters,
 )
 from clustering.explanation.wording import cell, phrase, sentence
-from clustering.table.columns import Column, Table
 
 # Below this a cluster overlaps the other rows too much for the column to be called a reason.
 LEAST_SEPARATION = 0.2
@@ -188,8 +188,8 @@ def _oddness(profile: Profile, importance: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         odd[:count] = np.where(distance == 0, 0, distance / (distance + spread / 4))
     # A gap is as odd as it is rare in the cluster, like any level.
-    gapped = 1 - profile.shares[:count, :, GAP].take(labels, 1)
-    odd[:count] = np.where(np.isnan(odd[:count]), gapped, odd[:count])
+    incomplete = 1 - profile.shares[:count, :, GAP].take(labels, 1)
+    odd[:count] = np.where(np.isnan(odd[:count]), incomplete, odd[:count])
     columns = np.arange(count, len(odd))[:, None]
     odd[count:] = 1 - profile.shares[columns, labels, profile.bins[count:]]
     weights = importance + LEAST_SEPARATION

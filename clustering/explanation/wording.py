@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from clustering.table.columns import Field
+from clustering.data.table import Field
 
 EPOCH = datetime(1970, 1, 1)
 # The seconds since 1970 that a datetime can hold.

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from clustering.affinity.graph import Graph
 from clustering.arrays import Floats
-from clustering.eigensolve.components import components
-from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
+from clustering.distances.squares import from_kernel
 from clustering.errors import InputError
 from clustering.geometry.inverse import invert
-from clustering.pairwise.squares import from_kernel
+from clustering.graph.components import components
+from clustering.graph.graph import Graph
+from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
 from clustering.reporting import listing
 
 # Below this share of the largest degree, an eigenvalue or a pivot is lost in rounding.
@@ -53,7 +53,7 @@ def commute_coordinates(
 ) -> tuple[Floats, Spectrum]:
     """sqrt(vol / lambda_t) v_t for the first `count` non-zero eigenpairs."""
     _require_connected(graph)
-    nodes = replace(graph, masses=np.ones(len(graph.masses)))
+    nodes = replace(graph, sample_weight=np.ones(graph.n_nodes))
     spectrum = smallest_eigenpairs(nodes, count + 1, "unnormalised", rng, tolerance)
     values = spectrum.eigenvalues[1:]
     if values[0] < RESOLVED_SHARE * spectrum.degrees.max():
@@ -62,7 +62,7 @@ def commute_coordinates(
 
 
 def _require_connected(graph: Graph) -> None:
-    sizes = np.bincount(components(graph.weights, graph.masses))
+    sizes = np.bincount(components(graph.weights, graph.sample_weight))
     if len(sizes) > 1:
         raise InputError(
             "disconnected_graph",

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from clustering.distances.squares import covariance_map, double_centred
 from clustering.errors import OptionError
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.result import GeometryResult
 from clustering.geometry.sources import Data, squares_of
 from clustering.options.geometry import DistancesOptions
-from clustering.pairwise.squares import covariance_map, double_centred
-from clustering.parallel import cached_blocks, spread
+from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Progress, silent
 
 
@@ -32,7 +32,9 @@ def pairwise_matrix(
     elif form == "distances":
         # The caller's own matrix, if it was given squared, is not ours to overwrite.
         roots = np.empty_like(matrix) if options.squared else matrix
-        spread(lambda rows: np.sqrt(matrix[rows], out=roots[rows]), cached_blocks(*matrix.shape))
+        parallel_map(
+            lambda rows: np.sqrt(matrix[rows], out=roots[rows]), cached_blocks(*matrix.shape)
+        )
         matrix = roots
     labelled = {"output": form} | ({} if form == "kernel" else {"squared": form != "distances"})
     return GeometryResult(matrix, labelled | verdict | about, squares.warnings)

@@ -5,27 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from clustering.affinity.build import RowGraph, row_graph
-from clustering.affinity.graph import Graph
 from clustering.arrays import Floats
-from clustering.eigensolve.laplacian import (
-    LOOSE_TOLERANCE,
-    TIGHT_NODES,
-    TIGHT_TOLERANCE,
-    Spectrum,
-    smallest_eigenpairs,
-)
+from clustering.data.distinct import DistinctRows, distinct_rows
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.result import GeometryResult, require_few_items
 from clustering.geometry.scaling import principal_coordinates
 from clustering.geometry.sources import Data, Rows, rows_of, squares_of
+from clustering.graph.adjacency import given_graph
+from clustering.graph.build import RowGraph, row_graph
+from clustering.graph.graph import Graph
+from clustering.graph.laplacian import (
+    LOOSE_TOLERANCE,
+    TIGHT_NODES,
+    TIGHT_TOLERANCE,
+    Spectrum,
+    smallest_eigenpairs,
+)
 from clustering.options.geometry import EmbeddingOptions
 from clustering.options.spectral import METRIC_KINDS
-from clustering.pairwise.adjacency import given_graph
 from clustering.reporting import Notice, Progress, silent
-from clustering.table.distinct import DistinctRows, distinct_rows
 
 EIGENMAP_DIMENSIONS = 2
 # Unless told, coordinates that can be exact are so up to this many items, and else truncated.
@@ -77,9 +77,9 @@ def _spectral(
         graph, warnings, about, size = built.graph, rows.warnings, rows.about, rows.table.n_rows
     else:
         (graph, warnings), built, about = given_graph(data, options), None, {}
-        size = len(graph.masses)
+        size = graph.n_nodes
     progress("eigensolve", 0.45)
-    count = _dimensions(options, len(graph.masses), size)
+    count = _dimensions(options, graph.n_nodes, size)
     if options.embedding == "commute_time":
         coordinates, spectrum = commute_coordinates(graph, count, rng, _tolerance(graph))
         about = {"exact": count == size - 1} | about
@@ -120,12 +120,12 @@ def _eigenmap(
     spectrum = smallest_eigenpairs(graph, count + 1, laplacian, rng, _tolerance(graph))
     vectors = spectrum.vectors[:, 1:]
     if laplacian == "symmetric":
-        vectors = vectors * np.sqrt(spectrum.degrees / graph.masses)[:, None]
+        vectors = vectors * np.sqrt(spectrum.degrees / graph.sample_weight)[:, None]
     return vectors, spectrum
 
 
 def _tolerance(graph: Graph) -> float:
-    return TIGHT_TOLERANCE if len(graph.masses) <= TIGHT_NODES else TOLERANCE
+    return TIGHT_TOLERANCE if graph.n_nodes <= TIGHT_NODES else TOLERANCE
 
 
 def _dimensions(options: EmbeddingOptions, n_nodes: int, n_items: int) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from clustering.arrays import Floats
-from clustering.pairwise.symmetry import mirror
-from clustering.parallel import blocks, spread
+from clustering.data.symmetry import mirror
+from clustering.parallel import blocks, parallel_map
 
 # LAPACK inverts a block of this size; and products are spread over threads by this many rows.
 BLOCK = 128
@@ -35,7 +35,9 @@ def invert(matrix: Floats, least_pivots: Floats) -> None:
 
 def _product(left: Floats, right: Floats) -> Floats:
     product = np.empty((len(left), right.shape[1]))
-    spread(lambda rows: np.matmul(left[rows], right, out=product[rows]), blocks(len(left), BLOCK))
+    parallel_map(
+        lambda rows: np.matmul(left[rows], right, out=product[rows]), blocks(len(left), BLOCK)
+    )
     return product
 
 
@@ -45,5 +47,5 @@ def _subtract_symmetric(matrix: Floats, left: Floats, right: Floats) -> None:
     def fill(rows: slice) -> None:
         matrix[rows, : rows.stop] -= left[rows] @ right[:, : rows.stop]
 
-    spread(fill, blocks(len(matrix), BLOCK)[::-1])
+    parallel_map(fill, blocks(len(matrix), BLOCK)[::-1])
     mirror(matrix)

@@ -7,9 +7,9 @@ import scipy.linalg
 from scipy.linalg import lapack
 
 from clustering.arrays import Floats
-from clustering.eigensolve.subspace import fixed_signs
-from clustering.geometry.extremes import extreme_pairs
-from clustering.pairwise.squares import Squares, double_centred
+from clustering.distances.squares import Squares, double_centred
+from clustering.linalg.extremes import extreme_pairs
+from clustering.linalg.subspace import fixed_signs
 
 # Double precision leaves eigenvalues wrong by less than this share of the largest.
 ARITHMETIC_NOISE = 1e-10

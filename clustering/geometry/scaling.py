@@ -3,10 +3,10 @@
 import numpy as np
 
 from clustering.arrays import Floats
-from clustering.eigensolve.subspace import fixed_signs
-from clustering.geometry.extremes import extreme_pairs
+from clustering.distances.squares import Squares, double_centred
 from clustering.geometry.negative_type import ARITHMETIC_NOISE
-from clustering.pairwise.squares import Squares, double_centred
+from clustering.linalg.extremes import extreme_pairs
+from clustering.linalg.subspace import fixed_signs
 
 
 def principal_coordinates(

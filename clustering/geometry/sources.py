@@ -7,21 +7,21 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Weights
+from clustering.data.distinct import distinct_rows
+from clustering.data.edges import Edges
+from clustering.data.features import read_features
+from clustering.data.symmetry import mirror
+from clustering.data.table import Column, Field, Table
 from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
+from clustering.distances.precomputed import PrecomputedMetric, as_table
+from clustering.distances.squares import Squares, given_squares
 from clustering.geometry.commute import commute_times
 from clustering.geometry.result import require_few_items
+from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import MatrixOptions
-from clustering.pairwise.adjacency import given_graph
-from clustering.pairwise.edges import Edges
-from clustering.pairwise.lookup import Lookup, as_table
-from clustering.pairwise.squares import Squares, given_squares
-from clustering.pairwise.symmetry import mirror
 from clustering.reporting import Notice
-from clustering.table.columns import Column, Field, Table
-from clustering.table.distinct import distinct_rows
-from clustering.table.features import read_features
 
 # Cells for the kind `table`, Edges or a matrix for `edges`, and a matrix for the others.
 Data: TypeAlias = pa.Table | Edges | Weights
@@ -48,7 +48,10 @@ def rows_of(data: Data, options: MatrixOptions, rng: np.random.Generator) -> Row
         # Every column was constant, so the rows are all one point.
         table = Table((Column(Field("item", "numeric"), np.zeros(table.n_rows)),), table.n_rows)
     return Rows(
-        table, metric or Lookup(np.zeros((1, 1))), {"columns": features.columns}, features.warnings
+        table,
+        metric or PrecomputedMetric(np.zeros((1, 1))),
+        {"columns": features.columns},
+        features.warnings,
     )
 
 

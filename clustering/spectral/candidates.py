@@ -5,23 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from clustering.affinity.build import Sample
-from clustering.affinity.gaussian import wide_graph
-from clustering.affinity.graph import Graph
-from clustering.affinity.landmarks import landmark_graph
-from clustering.affinity.links import Links
-from clustering.affinity.local import local_graphs
 from clustering.arrays import Floats, Integers
 from clustering.distances.auto import AutoMetric
-from clustering.distances.euclidean import squared_euclidean
 from clustering.distances.metric import Metric
-from clustering.eigensolve.laplacian import Spectrum, smallest_eigenpairs
-from clustering.kmeans.lloyd import kmeans
-from clustering.parallel import spread_seeded
-from clustering.refinement.mixture import first_largest
-from clustering.spectral.partition import Partition, as_embedding, cut, leading_vectors
-from clustering.trust.evidence import Evidence, eigengaps
-from clustering.trust.valleys import DECISIVE_VALLEY, valley_depths
+from clustering.graph.build import Sample
+from clustering.graph.gaussian import wide_graph
+from clustering.graph.graph import Graph
+from clustering.graph.landmarks import landmark_graph
+from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
+from clustering.graph.local import local_graphs
+from clustering.graph.nystrom import NystromExtension
+from clustering.graph.partition import Partition, as_embedding, cut, leading_vectors
+from clustering.linalg.euclidean import squared_euclidean
+from clustering.linalg.kmeans import kmeans
+from clustering.mixture.model import first_largest
+from clustering.parallel import parallel_map_seeded
+from clustering.spectral.evidence import Evidence, eigengaps
+from clustering.spectral.valleys import DECISIVE_VALLEY, valley_depths
 
 # k-means needs no more of an eigenvector than this.
 TOLERANCE = 1e-2
@@ -43,7 +43,7 @@ class Candidate:
     name: str
     metric: Metric
     graph: Graph
-    links: Links
+    links: NystromExtension
     laplacian: str
     spectrum: Spectrum
     # For each row of the sample, its nearest node.
@@ -60,7 +60,7 @@ class Candidate:
         """The labels of `cut` from fewer starts, for trying many numbers of clusters."""
         vectors = leading_vectors(self.graph, self.spectrum, count, self.laplacian)
         embedding = as_embedding(vectors, self.laplacian).astype(np.float32)
-        centres = kmeans(embedding, self.graph.masses, count, rng, ROUGH_STARTS)
+        centres = kmeans(embedding, self.graph.sample_weight, count, rng, ROUGH_STARTS)
         return first_largest(-squared_euclidean(centres, embedding))
 
     def gap(self, count: int) -> float:
@@ -71,7 +71,7 @@ class Candidate:
 
         A tiny cluster may have no landmark of its own, and would seem badly cut, so it has no vote.
         """
-        count, size = int(labels.max()) + 1, len(self.graph.masses)
+        count, size = int(labels.max()) + 1, self.graph.n_nodes
         counted = np.bincount(labels)[labels] > TINY_SHARE * len(labels) / count
         places = self.nodes.astype(np.intp) * count + labels
         votes = np.bincount(places, counted, size * count)
@@ -90,18 +90,18 @@ class Drafter:
         self, metric: Metric, sample: Sample, n_landmarks: int | None, only: str | None
     ) -> list[Candidate]:
         """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
-        rows = metric, sample.points, sample.masses
+        rows = metric, sample.points, sample.sample_weight
         if n_landmarks:
             graph, links, nodes = landmark_graph(*rows, n_landmarks, self.rng)
             graphs = [(graph, links)]
         else:
-            graphs, nodes = local_graphs(*rows, only), np.arange(len(sample.masses))
+            graphs, nodes = local_graphs(*rows, only), np.arange(len(sample.sample_weight))
 
-        def draft(built: tuple[Graph, Links], rng: np.random.Generator) -> Candidate:
+        def draft(built: tuple[Graph, NystromExtension], rng: np.random.Generator) -> Candidate:
             name = f"{built[0].about['bandwidth']} kernel"
             return self._solved(name, metric, *built, nodes, rng)
 
-        return spread_seeded(draft, graphs, self.rng)
+        return parallel_map_seeded(draft, graphs, self.rng)
 
     def wide(self, metric: Metric, sample: Sample, as_starts: bool) -> list[Candidate]:
         """Graphs that link all rows: under two weightings of the columns, or at two widths."""
@@ -116,17 +116,17 @@ class Drafter:
         def draft(variant: tuple[str, Metric, float], rng: np.random.Generator) -> Candidate:
             name, own, width = variant
             points = sample.points if own is metric else own.encode(sample.table)
-            built = wide_graph(own, points, sample.masses, width)
+            built = wide_graph(own, points, sample.sample_weight, width)
             return self._solved(name, own, *built, np.arange(len(points)), rng)
 
-        return spread_seeded(draft, variants, self.rng)
+        return parallel_map_seeded(draft, variants, self.rng)
 
     def _solved(
         self,
         name: str,
         metric: Metric,
         graph: Graph,
-        links: Links,
+        links: NystromExtension,
         nodes: Integers,
         rng: np.random.Generator,
     ) -> Candidate:
@@ -142,5 +142,5 @@ def valleys(narrow: list[Candidate], first: int, last: int, rng: np.random.Gener
         return valley_depths(found.graph, partitions)
 
     # The geometric mean keeps one graph's chance gap from deciding.
-    mean = np.exp(np.log(spread_seeded(depths, narrow, rng)).mean(axis=0))
+    mean = np.exp(np.log(parallel_map_seeded(depths, narrow, rng)).mean(axis=0))
     return (first + np.flatnonzero(mean > DECISIVE_VALLEY)).tolist()

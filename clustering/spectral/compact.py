@@ -5,15 +5,15 @@ from itertools import combinations
 
 import numpy as np
 
-from clustering.affinity.build import Sample
 from clustering.arrays import Integers
 from clustering.distances.auto import AutoMetric
-from clustering.refinement.cells import fit_reader
-from clustering.refinement.count import compact_scores
-from clustering.refinement.em import Fit, Refiner
-from clustering.refinement.troughs import DEEP, trough, whole_clusters
+from clustering.graph.build import Sample
+from clustering.mixture.em import EMResult, MixtureEM
+from clustering.mixture.encoder import fit_encoder
 from clustering.spectral.candidates import Candidate
-from clustering.trust.evidence import Evidence
+from clustering.spectral.count import compact_scores
+from clustering.spectral.evidence import Evidence
+from clustering.spectral.troughs import DEEP, trough, whole_clusters
 
 # While k is sought, each is given fewer steps of the mixture.
 SEARCH_STEPS = 8
@@ -30,28 +30,32 @@ class Mixtures:
         self, metric: AutoMetric, sample: Sample, few: Sample, rng: np.random.Generator
     ) -> None:
         self._metric, self._few, self._rng = metric, few, rng
-        reader = fit_reader(metric, sample.table, rng)
-        self.refiner = Refiner(reader, sample.table, sample.masses)
-        self._on_few = self.refiner if few is sample else Refiner(reader, few.table, few.masses)
+        reader = fit_encoder(metric, sample.table, rng)
+        self.refiner = MixtureEM(reader, sample.table, sample.sample_weight)
+        self._on_few = (
+            self.refiner if few is sample else MixtureEM(reader, few.table, few.sample_weight)
+        )
 
-    def refine(self, found: Candidate, labels: Integers, count: int, steps: int) -> Fit:
+    def refine(self, found: Candidate, labels: Integers, count: int, steps: int) -> EMResult:
         """Start from the labels of a candidate's nodes."""
         labels = labels[found.nodes]
-        if len(labels) == len(self.refiner.masses):
+        if len(labels) == len(self.refiner.sample_weight):
             return self.refiner.refine(labels, count, steps)
         start = self._on_few.refine(labels, count, steps).components
         return self.refiner.refine(start, count, steps)
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
-        masses = self._few.masses
+        sample_weight = self._few.sample_weight
         # A lone outlier is no finding.
-        fewest = min(FEWEST_ROWS, masses.sum() / counts.stop)
+        fewest = min(FEWEST_ROWS, sample_weight.sum() / counts.stop)
 
         @cache
-        def fit_of(count: int) -> Fit | None:
+        def fit_of(count: int) -> EMResult | None:
             starts = [found.rough_labels(count, self._rng) for found in wide]
             fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
-            whole = [fit for fit in fits if np.bincount(fit.labels, masses, count).min() >= fewest]
+            whole = [
+                fit for fit in fits if np.bincount(fit.labels, sample_weight, count).min() >= fewest
+            ]
             return max(whole, key=lambda fit: fit.log_likelihood, default=None)
 
         points = self._metric.encode(self._few.table)
@@ -59,23 +63,23 @@ class Mixtures:
         best = max(scores, key=scores.__getitem__)
         if fit := fit_of(best):
             odds = fit.components.scores(self.refiner.cells)[0]
-            whole = whole_clusters(odds, self.refiner.masses)
+            whole = whole_clusters(odds, self.refiner.sample_weight)
             if counts.start <= whole < best:
                 scores[whole] = scores.get(whole, 0) + scores[best]
         return Evidence("distinctness", dict(sorted(scores.items())))
 
     def has_troughs(self, coarse: Integers, fine: Integers) -> bool:
         """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
-        count, masses = int(fine.max()) + 1, self.refiner.masses
+        count, sample_weight = int(fine.max()) + 1, self.refiner.sample_weight
         scores = self.refiner.refine(fine, count, steps=1).components.scores(self.refiner.cells)[0]
         homes = [np.bincount(coarse[fine == label], minlength=1).argmax() for label in range(count)]
         return all(
-            trough(scores[one] - scores[other], masses, fine == one, fine == other) < DEEP
+            trough(scores[one] - scores[other], sample_weight, fine == one, fine == other) < DEEP
             for one, other in combinations(range(count), 2)
             if homes[one] == homes[other]
         )
 
-    def has_structure(self, fit: Fit | None, categorical: bool) -> bool | None:
+    def has_structure(self, fit: EMResult | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""
         gain = self.refiner.gain(fit) if fit else 0
         if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
@@ -84,5 +88,7 @@ class Mixtures:
         if gain <= clear:
             return None
         # Shrunk correlations fit one slanted cloud badly, and then any division of it gains.
-        exact = Refiner(self.refiner.reader, self._few.table, self._few.masses, shrunk=False)
+        exact = MixtureEM(
+            self.refiner.reader, self._few.table, self._few.sample_weight, shrunk=False
+        )
         return exact.gain(exact.refine(fit.components, fit.count, steps=2)) > clear or None

@@ -11,24 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from clustering.affinity.build import EXACT_ROWS, ROWS_PER_LANDMARK, draw, is_exact
-from clustering.affinity.local import NEIGHBOURS
 from clustering.arrays import Integers
+from clustering.data.distinct import DistinctRows
 from clustering.distances.auto import AutoMetric, fit_auto
 from clustering.distances.metric import Metric
-from clustering.eigensolve.cut import normalised_cut
+from clustering.graph.build import EXACT_ROWS, ROWS_PER_LANDMARK, draw, is_exact
+from clustering.graph.local import NEIGHBOURS
+from clustering.graph.objectives import normalised_cut
+from clustering.graph.partition import Partition
+from clustering.mixture.em import STEPS, EMResult
+from clustering.mixture.split_merge import add_outlier_clusters, split_merge
+from clustering.model.predictors import predict_in_blocks
 from clustering.options.spectral import SpectralOptions
-from clustering.parallel import spread_seeded
-from clustering.refinement.em import STEPS, Fit
-from clustering.refinement.moves import grow, improve
+from clustering.parallel import parallel_map_seeded
 from clustering.spectral.candidates import Candidate, Drafter, valleys
+from clustering.spectral.choice import Choice, graph_choice
 from clustering.spectral.compact import Mixtures
+from clustering.spectral.evidence import Evidence, pairs_needed
 from clustering.spectral.gaps import gapless, parted_share
-from clustering.spectral.partition import Partition
-from clustering.spectral.placers import Choice, graph_choice, place_rows
-from clustering.table.distinct import DistinctRows
-from clustering.trust.evidence import Evidence, pairs_needed
-from clustering.trust.valleys import isolation
+from clustering.spectral.valleys import isolation
 
 # A wide kernel links every pair, so it sees this many rows, or this many for each cluster.
 WIDE_ROWS, WIDE_ROWS_PER_CLUSTER = 1000, 15
@@ -58,7 +59,7 @@ class Entry:
     candidate: Candidate
     partition: Partition
     # The mixture that started from the partition.
-    fit: Fit | None = None
+    fit: EMResult | None = None
 
 
 class Contest:
@@ -67,7 +68,7 @@ class Contest:
     def __init__(
         self, rows: DistinctRows, metric: Metric, options: SpectralOptions, rng: np.random.Generator
     ) -> None:
-        size, total = rows.table.n_rows, int(rows.masses.sum())
+        size, total = rows.table.n_rows, int(rows.sample_weight.sum())
         pairs = pairs_needed(options.n_clusters, total)
         landmarks = max(options.n_landmarks, LANDMARKS_PER_CLUSTER * pairs)
         self.is_spatial = len(rows.table.columns) <= SPATIAL_COLUMNS
@@ -102,13 +103,13 @@ class Contest:
 
     def at(self, count: int, compact_only: bool = False) -> Choice:
         found = [*self.wide, *([self.clearest(count)] if self.narrow else [])]
-        entries = spread_seeded(partial(self._enter, count), found, self.rng)
+        entries = parallel_map_seeded(partial(self._enter, count), found, self.rng)
         fitted = [(entry.fit.log_likelihood, at) for at, entry in enumerate(entries) if entry.fit]
         winner = entries[max(fitted)[1] if fitted else 0]
         structured = None
         if self.mixtures:
             if self._refines and winner.fit:
-                winner = replace(winner, fit=improve(self.mixtures.refiner, winner.fit))
+                winner = replace(winner, fit=split_merge(self.mixtures.refiner, winner.fit))
             structured = self.mixtures.has_structure(winner.fit, self.categories is not None)
         cuts, ceilings = {}, None
         if self.narrow and not compact_only:
@@ -125,7 +126,7 @@ class Contest:
             if not self.idle_gap and any(one.evidence.decisive for one in self.narrow):
                 structured = True
         if self._may_grow and self.mixtures and self._refines and winner.fit:
-            winner = replace(winner, fit=grow(self.mixtures.refiner, winner.fit))
+            winner = replace(winner, fit=add_outlier_clusters(self.mixtures.refiner, winner.fit))
         about = _describe(winner, bool(winner.fit and self._refines), entries) | {"cuts": cuts}
         return replace(self._choice(winner), about=about, structured=structured, ceilings=ceilings)
 
@@ -151,17 +152,20 @@ class Contest:
             return entry.fit.labels
         if len(entry.candidate.nodes) == self.sample.table.n_rows:
             return entry.partition.labels[entry.candidate.nodes]
-        return place_rows(self._choice(entry).placer, self.sample.table)[0]
+        return predict_in_blocks(self._choice(entry).predictor, self.sample.table)[0]
 
     def _is_credible(self, narrow: Candidate, labels: Integers, count: int) -> bool:
-        shares = np.bincount(labels, narrow.graph.masses, count) / narrow.graph.masses.sum()
+        shares = (
+            np.bincount(labels, narrow.graph.sample_weight, count)
+            / narrow.graph.sample_weight.sum()
+        )
         if not shares.all() or (self._refines and shares.max() > 1 - OUTLYING_SHARE):
             return False
         if narrow.gap(count) < self.idle_gap:
             return False
         if self.categories is None:
             return True
-        parted = parted_share(self.categories, labels[narrow.nodes], self.sample.masses)
+        parted = parted_share(self.categories, labels[narrow.nodes], self.sample.sample_weight)
         return parted > PARTED_SHARE
 
     def _choice(self, entry: Entry) -> Choice:

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from clustering.arrays import Integers
+from clustering.data.distinct import DistinctRows
 from clustering.distances.metric import Metric
+from clustering.model.predictors import predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.spectral.candidates import valleys
+from clustering.spectral.choice import Choice
 from clustering.spectral.compact import Mixtures
 from clustering.spectral.contest import Contest
-from clustering.spectral.placers import Choice, place_rows
-from clustering.table.distinct import DistinctRows
-from clustering.trust.evidence import DECISIVE_GAP
-from clustering.trust.stability import stability
+from clustering.spectral.evidence import DECISIVE_GAP
+from clustering.spectral.stability import stability
 
 # A decisive eigengap this large, or half as large as any, needs no second opinion.
 SURE_GAP = np.log(10)
@@ -96,11 +97,11 @@ def _is_shaped(contest: Contest, mixtures: Mixtures, count: int) -> bool:
 
 
 def _is_stable(contest: Contest, choice: Choice, count: int) -> bool:
-    if contest.sample.masses.sum() < JUDGED_ROWS * count:
+    if contest.sample.sample_weight.sum() < JUDGED_ROWS * count:
         return False
     if contest.is_spatial and not choice.about["compact"]:
         # A narrow graph's embedding would flatter the pieces of a strand.
         choice = contest.at(count, compact_only=True)
-    labels, embedding, _, _ = place_rows(choice.placer, contest.sample.table)
+    labels, embedding, _, _ = predict_in_blocks(choice.predictor, contest.sample.table)
     labels = np.unique(labels, return_inverse=True)[1]
     return bool(stability(embedding, labels, contest.rng).mean() > STABLE)

@@ -6,11 +6,11 @@ from itertools import compress
 import numpy as np
 
 from clustering.arrays import Floats, Integers
+from clustering.data.distinct import distinct_rows
+from clustering.data.table import Table
 from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
-from clustering.distances.relevance import few_valued
-from clustering.table.columns import Table
-from clustering.table.distinct import distinct_rows
+from clustering.features.relevance import few_valued
 
 # A few-valued column with less weight than this is taken for noise.
 NOISE_WEIGHT = 0.5
@@ -32,8 +32,8 @@ def gapless(table: Table, metric: Metric) -> tuple[Metric, Integers | None]:
     return metric, distinct_rows(Table(tuple(compress(columns, stepped)), table.n_rows)).index
 
 
-def parted_share(groups: Integers, labels: Integers, masses: Floats) -> float:
+def parted_share(groups: Integers, labels: Integers, sample_weight: Floats) -> float:
     """The share of rows whose label is not the commonest in their group."""
     count = int(labels.max()) + 1
-    joint = np.bincount(groups * count + labels, masses, (groups.max() + 1) * count)
-    return float(1 - joint.reshape(-1, count).max(axis=1).sum() / masses.sum())
+    joint = np.bincount(groups * count + labels, sample_weight, (groups.max() + 1) * count)
+    return float(1 - joint.reshape(-1, count).max(axis=1).sum() / sample_weight.sum())

@@ -1,6 +1,5 @@
 """The outcome of spectral clustering, for every kind of input."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.labels import cluster_sizes
 from clustering.reporting import Notice
-from clustering.spectral.model import SpectralModel
-from clustering.trust.evidence import Evidence
+from clustering.spectral.evidence import Evidence
 
 # Below this mean stability, and with no decisive eigengap, the data might as well be evenly spread.
 LEAST_STABILITY = 0.5
@@ -17,20 +15,6 @@ NO_STRUCTURE = Notice(
     "no_structure",
     "The data shows no sign of clusters. The labels divide it, but others would do as well.",
 )
-
-
-@dataclass(frozen=True)
-class SpectralResult:
-    # Numbered from 0, largest cluster first.
-    labels: Integers
-    embedding: Floats
-    # From 0, on the border between two clusters, to 1.
-    confidence: Floats
-    # What ran and what it found, as plain values: the clusters, the eigenvalues and so on.
-    about: dict[str, Any]
-    warnings: tuple[Notice, ...] = ()
-    # Only a table leaves a model, since only its columns say where a new row lies.
-    model: SpectralModel | None = None
 
 
 def assess(

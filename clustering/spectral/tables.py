@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from clustering.affinity.build import row_graph
+from clustering.data.distinct import DistinctRows, distinct_rows
+from clustering.data.table import Table
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
-from clustering.eigensolve.cut import normalised_cut
 from clustering.errors import OptionError
+from clustering.graph.build import row_graph
+from clustering.graph.graph import Graph
+from clustering.graph.laplacian import smallest_eigenpairs
+from clustering.graph.objectives import normalised_cut
+from clustering.graph.partition import Partition, cut
 from clustering.labels import size_ranks
+from clustering.model.model import SpectralModel, spans_of
+from clustering.model.predictors import ConstantPredictor, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice, Progress, silent
+from clustering.result import Result
+from clustering.spectral.choice import Choice, graph_choice
 from clustering.spectral.default import choose
-from clustering.spectral.model import SpectralModel, spans_of
-from clustering.spectral.partition import partition
-from clustering.spectral.placers import Choice, Everyone, graph_choice, place_rows
-from clustering.spectral.result import SpectralResult, assess
-from clustering.table.columns import Table
-from clustering.table.distinct import DistinctRows, distinct_rows
+from clustering.spectral.evidence import Evidence, eigengaps, pairs_needed
+from clustering.spectral.result import assess
 
 
 def cluster_table(
@@ -25,7 +30,7 @@ def cluster_table(
     rng: np.random.Generator,
     progress: Progress = silent,
     metric: Metric | None = None,
-) -> SpectralResult:
+) -> Result:
     """Fit on a sample at most, then pass once over the rows. Linear in time and memory.
 
     Without a `metric`, the one that the options name is fitted.
@@ -45,7 +50,7 @@ def cluster_table(
     choice = _fit(rows, metric, options, rng, progress)
 
     # Training rows are labelled as new rows will be, so a model gives each its own label back.
-    labels, embedding, confidence, _ = place_rows(choice.placer, rows.table, progress)
+    labels, embedding, confidence, _ = predict_in_blocks(choice.predictor, rows.table, progress)
     if size < table.n_rows:
         labels, embedding, confidence = (
             part[rows.index] for part in (labels, embedding, confidence)
@@ -64,8 +69,15 @@ def cluster_table(
     }
     if choice.about:
         about["choice"] = choice.about
-    model = SpectralModel(table.fields, choice.placer, numbering, choice.reach, spans_of(table))
-    return SpectralResult(labels, embedding, confidence, about, warnings + spectrum.warnings, model)
+    model = SpectralModel(table.fields, choice.predictor, numbering, choice.reach, spans_of(table))
+    return Result(
+        summary=about,
+        warnings=warnings + spectrum.warnings,
+        labels=labels,
+        confidence=confidence,
+        embedding=embedding,
+        model=model,
+    )
 
 
 def _fit(
@@ -78,16 +90,37 @@ def _fit(
     if options.bandwidth == "auto" and options.graph in ("auto", "landmarks"):
         return choose(rows, metric, options, rng, progress)
     built = row_graph(rows, metric, options, rng)
-    if isinstance(options.n_clusters, int) and options.n_clusters > len(built.graph.masses):
+    if isinstance(options.n_clusters, int) and options.n_clusters > len(built.graph.sample_weight):
         raise OptionError("too_many_clusters", "n_clusters is more than n_landmarks.")
     parts, evidence = partition(built.graph, options, rng, progress)
     return graph_choice(metric, built.links, parts, evidence, options.laplacian)
 
 
-def one_cluster(table: Table, n_distinct: int) -> SpectralResult:
+def one_cluster(table: Table, n_distinct: int) -> Result:
     """There is nothing to divide, or the caller asked for no division."""
-    model = SpectralModel(table.fields, Everyone(), np.zeros(1, np.int32), 0.0, spans_of(table))
-    labels, embedding, confidence, _ = Everyone().place(table)
+    model = SpectralModel(
+        table.fields, ConstantPredictor(), np.zeros(1, np.int32), 0.0, spans_of(table)
+    )
+    labels, embedding, confidence, _ = ConstantPredictor().predict(table)
     about = {"n_clusters": 1, "clusters": [{"label": 0, "size": table.n_rows, "stability": 1.0}]}
     warnings = (Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else ()
-    return SpectralResult(labels, embedding, confidence, about, warnings, model)
+    return Result(
+        summary=about,
+        warnings=warnings,
+        labels=labels,
+        confidence=confidence,
+        embedding=embedding,
+        model=model,
+    )
+
+
+def partition(
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+) -> tuple[Partition, Evidence]:
+    progress("eigensolve", 0.45)
+    wanted = pairs_needed(options.n_clusters, graph.n_nodes)
+    spectrum = smallest_eigenpairs(graph, wanted, options.laplacian, rng)
+    evidence = eigengaps(spectrum.eigenvalues, normalised=options.laplacian != "unnormalised")
+    count = options.n_clusters if isinstance(options.n_clusters, int) else evidence.best
+    progress("kmeans", 0.55)
+    return cut(graph, spectrum, count, rng, options.laplacian, options.assign), evidence

@@ -25,12 +25,12 @@ from service.api.schemas import JobSchema, PageQuerySchema
 from service.api.spec import FILE, IDEMPOTENCY_KEY, PREFER
 from service.api.submission import submit
 from worker.errands.predict import warm_up
+from worker.formats.read import is_plain_text
+from worker.formats.sheet import RawTable
 from worker.jobs.files import open_output
 from worker.models.codec import MODEL, SavedModel
 from worker.models.predict import label_sheet, read_batch
 from worker.models.shelf import ModelRecord, Shelf
-from worker.reading.read import is_plain_text
-from worker.reading.sheet import Sheet
 from worker.settings import MEGABYTE
 
 routes = Blueprint("models", __name__, url_prefix="/v1/models", description="Label new rows.")
@@ -120,7 +120,7 @@ def _described(record: ModelRecord) -> dict[str, Any]:
     return asdict(record) | {"created_at": record.created_at} | needs
 
 
-def _small_batch(saved: SavedModel, source: BinaryIO) -> Sheet | None:
+def _small_batch(saved: SavedModel, source: BinaryIO) -> RawTable | None:
     """The rows, unless they are too many or too costly to count here."""
     content = source.read(INLINE_BYTES + 1)
     if len(content) > INLINE_BYTES or not is_plain_text(content):

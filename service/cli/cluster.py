@@ -139,7 +139,7 @@ def _write_outputs(
         elif flag == "--save-model":
             write(path, job.model())
         elif flag == "--write-back":
-            from worker.reading.read import read_copy
+            from worker.formats.read import read_copy
 
             sheet = read_copy(source, request.options, Settings.from_environment())
             write_copy(path, sheet, request.options.kind, job.table("labels"))

@@ -58,8 +58,8 @@ def predict(
     """
     spare_overheads()
     from service.cli.tables import write_copy, write_rows
+    from worker.formats.read import read_new_rows
     from worker.models.codec import decode_model
-    from worker.reading.read import read_new_rows
 
     paths = {"--out": out, "--write-back": write_back}
     with ExitStack() as stack:

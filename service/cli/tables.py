@@ -8,11 +8,11 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clustering.data.parsing import is_opaque
 from clustering.errors import InputError
-from clustering.table.cells import is_opaque
 from service.cli.targets import suffix_of, write
 from worker.export import as_csv, as_parquet
-from worker.reading.sheet import Sheet
+from worker.formats.sheet import RawTable
 
 
 def write_rows(path: str, rows: pa.Table) -> None:
@@ -27,7 +27,7 @@ def write_rows(path: str, rows: pa.Table) -> None:
     write(path, content.getvalue())
 
 
-def write_copy(path: str, sheet: Sheet, kind: str, rows: pa.Table) -> None:
+def write_copy(path: str, sheet: RawTable, kind: str, rows: pa.Table) -> None:
     """The input with a `cluster` column; for edges, with one for each end."""
     cells, added = sheet.cells, {"cluster": rows["label"]}
     if kind == "edges":

@@ -100,10 +100,10 @@ class TestNumbers:
 
 class TestTotalVariation:
     def test_missing_cells_are_a_level(self):
-        gapped = with_gaps(CATEGORIES, 0.1, seed=0)
-        fitted = Fitted(gapped, **PLAIN)
-        for name in gapped:
-            assert_allclose(fitted.delta(name), plain_tvd(gapped.fillna("zz"), name), **CLOSE)
+        incomplete = with_gaps(CATEGORIES, 0.1, seed=0)
+        fitted = Fitted(incomplete, **PLAIN)
+        for name in incomplete:
+            assert_allclose(fitted.delta(name), plain_tvd(incomplete.fillna("zz"), name), **CLOSE)
 
     @pytest.mark.parametrize("delta", ["tvd", "gifi_chi2"])
     def test_a_sample_keeps_every_level_and_comes_close(self, monkeypatch, delta):
@@ -199,14 +199,14 @@ class TestOwnBlocks:
         assert_array_equal(fitted.delta("size"), [[0, 1, 2], [1, 0, 1], [2, 1, 0]])
 
     def test_unnamed_missing_cells_are_as_far_as_the_average_row(self):
-        gapped = pd.DataFrame({"size": ["s", "m", "l", "l", None]})
-        assert_allclose(with_block(BLOCK, gapped).matrix()[-1], [1.25, 0.75, 0.75, 0.75, 0])
+        incomplete = pd.DataFrame({"size": ["s", "m", "l", "l", None]})
+        assert_allclose(with_block(BLOCK, incomplete).matrix()[-1], [1.25, 0.75, 0.75, 0.75, 0])
 
     def test_the_learnt_deltas_can_be_sent_back(self):
-        gapped = with_gaps(FRAME, 0.1, seed=0)
-        fitted = Fitted(gapped, distance="association")
+        incomplete = with_gaps(FRAME, 0.1, seed=0)
+        fitted = Fitted(incomplete, distance="association")
         blocks = {name: found["delta"] for name, found in fitted.findings().items()}
-        again = distances(gapped, distance="association", delta="of", delta_blocks=blocks)
+        again = distances(incomplete, distance="association", delta="of", delta_blocks=blocks)
         assert_allclose(again, fitted.matrix(), **CLOSE)
 
     @pytest.mark.parametrize(

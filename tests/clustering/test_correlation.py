@@ -77,7 +77,7 @@ def test_fusion_and_contraction_keep_their_promises(seed, repulsion):
     assert fused < evidence.cost(first)
 
     coarse, member = network.contract(first, 20), np.eye(20)[first]
-    gains = -repulsion * np.outer(coarse.masses, coarse.masses)
+    gains = -repulsion * np.outer(coarse.sample_weight, coarse.sample_weight)
     gains[np.repeat(np.arange(20), np.diff(coarse.starts)), coarse.neighbours] += coarse.weights
     apart = ~np.eye(20, dtype=bool)
     assert gains[apart] == pytest.approx((member.T @ (positive - negative) @ member)[apart])

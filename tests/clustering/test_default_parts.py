@@ -10,12 +10,12 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 
 from clustering.distances.auto import fit_auto
-from clustering.distances.relevance import associate, gap_evidence
-from clustering.distances.taming import fit_taming
-from clustering.kmeans.lloyd import kmeans
-from clustering.refinement.cells import fit_reader
-from clustering.refinement.em import Refiner
-from clustering.refinement.moves import improve
+from clustering.features.relevance import associate, bimodality
+from clustering.features.transform import fit_robust_transform
+from clustering.linalg.kmeans import kmeans
+from clustering.mixture.em import MixtureEM
+from clustering.mixture.encoder import fit_encoder
+from clustering.mixture.split_merge import split_merge
 from tests.support import gallery
 from tests.support.core import spectral_options, table_of
 
@@ -27,12 +27,12 @@ def rng():
 
 def refiner_of(frame, rng):
     table = table_of(frame)
-    reader = fit_reader(fit_auto(table, spectral_options(), rng), table, rng)
-    return Refiner(reader, table, np.ones(table.n_rows)), table
+    reader = fit_encoder(fit_auto(table, spectral_options(), rng), table, rng)
+    return MixtureEM(reader, table, np.ones(table.n_rows)), table
 
 
 def tamed(values):
-    return fit_taming(values[None]).apply(values[None])[0]
+    return fit_robust_transform(values[None]).apply(values[None])[0]
 
 
 def test_taming_keeps_order_and_removes_units_and_skew(rng):
@@ -64,7 +64,7 @@ def test_profiles_are_the_cross_tables_and_only_related_columns_have_evidence(rn
 def test_only_a_column_with_two_modes_has_a_gap(rng):
     bimodal = rng.normal(size=2000) + 8 * (rng.random(2000) < 0.3)
     columns = [bimodal, rng.normal(size=2000), rng.random(2000), rng.poisson(2, 2000)]
-    assert gap_evidence(np.array(columns)).tolist() == [1, 0, 0, 0]
+    assert bimodality(np.array(columns)).tolist() == [1, 0, 0, 0]
 
 
 def test_levels_that_go_with_the_same_numbers_lie_together(rng):
@@ -93,9 +93,9 @@ def test_the_mixtures_likelihood_is_that_of_scipys_densities(rng):
         return parts.log_priors + densities + constant + indicators[row] @ parts.log_level_shares
 
     joint = np.array([plain(row) for row in range(len(frame))])
-    chances, likelihoods = parts.chances(refiner.cells)
+    responsibilities, likelihoods = parts.responsibilities(refiner.cells)
     np.testing.assert_allclose(likelihoods, logsumexp(joint, axis=1), atol=2e-3)
-    np.testing.assert_allclose(chances.T, np.exp(joint - likelihoods[:, None]), atol=2e-3)
+    np.testing.assert_allclose(responsibilities.T, np.exp(joint - likelihoods[:, None]), atol=2e-3)
 
 
 def test_one_step_gives_the_means_and_the_pooled_variances(rng):
@@ -113,7 +113,7 @@ def test_the_embedding_keeps_the_log_odds(rng):
     refiner, table = refiner_of(frame, rng)
     fit = refiner.refine(truth, 6)
     mixture, scores = refiner.mixture(fit)[0], fit.components.scores(refiner.cells)[0].T
-    restored = mixture.log_odds(mixture.place(table)[1])
+    restored = mixture.log_odds(mixture.predict(table)[1])
     np.testing.assert_allclose(restored, scores - scores.mean(axis=1, keepdims=True), atol=1e-2)
 
 
@@ -124,17 +124,17 @@ def test_a_start_that_halves_one_cluster_and_joins_two_is_mended(rng):
     refiner, _ = refiner_of(frame, rng)
     stuck = refiner.refine(start, 4)
     assert ari(truth, stuck.labels) < 0.8
-    assert ari(truth, improve(refiner, stuck).labels) > 0.99
+    assert ari(truth, split_merge(refiner, stuck).labels) > 0.99
 
 
 @pytest.mark.parametrize("count", [2, 7, 25])
 def test_kmeans_costs_what_scikit_learns_does(rng, count):
     def ratio(seed):
         points = gallery.blobs(600, seed, count, separation=3)[0].to_numpy()
-        masses = rng.integers(1, 5, len(points)).astype(float)
-        squares = cdist(points, kmeans(points, masses, count, rng), "sqeuclidean")
-        peer = KMeans(count, n_init=10, random_state=0).fit(points, sample_weight=masses)
-        return squares.min(axis=1) @ masses / peer.inertia_
+        sample_weight = rng.integers(1, 5, len(points)).astype(float)
+        squares = cdist(points, kmeans(points, sample_weight, count, rng), "sqeuclidean")
+        peer = KMeans(count, n_init=10, random_state=0).fit(points, sample_weight=sample_weight)
+        return squares.min(axis=1) @ sample_weight / peer.inertia_
 
     # Both depend on their starts, by a few percent either way on one draw.
     assert np.mean([ratio(seed) for seed in range(8)]) < 1.02

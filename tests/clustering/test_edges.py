@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from clustering.data.edges import read_edges
 from clustering.errors import InputError
-from clustering.pairwise.edges import read_edges
 
 
 def edges_of(**columns):

@@ -5,29 +5,29 @@ import pytest
 import scipy.linalg
 from scipy import sparse
 
-from clustering.affinity.graph import Graph
-from clustering.eigensolve import chebyshev, davidson, solvers
-from clustering.eigensolve.components import components
-from clustering.eigensolve.cut import normalised_cut
-from clustering.eigensolve.laplacian import smallest_eigenpairs
 from clustering.errors import LimitError
+from clustering.graph.components import components
+from clustering.graph.graph import Graph
+from clustering.graph.laplacian import smallest_eigenpairs
+from clustering.graph.objectives import normalised_cut
+from clustering.linalg import chebyshev, davidson, solvers
 from clustering.parallel import use_threads
 from tests.support import graphs
 
 LAPLACIANS = ("symmetric", "random_walk", "unnormalised")
 
 
-def solve(weights, count, laplacian="symmetric", masses=None, tolerance=None):
-    masses = np.ones(weights.shape[0]) if masses is None else masses
+def solve(weights, count, laplacian="symmetric", sample_weight=None, tolerance=None):
+    sample_weight = np.ones(weights.shape[0]) if sample_weight is None else sample_weight
     rng = np.random.default_rng(0)
-    return smallest_eigenpairs(Graph(weights, masses), count, laplacian, rng, tolerance)
+    return smallest_eigenpairs(Graph(weights, sample_weight), count, laplacian, rng, tolerance)
 
 
-def plain(weights, laplacian="symmetric", masses=None):
+def plain(weights, laplacian="symmetric", sample_weight=None):
     """L, the diagonal of B, and all the eigenvalues."""
     weights = (weights.toarray() if sparse.issparse(weights) else weights).astype(float)
     degrees = weights.sum(axis=1)
-    measure = masses if laplacian == "unnormalised" else degrees
+    measure = sample_weight if laplacian == "unnormalised" else degrees
     matrix = np.diag(degrees) - weights
     return matrix, measure, scipy.linalg.eigvalsh(matrix / np.sqrt(np.outer(measure, measure)))
 
@@ -60,10 +60,10 @@ PROBLEMS = {
 def test_eigenpairs_match_lapack_with_masses_and_self_loops(name, laplacian):
     build, solver = PROBLEMS[name]
     weights = build()
-    masses = np.random.default_rng(1).integers(1, 3, weights.shape[0]).astype(float)
-    weights = weights + sparse.diags_array(masses - 1, format="csr")
-    spectrum = solve(weights, 7, laplacian, masses)
-    matrix, measure, values = plain(weights, laplacian, masses)
+    sample_weight = np.random.default_rng(1).integers(1, 3, weights.shape[0]).astype(float)
+    weights = weights + sparse.diags_array(sample_weight - 1, format="csr")
+    spectrum = solve(weights, 7, laplacian, sample_weight)
+    matrix, measure, values = plain(weights, laplacian, sample_weight)
     vectors = spectrum.vectors
     assert spectrum.converged
     assert spectrum.solver == solver or laplacian == "unnormalised"

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clustering.data.table import Column, Field, Table
 from clustering.explanation.profile import MOST_CLUSTERS, SAMPLED_ROWS
 from clustering.explanation.reasons import explain
 from clustering.explanation.wording import percent, shortened, spoken
 from clustering.labels import largest_first
-from clustering.table.columns import Column, Field, Table
 from tests.support.core import table_of
 from tests.support.gallery import mixed, rings
 
@@ -114,11 +114,11 @@ def test_long_names_that_begin_alike_stay_apart():
 def test_gaps_are_a_reason():
     labels = np.repeat([0, 1], 100)
     values = np.where(labels, np.nan, np.random.default_rng(0).random(200))
-    filled, gapped = first_reasons(explained(pd.DataFrame({"score": values}), labels))
+    filled, incomplete = first_reasons(explained(pd.DataFrame({"score": values}), labels))
     assert filled["text"] == "score always filled in"
-    assert gapped["text"] == "score always missing"
-    assert gapped["cluster"]["median"] is None
-    assert gapped["overall"]["missing"] == 0.5
+    assert incomplete["text"] == "score always missing"
+    assert incomplete["cluster"]["median"] is None
+    assert incomplete["overall"]["missing"] == 0.5
 
 
 def test_clusters_with_one_centre_differ_in_spread():

@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from clustering import SpectralClustering
-from clustering.affinity.gaussian import wide_graph
-from clustering.affinity.links import SAME, Links, gains_of
 from clustering.distances.gower import unweighted_gower
-from clustering.eigensolve.laplacian import smallest_eigenpairs
+from clustering.graph.gaussian import wide_graph
+from clustering.graph.laplacian import smallest_eigenpairs
+from clustering.graph.nystrom import SAME, NystromExtension, inverse_eigenvalues
 from tests.support.core import table_of
 from tests.support.gallery import categories, mixed
 
@@ -22,7 +22,7 @@ def test_a_row_beside_a_training_row_is_placed_beside_it(seed):
     graph, links = wide_graph(metric, points, np.ones(len(points)), share=0.5)
     vectors = smallest_eigenpairs(graph, 3, "symmetric", rng).vectors
     nudged = points + 1e-3 * (np.arange(points.shape[1]) == 0)
-    found, least = links.extend(metric, nudged, vectors, gains_of(graph, vectors))
+    found, least = links.extend(metric, nudged, vectors, inverse_eigenvalues(graph, vectors))
     assert (least > SAME * links.widths**2).all()
     np.testing.assert_allclose(found, vectors, atol=0.005 * np.abs(vectors).max())
 
@@ -35,16 +35,18 @@ def test_a_nearly_empty_training_row_does_not_capture_the_rows_that_match_it():
     assert adjusted_rand_score(truth[400:], fitted.predict(frame[400:])) > 0.95
 
 
-@pytest.mark.parametrize("teleport", [0, 3.0])
-def test_the_average_over_all_nodes_matches_the_formula(teleport):
+@pytest.mark.parametrize("regularisation", [0, 3.0])
+def test_the_average_over_all_nodes_matches_the_formula(regularisation):
     rng, metric = np.random.default_rng(0), unweighted_gower(table_of(mixed(50, seed=0)[0]))
     nodes, rows = (metric.encode(table_of(mixed(size, seed=0)[0])) for size in (900, 500))
-    masses, widths = rng.uniform(1, 9, 900), rng.uniform(0.1, 0.4, 900)
+    sample_weight, widths = rng.uniform(1, 9, 900), rng.uniform(0.1, 0.4, 900)
     vectors, squares = rng.normal(size=(900, 3)), metric.squared(rows, nodes)
-    affinities = masses * np.exp(-squares / widths / widths[squares.argmin(axis=1), None])
-    affinities += teleport * masses / masses.sum()
+    affinities = sample_weight * np.exp(-squares / widths / widths[squares.argmin(axis=1), None])
+    affinities += regularisation * sample_weight / sample_weight.sum()
 
-    found, least = Links(nodes, masses, widths, None, teleport).extend(metric, rows, vectors, 1)
+    found, least = NystromExtension(nodes, sample_weight, widths, None, regularisation).extend(
+        metric, rows, vectors, 1
+    )
     expected = affinities @ vectors / affinities.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(least, squares.min(axis=1))

@@ -17,9 +17,9 @@ HAMMING = {"distance": "hamming_euclidean"}
 
 
 def test_gower_with_gaps_and_weights():
-    gapped, weights = with_gaps(FRAME, 0.1, seed=0), {"x1": 0.5, "c2": 4}
-    ours = distances(gapped, distance="gower", column_weights=weights)
-    assert_allclose(ours, plain_gower(gapped, weights), **CLOSE)
+    incomplete, weights = with_gaps(FRAME, 0.1, seed=0), {"x1": 0.5, "c2": 4}
+    ours = distances(incomplete, distance="gower", column_weights=weights)
+    assert_allclose(ours, plain_gower(incomplete, weights), **CLOSE)
 
 
 def test_gower_puts_rows_with_nothing_in_common_at_the_mean_distance():

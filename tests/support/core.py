@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clustering.data.features import read_features
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import silent
-from clustering.table.features import read_features
 from tests.support.gallery import as_csv
 from worker.execution import execute
 from worker.methods.catalogue import load_request

@@ -44,10 +44,10 @@ def duplicates(n_rows, seed):
 
 def half_missing(n_rows, seed):
     frame, truth = gallery.mixed(n_rows, seed, separation=2)
-    gapped = gallery.with_gaps(frame, 0.5, seed + 1)
+    incomplete = gallery.with_gaps(frame, 0.5, seed + 1)
     # A line with no cells is not a row.
-    kept = gapped.notna().any(axis=1)
-    return gapped[kept], truth[kept]
+    kept = incomplete.notna().any(axis=1)
+    return incomplete[kept], truth[kept]
 
 
 def skewed(n_rows, seed):

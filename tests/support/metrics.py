@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clustering.data.features import match_rows
 from clustering.distances.findings import describe_levels
 from clustering.distances.fit import fit_metric
-from clustering.table.features import match_rows
 from tests.support.core import spectral_options, table_of
 
 # With these, `association` gives a lone block's distance as it is published.

@@ -7,9 +7,9 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from clustering.table.features import read_features
+from clustering.data.features import read_features
+from worker.formats.read import read_sheet
 from worker.methods.catalogue import METHODS, load_request
-from worker.reading.read import read_sheet
 from worker.settings import Settings
 
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clustering.data.features import match_rows
+from clustering.data.parsing import read_column
 from clustering.errors import InputError
-from clustering.table.cells import read_column
-from clustering.table.features import match_rows
 from tests.support.sheets import Read, as_bytes, values_of
-from worker.reading.read import read_new_rows
+from worker.formats.read import read_new_rows
 from worker.settings import Settings
 
 

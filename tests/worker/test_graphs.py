@@ -11,12 +11,12 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import completeness_score
 
-from clustering.cutting import search
+from clustering.data.edges import read_edges
 from clustering.errors import InputError
+from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions
-from clustering.pairwise.adjacency import given_graph
-from clustering.pairwise.edges import read_edges
-from clustering.spectral.graphs import cluster_pairs
+from clustering.spectral.method import cluster_pairs
+from clustering.spectral.networks import search
 from tests.support import gallery, graphs
 from tests.support.core import codes_of, run
 
@@ -73,7 +73,7 @@ def test_ward_is_scikit_learns_on_the_embedding_and_samples_a_large_one():
 def test_the_number_of_communities_is_found(count, mixing):
     weights, truth = graphs.planted(1800, count, 20, 1, mixing)
     result = cluster(weights)
-    assert (result.about["n_clusters"], codes_of(result)) == (count, set())
+    assert (result.summary["n_clusters"], codes_of(result)) == (count, set())
     assert ari(truth, result.labels) > 0.97
 
 
@@ -89,7 +89,7 @@ def test_the_number_of_communities_is_found(count, mixing):
 def test_unequal_and_very_many_communities_are_counted(shares, degree, tail, least):
     weights, truth = graphs.communities(shares, 2400, degree, 0, 0.15, tail)
     result = cluster(weights)
-    assert result.about["n_clusters"] == len(shares)
+    assert result.summary["n_clusters"] == len(shares)
     assert ari(truth, result.labels) > least
     assert "no_structure" not in codes_of(result)
 
@@ -97,7 +97,7 @@ def test_unequal_and_very_many_communities_are_counted(shares, degree, tail, lea
 def test_hubs_in_a_large_sparse_graph_are_not_counted_as_communities():
     weights, truth = graphs.communities((5, 4, 3, 3, 2, 2, 1, 1), 20_000, 8, 0, tail=2.3)
     result = cluster(weights)
-    assert (result.about["n_clusters"], codes_of(result)) == (8, {"disconnected_graph"})
+    assert (result.summary["n_clusters"], codes_of(result)) == (8, {"disconnected_graph"})
     assert ari(truth, result.labels) > 0.7
 
 
@@ -105,7 +105,7 @@ def test_more_communities_than_the_search_can_count_are_kept_whole(monkeypatch):
     monkeypatch.setattr(search, "MOST_TRIED", 40)
     weights, truth = graphs.communities((1,) * 70, 2100, 16, 0, 0.1)
     result = cluster(weights)
-    assert (result.about["n_clusters"], codes_of(result)) == (40, {"more_clusters"})
+    assert (result.summary["n_clusters"], codes_of(result)) == (40, {"more_clusters"})
     assert completeness_score(truth, result.labels) > 0.95
 
 
@@ -180,7 +180,7 @@ def test_components_follow_the_stated_rules(parts, count, expected):
     weights = graphs.cliques(*parts)[0]
     for matrix in (weights, weights.toarray()):
         result = cluster(matrix, n_clusters=count)
-        assert (sizes_of(result), result.about["n_components"]) == (expected, len(parts))
+        assert (sizes_of(result), result.summary["n_components"]) == (expected, len(parts))
         assert "disconnected_graph" in codes_of(result)
 
 
@@ -200,7 +200,10 @@ def test_a_cluster_left_to_a_tiny_component_is_taken_from_the_number_asked_for(c
     ends = 30 * np.arange(count - 1)
     chain += graphs.undirected(ends[:-1], ends[1:], chain.shape[0])
     result = cluster(beside(chain, graphs.cliques(2)[0]), n_clusters=count)
-    assert (sizes_of(result), len(result.about["eigenvalues"])) == ([30] * (count - 1) + [2], count)
+    assert (sizes_of(result), len(result.summary["eigenvalues"])) == (
+        [30] * (count - 1) + [2],
+        count,
+    )
 
 
 def test_fewer_components_than_clusters_are_cut_further():
@@ -248,7 +251,7 @@ def test_a_sparse_graph_with_unequal_degrees_is_regularised():
     weights, truth = graphs.planted(6000, 3, 4, 0, mixing=0.2, spread=1.0)
     result, linked = cluster(weights, n_clusters=3), weights.sum(axis=1) > 0
     assert ari(truth[linked], result.labels[linked]) > 0.6
-    assert result.about["affinity"]["regularisation"] > 0
+    assert result.summary["affinity"]["regularisation"] > 0
 
 
 @pytest.mark.parametrize("count", [2, "auto"])
@@ -261,7 +264,7 @@ def test_rings_come_apart_under_a_similarity_of_any_width(sigma, count):
 def test_noisy_blocks_keep_all_their_similarities():
     truth, noise = np.arange(300) % 3, np.random.default_rng(0).random((300, 300))
     result = cluster(noise + noise.T + 0.25 * (truth[:, None] == truth))
-    assert (ari(truth, result.labels), result.about["affinity"]["graph"]) == (1, "given")
+    assert (ari(truth, result.labels), result.summary["affinity"]["graph"]) == (1, "given")
 
 
 @pytest.mark.parametrize("dense", [False, True])
@@ -269,7 +272,7 @@ def test_refinement_lowers_the_cut(dense):
     weights = graphs.planted(600, 4, 10, 0, mixing=0.45)[0]
     weights = weights.toarray() + 0.001 if dense else weights
     plain, better = (cluster(weights, n_clusters=4, adapt=adapt) for adapt in (False, True))
-    assert better.about["normalised_cut"] < plain.about["normalised_cut"]
+    assert better.summary["normalised_cut"] < plain.summary["normalised_cut"]
 
 
 @pytest.mark.parametrize("laplacian", ["symmetric", "random_walk", "unnormalised"])
@@ -320,6 +323,6 @@ def test_any_small_graph_gets_the_clusters_asked_for(data):
         upper = np.triu(rng.random((size, size)) < rng.random(), 1) * rng.lognormal(0, 3, size)
         for count in ("auto", int(rng.integers(1, size + 1))):
             result = cluster(upper + upper.T, n_clusters=count)
-            assert count in ("auto", result.about["n_clusters"])
+            assert count in ("auto", result.summary["n_clusters"])
             assert np.isfinite(result.embedding).all()
             assert np.isfinite(result.confidence).all()

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import adjusted_rand_score as ari
 
 from clustering.errors import InputError
+from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions
-from clustering.pairwise.adjacency import given_graph
-from clustering.spectral.graphs import cluster_pairs
+from clustering.spectral.method import cluster_pairs
 from tests.support import gallery, graphs
 from tests.support.core import CLOSE, codes_of, labels_of, reference, reference_frame, run
 

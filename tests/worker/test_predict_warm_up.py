@@ -36,8 +36,8 @@ print(sorted(loaded() - before))
 def test_a_prediction_imports_and_compiles_nothing(tmp_path):
     frame = mixed(300, seed=0)[0]
     frame = frame.assign(day=[f"2024-03-{at % 28 + 1:02}" for at in frame.index])
-    gapped = frame.assign(x0=frame["x0"].mask(frame.index % 9 == 0))
-    shapes = gapped, frame[["x0"]], frame[["c0", "c1", "c2", "c3"]]
+    incomplete = frame.assign(x0=frame["x0"].mask(frame.index % 9 == 0))
+    shapes = incomplete, frame[["x0"]], frame[["c0", "c1", "c2", "c3"]]
     for distance in FITTERS:
         for graph in ("auto", "neighbours", "landmarks"):
             for at, shape in enumerate(shapes):
@@ -48,7 +48,7 @@ def test_a_prediction_imports_and_compiles_nothing(tmp_path):
         json.dumps([row]).encode(),
         json.dumps([row | {"x0": None, "x1": "none", "c0": "new"}, {}]).encode(),
         f"{json.dumps(row)}\n{json.dumps(row)}\n".encode(),
-        as_csv(gapped),
+        as_csv(incomplete),
         b"New rows\n\n" + as_csv(frame[:5]).replace(b",", b";"),
     ]
     for at, batch in enumerate(batches):

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
+from clustering.data.features import survey_features
+from clustering.data.parsing import is_opaque
 from clustering.options.table import TableOptions
 from clustering.parallel import use_threads
 from clustering.reporting import Progress
-from clustering.table.cells import is_opaque
-from clustering.table.features import survey_features
+from worker.formats.read import read_sheet
+from worker.formats.sheet import RawTable
+from worker.formats.values import as_text
 from worker.methods.catalogue import Request, load_request
 from worker.methods.output import Output
-from worker.reading.read import read_sheet
-from worker.reading.sheet import Sheet
-from worker.reading.values import as_text
 from worker.settings import Settings
 
 if TYPE_CHECKING:
@@ -55,18 +55,18 @@ def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, A
 
 def warm_up() -> None:
     """Load the libraries of the formats and encodings that rehearsals do not meet."""
-    import worker.reading.columnar
-    import worker.reading.workbook  # noqa: F401
+    import worker.formats.columnar
+    import worker.formats.workbook  # noqa: F401
 
     text = "Städte\n\nname;größe;tag\nA;1,5 €;31.01.2024\nB;2,5 €;01.02.2024\n"
     preview(load_request(None, None, None), io.BytesIO(text.encode("cp1252")), Settings())
 
 
-def _checked_columns(sheet: Sheet, request: Request) -> list[dict[str, Any]]:
+def _checked_columns(sheet: RawTable, request: Request) -> list[dict[str, Any]]:
     """The columns of edges, labelings or a matrix, which must have the form that the job needs."""
     options, names = request.options, sheet.cells.column_names
     if options.kind == "edges":
-        from clustering.pairwise.edges import read_edges
+        from clustering.data.edges import read_edges
 
         read_edges(sheet.cells, sheet.has_header)
         labels = {"source", "target"} if sheet.has_header else set(names[:2])

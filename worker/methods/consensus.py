@@ -9,13 +9,13 @@ from clustering.consensus.search import PAIRED_ROWS
 from clustering.consensus.solve import consensus
 from clustering.options.correlation import ConsensusOptions
 from clustering.reporting import Progress
+from worker.formats.sheet import RawTable
 from worker.methods.correlation import agreement_output
 from worker.methods.output import Output, Rehearsal
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     ids = sheet.ids(options.id_column)
     return agreement_output(ids, consensus(sheet.cells, ids, options, rng, progress))

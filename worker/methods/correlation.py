@@ -8,23 +8,26 @@ import pyarrow as pa
 from clustering.correlation.problems import Problem, edge_problem, matrix_problem, table_problem
 from clustering.correlation.result import AgreementResult
 from clustering.correlation.solve import correlate
+from clustering.data.edges import read_edges
 from clustering.options.correlation import CorrelationOptions
-from clustering.pairwise.edges import read_edges
 from clustering.reporting import Progress, silent
+from worker.formats.sheet import RawTable
 from worker.methods.matrices import read_matrix
 from worker.methods.output import Output, Rehearsal
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     problem = read_problem(sheet, options, rng, progress)
     return agreement_output(problem.ids, correlate(problem, options, rng, progress))
 
 
 def read_problem(
-    sheet: Sheet, options: CorrelationOptions, rng: np.random.Generator, progress: Progress = silent
+    sheet: RawTable,
+    options: CorrelationOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
 ) -> Problem:
     if options.kind == "edges":
         return edge_problem(read_edges(sheet.cells, sheet.has_header), options)

@@ -8,13 +8,13 @@ import pyarrow as pa
 from clustering.geometry.distances import pairwise_matrix
 from clustering.options.geometry import DistancesOptions
 from clustering.reporting import Progress
+from worker.formats.sheet import RawTable
 from worker.methods.matrices import read_data
 from worker.methods.output import Output, Rehearsal
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: DistancesOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: DistancesOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     ids, data = read_data(sheet, options)
     result = pairwise_matrix(data, options, rng, progress)

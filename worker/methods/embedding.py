@@ -8,13 +8,13 @@ import pyarrow as pa
 from clustering.geometry.embedding import embed
 from clustering.options.geometry import EmbeddingOptions
 from clustering.reporting import Progress
+from worker.formats.sheet import RawTable
 from worker.methods.matrices import read_data
 from worker.methods.output import Output, Rehearsal
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     ids, data = read_data(sheet, options)
     result = embed(data, options, rng, progress)

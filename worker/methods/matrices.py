@@ -4,15 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats
+from clustering.data.edges import read_edges
+from clustering.data.matrix import finite_square, require_square
 from clustering.geometry.sources import Data
 from clustering.options.table import CommonOptions
-from clustering.pairwise.checks import finite_square, require_square
-from clustering.pairwise.edges import read_edges
-from clustering.parallel import cached_blocks, spread
-from worker.reading.sheet import Sheet
+from clustering.parallel import cached_blocks, parallel_map
+from worker.formats.sheet import RawTable
 
 
-def read_data(sheet: Sheet, options: CommonOptions) -> tuple[pa.ChunkedArray, Data]:
+def read_data(sheet: RawTable, options: CommonOptions) -> tuple[pa.ChunkedArray, Data]:
     if options.kind == "table":
         return sheet.ids(options.id_column), sheet.cells
     if options.kind == "edges":
@@ -21,7 +21,7 @@ def read_data(sheet: Sheet, options: CommonOptions) -> tuple[pa.ChunkedArray, Da
     return read_matrix(sheet, options)
 
 
-def read_matrix(sheet: Sheet, options: CommonOptions) -> tuple[pa.ChunkedArray, Floats]:
+def read_matrix(sheet: RawTable, options: CommonOptions) -> tuple[pa.ChunkedArray, Floats]:
     """The items' ids and their finite square matrix, which is not yet known to be symmetric."""
     require_square(sheet.cells.shape)
     columns, lines = sheet.cells.columns, np.empty(sheet.cells.shape)
@@ -30,5 +30,5 @@ def read_matrix(sheet: Sheet, options: CommonOptions) -> tuple[pa.ChunkedArray, 
         for column, line in zip(columns[block], lines[block], strict=True):
             line[:] = column.to_numpy()
 
-    spread(fill, cached_blocks(*lines.shape))
+    parallel_map(fill, cached_blocks(*lines.shape))
     return sheet.ids(options.id_column), finite_square(lines if sheet.is_transposed else lines.T)[0]

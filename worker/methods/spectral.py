@@ -7,25 +7,26 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from clustering.eigensolve.multigrid import FACTORISED_NODES
+from clustering.linalg.multigrid import FACTORISED_NODES
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
-from clustering.spectral.graphs import cluster_pairs
+from clustering.spectral.method import cluster_pairs
+from worker.formats.sheet import RawTable
 from worker.methods import spectral_table
 from worker.methods.matrices import read_data
 from worker.methods.output import Output, Rehearsal
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     if options.kind == "table":
         return spectral_table.run(sheet, options, rng, progress)
     ids, data = read_data(sheet, options)
     result = cluster_pairs(data, options, rng, progress)
+    assert result.embedding is not None
     return Output(
-        summary=result.about,
+        summary=result.summary,
         rows=pa.table({"id": ids, "label": result.labels, "confidence": result.confidence}),
         warnings=result.warnings,
         arrays={"embedding": result.embedding},

@@ -9,20 +9,21 @@ import pyarrow as pa
 from clustering.distances.fit import FITTERS
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
-from clustering.spectral.cells import cluster_cells
+from clustering.spectral.method import cluster_cells
+from worker.formats.sheet import RawTable
 from worker.methods.output import Output, Rehearsal
 from worker.models.codec import MODEL, encode_model
-from worker.reading.sheet import Sheet
 
 
 def run(
-    sheet: Sheet, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+    sheet: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     ids = sheet.ids(options.id_column)
     result = cluster_cells(sheet.cells, ids, options, rng, progress)
     assert result.model
+    assert result.embedding is not None
     return Output(
-        summary=result.about,
+        summary=result.summary,
         rows=pa.table({"id": ids, "label": result.labels, "confidence": result.confidence}),
         warnings=result.warnings,
         arrays={"embedding": result.embedding},

@@ -16,7 +16,7 @@ import numpy as np
 import orjson
 
 from clustering.errors import InputError
-from clustering.spectral.model import SpectralModel
+from clustering.model.model import SpectralModel
 from worker.models.classes import CLASSES
 
 # Raise this when a stored class changes in a way that an older Fiedler would misread.
@@ -25,6 +25,13 @@ MODEL_FORMAT = 1
 MODEL = "model.zip"
 TREE, ARRAYS = "model.json", "arrays.bin"
 
+_FIELDS = {
+    "masses": "sample_weight",
+    "taming": "transform",
+    "placer": "predictor",
+    "teleport": "regularisation",
+}
+_STORED = {field: stored for stored, field in _FIELDS.items()}
 _NAMES = {path: name for name, path in CLASSES.items()}
 
 
@@ -96,7 +103,10 @@ def _pack(value: Any, arrays: io.BytesIO) -> Any:
     path = f"{type(value).__module__}.{type(value).__qualname__}"
     if path not in _NAMES:
         raise TypeError(f"A model cannot hold a {path}. List dataclasses in worker.models.classes.")
-    members = {f.name: _pack(getattr(value, f.name), arrays) for f in dataclasses.fields(value)}
+    members = {
+        _STORED.get(f.name, f.name): _pack(getattr(value, f.name), arrays)
+        for f in dataclasses.fields(value)
+    }
     return {"class": _NAMES[path], "members": members}
 
 
@@ -111,7 +121,10 @@ def _unpack(node: Any, arrays: bytes) -> Any:
         case {"float": text}:
             return float(text)
         case {"class": name, "members": members}:
-            values = {member: _unpack(item, arrays) for member, item in members.items()}
+            values = {
+                _FIELDS.get(member, member): _unpack(item, arrays)
+                for member, item in members.items()
+            }
             return resolve_name(CLASSES[name])(**values)
         case dict():
             raise ValueError("Unknown node.")

@@ -6,12 +6,12 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from clustering.model.prediction import predict_rows
 from clustering.reporting import Progress, silent
-from clustering.spectral.prediction import predict_rows
+from worker.formats.read import read_new_rows
+from worker.formats.sheet import RawTable
 from worker.methods.output import Output
 from worker.models.codec import SavedModel
-from worker.reading.read import read_new_rows
-from worker.reading.sheet import Sheet
 from worker.settings import Settings
 
 
@@ -20,11 +20,11 @@ def predict(saved: SavedModel, source: BinaryIO, progress: Progress, limits: Set
     return label_sheet(saved, read_batch(saved, source, limits), progress)
 
 
-def read_batch(saved: SavedModel, source: BinaryIO, limits: Settings) -> Sheet:
+def read_batch(saved: SavedModel, source: BinaryIO, limits: Settings) -> RawTable:
     return read_new_rows(source, saved.model.fields, limits, saved.id_column, saved.names)
 
 
-def label_sheet(saved: SavedModel, sheet: Sheet, progress: Progress = silent) -> Output:
+def label_sheet(saved: SavedModel, sheet: RawTable, progress: Progress = silent) -> Output:
     prediction = predict_rows(saved.model, sheet.cells, progress)
     id_column = saved.id_column if saved.id_column in sheet.cells.column_names else None
     sizes = np.bincount(prediction.labels, minlength=saved.n_clusters).tolist()

@@ -8,19 +8,19 @@ import pyarrow as pa
 from scipy.sparse import triu
 
 from clustering.arrays import Floats, Integers
-from clustering.consensus.labelings import read_labelings
+from clustering.data.edges import read_edges
+from clustering.data.features import read_features
+from clustering.data.labelings import read_labelings
+from clustering.data.table import Table
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
-from clustering.pairwise.adjacency import given_graph
-from clustering.pairwise.edges import read_edges
-from clustering.table.columns import Table
-from clustering.table.features import read_features
+from clustering.graph.adjacency import given_graph
+from worker.formats.read import read_sheet
+from worker.formats.sheet import RawTable
 from worker.methods.catalogue import load_request
 from worker.methods.correlation import read_problem
 from worker.methods.matrices import read_matrix
 from worker.methods.output import Output
-from worker.reading.read import read_sheet
-from worker.reading.sheet import Sheet
 from worker.settings import Settings
 
 NOUNS = {"table": "row", "edges": "node"}
@@ -84,7 +84,7 @@ class Subject:
         return load_request(self.method, self.kind, self.result["options"]).options
 
     @cached_property
-    def sheet(self) -> Sheet:
+    def sheet(self) -> RawTable:
         return read_sheet(self._source, self.options, self._limits)
 
     @cached_property

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from clustering.arrays import Floats
+from clustering.data.table import Field
 from clustering.explanation.profile import GAP, Profile
 from clustering.explanation.wording import (
     DAY,
@@ -15,7 +16,6 @@ from clustering.explanation.wording import (
     spoken,
     spoken_date,
 )
-from clustering.table.columns import Field
 from worker.report import charts
 from worker.report.blocks import Badge, Bar, Cell, Grid, Panel, Section, Tint
 from worker.report.subject import Subject

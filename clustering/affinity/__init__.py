@@ -1,1 +1,0 @@
-"""From distances to a weighted graph, and from any row to its place in that graph."""

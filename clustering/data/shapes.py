@@ -1,0 +1,77 @@
+"""Reads numbers and dates by shape: the shape of "$1,204.50" is "$9,999.99".
+
+A million cells have only a few dozen shapes. Python works out what each shape means, once, and
+NumPy then reads the digits of all its cells together.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
+
+from clustering.arrays import Integers
+from clustering.data.words import is_missing_value
+
+# No number or date is longer, so longer text is never matched against their patterns.
+LONGEST_SHAPE = 64
+# What this many shapes mean is remembered.
+KNOWN_SHAPES = 512
+# East Asian keyboards type full-width digits and signs, which all start with these bytes.
+FULL_WIDTH = b"\xef\xbc"
+_TEXT_NINES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x40)} | {
+    code + shift: "9" for code in b"0123456789" for shift in (0, 0xFEE0)
+}
+_BYTE_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+
+
+def shape_of(word: str) -> str:
+    return word.strip()[: LONGEST_SHAPE + 1].translate(_TEXT_NINES)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cells of one shape."""
+
+    shape: str
+    rows: Integers
+    # A line for each cell, and a column for each 9 of the shape.
+    digits: Integers
+
+    @property
+    def is_missing(self) -> bool:
+        return is_missing_value(self.shape.replace("9", "0"))  # as in #DIV/0!
+
+    def number(self, start: int, stop: int) -> Integers:
+        """What the digits within shape[start:stop] spell, as floats; 0 if there are none."""
+        first, last = (self.shape.count("9", 0, max(end, 0)) for end in (start, stop))
+        return self.digits[:, first:last] @ 10.0 ** np.arange(last - first)[::-1]
+
+
+def shape_groups(cells: pa.ChunkedArray) -> Iterator[Group]:
+    """The text cells that are not null, grouped by shape."""
+    text = cells.cast(pa.large_string()).combine_chunks()
+    if text.null_count == len(text):
+        return
+    if FULL_WIDTH in (content := text.buffers()[2].to_pybytes()):
+        text = pc.utf8_normalize(text, "NFKC")
+        content = text.buffers()[2].to_pybytes()
+    nulls, offsets, data = text.buffers()
+    nines = pa.py_buffer(content.translate(_BYTE_NINES))
+    shapes = pa.Array.from_buffers(
+        text.type, len(text), [nulls, offsets, nines], offset=text.offset
+    )
+    encoded = shapes.dictionary_encode()
+    count = len(encoded.dictionary)
+    codes = encoded.indices.fill_null(count).to_numpy().astype(np.min_scalar_type(count))
+    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
+    starts = np.frombuffer(offsets, np.int64, len(text), 8 * text.offset)
+    characters = np.frombuffer(data, np.uint8)
+    for shape, rows in zip(encoded.dictionary.to_pylist(), groups, strict=False):
+        places = [at for at, byte in enumerate(shape.encode()) if byte == ord("9")]
+        windows = sliding_window_view(characters, places[-1] + 1 if places else 0)
+        yield Group(
+            shape.strip()[: LONGEST_SHAPE + 1], rows, windows[starts[rows]][:, places] - ord("0")
+        )

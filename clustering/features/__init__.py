@@ -1,0 +1,1 @@
+"""From typed columns to numbers: scaling, levels, missing cells and relevance."""

@@ -1,0 +1,127 @@
+"""Puts numeric columns on one footing, so that neither units, skew nor outliers decide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.parallel import cached_blocks, parallel_map
+
+# The 5% and 95% points lie this many standard deviations from a normal median; the quartiles, this.
+OUTER_SIGMAS, INNER_SIGMAS = 1.645, 0.674
+# A column is taken as log-normal when both pairs of quantiles imply a log-sigma above this.
+LEAST_SKEW = 0.5
+# The spacing from 95% to 99% over that from 75% to 95%: 0.7 for a normal column, 1 or more for a
+# skewed one.
+LEAST_TAIL = 0.4
+# A positive column whose 95% point is this many times its 5% point varies by ratios, in any modes.
+LEAST_SPAN = 100
+# Outliers begin this share of the central 90% range beyond it: 3.3 sigma for a normal column.
+FENCE = 0.5
+# Past a fence, distance counts logarithmically on this scale: about one sigma.
+TAIL_SCALE = 0.15
+# Leaves room in float32 for any finite input.
+FARTHEST = 1e30
+
+
+@dataclass(frozen=True)
+class RobustTransform:
+    """Maps each column to about a unit range around zero, keeping the order of its values."""
+
+    medians: Floats
+    spreads: Floats
+    # The skewed columns. Each becomes asinh((x - origin) / bend): a logarithm, but always finite.
+    skewed: Integers
+    origins: Floats
+    bends: Floats
+    centres: Floats
+    ranges: Floats
+    lows: Floats
+    highs: Floats
+
+    def apply(self, columns: Floats) -> Floats:
+        """(p, n) numbers to (p, n) float32. Missing cells stay NaN."""
+        tamed = np.empty(columns.shape, np.float32)
+
+        def fill(rows: slice) -> None:
+            tamed[:, rows] = self._tame(columns[:, rows])
+
+        parallel_map(fill, cached_blocks(columns.shape[1], len(columns)))
+        return tamed
+
+    def _tame(self, columns: Floats) -> Floats:
+        scaled = _unskewed(
+            columns, self.medians, self.spreads, self.skewed, self.origins, self.bends
+        )
+        scaled -= self.centres
+        scaled /= self.ranges
+        inside = np.clip(scaled, self.lows, self.highs)
+        excess = np.subtract(scaled, inside, out=scaled).reshape(-1)
+        beyond = np.flatnonzero(np.abs(excess) > 0)
+        tails = np.log1p(np.abs(excess[beyond]) / TAIL_SCALE) * TAIL_SCALE
+        inside.reshape(-1)[beyond] += np.copysign(tails, excess[beyond])
+        return inside
+
+
+def fit_robust_transform(columns: Floats) -> RobustTransform:
+    """Fit on (p, n) numbers."""
+    shares = [0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1]
+    least, *inner, most = quantiles(columns, shares)
+    _, low, _, median, _, high, _ = inner
+    spreads = np.where(high > low, high - low, np.where(most > least, most - least, 1))
+    skews = _skews(np.diff(inner, axis=0)[:, :, 0])
+    spanning = ((low > 0) & (high > LEAST_SPAN * low))[:, 0]
+    skewed = np.flatnonzero((np.abs(skews) > LEAST_SKEW) | spanning)
+    short_end = ((np.where((skews < 0)[:, None], high, low) - median) / spreads)[skewed]
+    sigmas = np.maximum(np.abs(skews[skewed, None]), LEAST_SKEW)
+    origins = short_end / -np.expm1(-OUTER_SIGMAS * sigmas)
+    origins = np.where(spanning[skewed, None], (-median / spreads)[skewed], origins)
+    bends = np.abs(origins - short_end) / 2 + np.abs(origins) * 1e-4
+
+    marks = _unskewed(
+        np.hstack([least, low, median, high, most]), median, spreads, skewed, origins, bends
+    )
+    least, low, centres, high, most = np.hsplit(marks, 5)
+    reach = FENCE * np.where(high > low, high - low, np.inf)
+    low, high = np.maximum(least, low - reach), np.minimum(most, high + reach)
+    ranges = np.where(high > low, high - low, 1)
+    lows, highs = (low - centres) / ranges, (high - centres) / ranges
+    return RobustTransform(median, spreads, skewed, origins, bends, centres, ranges, lows, highs)
+
+
+def _skews(spacings: Floats) -> Floats:
+    """Each column's log-normal sigma, negative for a tail to the left, from its six spacings."""
+    # Many zeros at one end are no skew: a logarithm would cut them off as a cluster.
+    smooth = (spacings[1:-1] > 0).all(axis=0)
+    spacings = np.where(smooth, spacings, 1)
+    sides = np.sign(spacings[3:5].sum(axis=0) - spacings[1:3].sum(axis=0))
+    _, short, below, above, long, tail = np.where(sides > 0, spacings, spacings[::-1])
+    outer = np.log((above + long) / (below + short)) / OUTER_SIGMAS
+    inner = np.log(above / below) / INNER_SIGMAS
+    # Nor is a second mode: beyond it the data ends, where a tail would keep thinning.
+    thinning = (long > above) & (tail > LEAST_TAIL * long)
+    return sides * np.maximum(np.minimum(outer, inner), 0) * thinning
+
+
+def quantiles(columns: Floats, shares: list[float] | Floats) -> Floats:
+    """For each share, a (p, 1) array of the quantiles of the cells present, or 0 if none is."""
+    ordered = np.sort(columns, axis=1)
+    last = np.maximum(np.count_nonzero(ordered == ordered, axis=1, keepdims=True) - 1, 0)
+    places = np.rint(last * np.asarray(shares)).astype(np.intp)
+    return np.nan_to_num(np.take_along_axis(ordered, places, axis=1).T[:, :, None])
+
+
+def _unskewed(
+    columns: Floats,
+    medians: Floats,
+    spreads: Floats,
+    skewed: Integers,
+    origins: Floats,
+    bends: Floats,
+) -> Floats:
+    scaled = np.subtract(columns, medians, order="C")
+    with np.errstate(over="ignore"):
+        scaled /= spreads
+    scaled = np.clip(scaled, -FARTHEST, FARTHEST, out=scaled).astype(np.float32)
+    scaled[skewed] = np.arcsinh((scaled[skewed] - origins) / bends)
+    return scaled

@@ -1,0 +1,70 @@
+"""A small graph of landmarks that stands for many rows (Huang, Wang, Wu, Lai and Kwoh 2020)."""
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers, Points
+from clustering.distances.metric import Metric
+from clustering.graph.graph import Graph
+from clustering.graph.nystrom import NystromExtension
+
+LINKS_PER_ROW = 5
+# Enough for a landmark to be drawn out to a small, far cluster that none started in.
+LLOYD_STEPS = 2
+# Landmarks are linked only through rows, so each needs a few.
+ROWS_PER_LANDMARK, PLENTY_PER_LANDMARK = 5, 20
+# A landmark with less than this share of the usual rows stands on outliers, and is dropped.
+LEAST_SHARE = 0.2
+# So does one with fewer rows than this that keeps this share of its weight to itself: it would pass
+# for a cluster. They are at most this share of the landmarks.
+STRANDED_ROWS, STRANDED_SHARE, MOST_STRANDED = 8, 0.9, 0.05
+# The kernel's squared width, in mean squared distances from a landmark to its rows.
+SQUARED_WIDTH = 2.0
+
+
+def landmark_graph(
+    metric: Metric, points: Points, sample_weight: Floats, count: int, rng: np.random.Generator
+) -> tuple[Graph, NystromExtension, Integers]:
+    """Two landmarks are linked by the rows near both. Also gives each point's nearest landmark."""
+    count = min(count, max(len(points) // ROWS_PER_LANDMARK, min(len(points), 50)))
+    landmarks = _landmarks(metric, points, sample_weight, count, rng)
+    graph, links, nearest = _linked(metric, points, sample_weight, landmarks)
+    alone = graph.weights.diagonal() > STRANDED_SHARE * graph.weights.sum(axis=1)
+    stranded = alone & (np.bincount(nearest, sample_weight, len(landmarks)) < STRANDED_ROWS)
+    # If many stand alone, the rows are just all far apart.
+    if 0 < stranded.mean() < MOST_STRANDED:
+        return _linked(metric, points, sample_weight, landmarks[~stranded])
+    return graph, links, nearest
+
+
+def _linked(
+    metric: Metric, points: Points, sample_weight: Floats, landmarks: Points
+) -> tuple[Graph, NystromExtension, Integers]:
+    near, squares = metric.nearest(points, landmarks, min(LINKS_PER_ROW, len(landmarks)))
+    # A landmark with few rows has an unsteady radius, so each also counts its rows' next landmark.
+    reach = squares[:, :2].mean(axis=1)
+    typical = np.median(reach) or 1.0
+    sums, sizes = (np.bincount(near[:, 0], w, len(landmarks)) for w in (squares[:, 0], None))
+    widths = np.sqrt(SQUARED_WIDTH * (sums + typical) / (sizes + 1))
+    links = NystromExtension(landmarks, np.ones(len(landmarks)), widths, near.shape[1])
+    shares = links.shares(near, squares)
+    weights = (shares.T @ (shares * sample_weight[:, None]).tocsr()).tocsr()
+    about = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "adaptive"}
+    return Graph(weights, np.maximum(shares.T @ sample_weight, 1e-9), about), links, near[:, 0]
+
+
+def _landmarks(
+    metric: Metric, points: Points, sample_weight: Floats, count: int, rng: np.random.Generator
+) -> Points:
+    landmarks = points[rng.choice(len(points), count, replace=False)]
+    # Where rows are plentiful, each step takes its own share of them.
+    stride = LLOYD_STEPS if len(points) >= PLENTY_PER_LANDMARK * count else 1
+    for step in range(LLOYD_STEPS):
+        some, weights = (part[step % stride :: stride] for part in (points, sample_weight))
+        nearest = metric.nearest(some, landmarks, 1)[0][:, 0]
+        sizes = np.bincount(nearest, weights, len(landmarks))
+        used = sizes > 0
+        means = metric.average(some, weights, (np.cumsum(used) - 1)[nearest])
+        landmarks = landmarks[used] if means is None else means
+        if means is None:
+            break
+    return landmarks[sizes[used] > LEAST_SHARE * np.median(weights) * len(some) / count]

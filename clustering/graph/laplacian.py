@@ -1,0 +1,144 @@
+"""The Laplacian eigenproblem (diag(r) - W) f = lambda B f.
+
+B holds the degrees r for the symmetric and random-walk Laplacians, which share their eigenvalues,
+and the nodes' sample weights for the unnormalised one.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clustering.arrays import Floats, Integers
+from clustering.errors import LimitError
+from clustering.graph.components import components, null_vectors
+from clustering.graph.graph import Graph
+from clustering.linalg.operator import Operator, row_sums
+from clustering.linalg.solvers import solve
+from clustering.linalg.subspace import column_dots, fixed_signs
+from clustering.reporting import Notice
+
+# The default tolerance is tight while that is cheap. The loose one leaves a vector about 1% off.
+TIGHT_NODES, TIGHT_TOLERANCE, LOOSE_TOLERANCE = 2000, 1e-6, 1e-2
+# Nodes times eigenvectors. The solvers hold about ten arrays of this size.
+MOST_CELLS = 100_000_000
+# Below this share of the mean degree, dividing by a node's degree magnifies the solver's error.
+FAINT_DEGREE = 1e-4
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    # Ascending, and exactly 0 once for each component.
+    eigenvalues: Floats
+    # One column f for each eigenvalue, with f' B f = 1 and its largest entry positive. The first
+    # is constant.
+    vectors: Floats
+    solver: str
+    # The largest norm of L u - lambda u over the unit eigenvectors.
+    residual: float
+    # Each node's connected component, numbered from the heaviest.
+    components: Integers
+    # Each node's total weight, self-loop included.
+    degrees: Floats
+    converged: bool = True
+
+    @property
+    def n_components(self) -> int:
+        return int(self.components.max()) + 1
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The eigensolve's part of a result."""
+        return {
+            "eigenvalues": self.eigenvalues.tolist(),
+            "eigensolver": {"name": self.solver, "residual": self.residual},
+            "n_components": self.n_components,
+        }
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        if self.converged:
+            return ()
+        message = (
+            f"The eigensolver reached its limit of work with a residual of {self.residual:.2g}, "
+            "so the eigenvectors are approximate."
+        )
+        return (Notice("eigensolve_not_converged", message),)
+
+
+def smallest_eigenpairs(
+    graph: Graph,
+    count: int,
+    laplacian: str,
+    rng: np.random.Generator,
+    tolerance: float | None = None,
+    pieces: Integers | None = None,
+) -> Spectrum:
+    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues are closer.
+
+    `pieces` spares finding the graph's `components` again.
+    """
+    size = graph.n_nodes
+    count = min(count, size)
+    if size * count > MOST_CELLS:
+        raise LimitError(
+            "too_many_eigenvectors",
+            f"{count:,} eigenvectors of {size:,} nodes are past the limit of {MOST_CELLS:,} "
+            "numbers. Ask for fewer clusters or dimensions.",
+        )
+    degrees, regularisation = row_sums(graph.weights), graph.regularisation
+    reach = degrees + regularisation * graph.sample_weight
+    if regularisation:
+        pieces = np.zeros(size, np.int32)
+    elif pieces is None:
+        pieces = components(graph.weights, graph.sample_weight)
+    measure, unit = _measure(reach, graph.sample_weight, laplacian)
+    vectors = null_vectors(pieces, measure, count)
+    values, solver, residual, converged = np.zeros(vectors.shape[1]), "components", 0.0, True
+    if wanted := count - len(values):
+        scale = (unit * measure) ** -0.5
+        overlay = np.sqrt(regularisation / graph.sample_weight.sum()) * graph.sample_weight * scale
+        operator = Operator(
+            graph.weights,
+            scale,
+            reach / (unit * measure),
+            overlay[:, None] if regularisation else None,
+            vectors * np.sqrt(measure)[:, None],
+        )
+        tolerance = tolerance or (TIGHT_TOLERANCE if size <= TIGHT_NODES else LOOSE_TOLERANCE)
+        solver, pairs = solve(operator, wanted, tolerance, rng)
+        found, units = pairs.values[:wanted], np.ascontiguousarray(pairs.vectors[:, :wanted])
+        misfit = operator.multiplier(units.dtype)(units, minus=units * found.astype(units.dtype))
+        residual, converged = (
+            unit * float(column_dots(misfit, misfit).max()) ** 0.5,
+            pairs.converged,
+        )
+        units = _mend_faint(operator, found, units, measure < FAINT_DEGREE * measure.mean())
+        values = np.concatenate([values, unit * np.maximum(found, 0)])
+        vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
+    return Spectrum(values, fixed_signs(vectors), solver, residual, pieces, degrees, converged)
+
+
+def _measure(degrees: Floats, sample_weight: Floats, laplacian: str) -> tuple[Floats, float]:
+    """The diagonal of B, and the unit in which the eigenvalues lie between 0 and 2."""
+    if laplacian == "unnormalised":
+        return sample_weight, float((degrees / sample_weight).max()) or 1.0
+    # An isolated node has no degree to be weighed by, and any positive weight serves.
+    return np.where(degrees > 0, np.maximum(degrees, 1e-300), degrees.mean() or 1.0), 1.0
+
+
+def _mend_faint(operator: Operator, values: Floats, units: Floats, faint: Integers) -> Floats:
+    """Take an outlier's entries from its neighbours', by the eigenvalue equation.
+
+    The true entries are tiny, far below the solver's error. Large ones are right as they stand:
+    they belong to a vector that lives on the outliers themselves.
+    """
+    if not faint.any():
+        return units
+    units, scale = units.astype(float), operator.scale[:, None]
+    slack = operator.diagonal[faint, None] - values
+    doubtful = (np.abs(units[faint]) < FAINT_DEGREE**0.5) & (np.abs(slack) > FAINT_DEGREE)
+    units[faint] = np.where(doubtful, 0, units[faint])
+    pulled = scale[faint] * (operator.weights[np.flatnonzero(faint)] @ (scale * units))
+    units[faint] = np.divide(pulled, slack, out=units[faint], where=doubtful)
+    return units

@@ -1,0 +1,43 @@
+"""The objective that the Laplacian's eigenvectors relax: the normalised cut."""
+
+import numpy as np
+from scipy import sparse
+
+from clustering.arrays import Floats, Integers, Weights
+from clustering.graph.graph import Graph
+from clustering.parallel import cached_blocks, parallel_map
+
+
+def normalised_cut(graph: Graph, labels: Integers) -> float:
+    """The sum over clusters of the share of their weight that leaves them (Shi and Malik 2000)."""
+    inside, volumes = cluster_weights(graph.weights, labels)
+    return float(np.sum(1 - inside[volumes > 0] / volumes[volumes > 0]))
+
+
+def modularity(graph: Graph, labels: Integers) -> float:
+    """The share of weight inside clusters, beyond chance (Newman and Girvan 2004).
+
+    Unlike the normalised cut, it gives next to nothing for cutting off a few nodes.
+    """
+    inside, volumes = cluster_weights(graph.weights, labels)
+    total = volumes.sum() or 1.0
+    return float(np.sum(inside / total - (volumes / total) ** 2))
+
+
+def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]:
+    """For each cluster, the weight that stays inside it, and its whole weight."""
+    if sparse.issparse(weights):
+        sources = np.repeat(labels, np.diff(weights.indptr))
+        crossing = np.flatnonzero(sources != labels.take(weights.indices))
+        volumes = np.bincount(labels, weights @ np.ones(len(labels)))
+        leaving = np.bincount(sources[crossing], weights.data[crossing], len(volumes))
+        return np.maximum(volumes - leaving, 0), volumes
+
+    members = (labels[:, None] == np.arange(labels.max() + 1)).astype(weights.dtype)
+
+    def sums(rows: slice) -> Floats:
+        links = weights[rows] @ members
+        return np.array([(links * members[rows]).sum(axis=1), links.sum(axis=1, dtype=float)])
+
+    own, whole = np.hstack(parallel_map(sums, cached_blocks(*weights.shape)))
+    return np.bincount(labels, own), np.bincount(labels, whole)

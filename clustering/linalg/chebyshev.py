@@ -1,0 +1,77 @@
+"""Subspace iteration with a Chebyshev filter (Zhou, Saad, Tiago and Chelikowsky 2006).
+
+Nearly all its work is sparse products. It needs about 1 / sqrt(gap) of them, so it suits every
+sparse graph but a long thin one.
+"""
+
+import numpy as np
+
+from clustering.arrays import Floats
+from clustering.linalg.operator import Operator
+from clustering.linalg.subspace import (
+    SINGLE_TOLERANCE,
+    Pairs,
+    allowed_residuals,
+    column_dots,
+    combine,
+    inner,
+    orthonormal,
+)
+
+MOST_PRODUCTS = 500
+# Below this, the eigenvalues are too close for any polynomial of a bearable degree.
+SMALLEST_CUT = 0.003
+
+
+def chebyshev(
+    operator: Operator, wanted: int, width: int, tolerance: float, rng: np.random.Generator
+) -> Pairs:
+    dtype: np.dtype = np.dtype(np.float32 if tolerance >= SINGLE_TOLERANCE else np.float64)
+    null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
+    own = operator.own_terms()
+    centre, top = float(own.mean()), 2 * float(own.max())
+    vectors = rng.random((operator.size, width), dtype) - 0.5
+    cut, products = centre / 2, 0
+    degree = _degree(np.zeros(1), np.full(1, np.inf), cut, top, dtype)
+    while True:
+        degree = min(degree, MOST_PRODUCTS - products)
+        products += degree
+        vectors = orthonormal(_filtered(operator, vectors, degree, cut, top), [null])
+        images = multiply(vectors)
+        values, turns = np.linalg.eigh(inner([vectors], images))
+        residuals = combine([images, vectors], np.vstack([turns, -turns * values]))
+        vectors = combine([vectors], turns)
+        if len(values) < wanted:
+            return Pairs(values, vectors, False)
+        allowed = allowed_residuals(values[:wanted], centre, tolerance, dtype)
+        shortfalls = np.sqrt(column_dots(residuals, residuals)[:wanted]) / allowed
+        converged = bool(shortfalls.max() <= 1)
+        cut = min(float(values[-1]), 0.9 * top)
+        if converged or products == MOST_PRODUCTS or cut < SMALLEST_CUT * top / 2:
+            return Pairs(values, vectors, converged)
+        degree = _degree(values[:wanted], shortfalls, cut, top, dtype)
+        if lost := width - len(values):
+            vectors = np.hstack([vectors, rng.random((operator.size, lost), dtype) - 0.5])
+
+
+def _degree(values: Floats, shortfalls: Floats, cut: float, top: float, dtype: np.dtype) -> int:
+    """Enough to shrink each residual by its shortfall, as far as the precision allows.
+
+    More growth would drown the block's last vectors in the rounding of its first, or all of them
+    in the trace of the null space that rounding leaves.
+    """
+    places = (top + cut - 2 * np.append(0, values)) / (top - cut)
+    null_rate, *rates = np.arccosh(np.maximum(places, 1 + 1e-6))
+    needed = np.log(np.maximum(2 * shortfalls, 1)) / rates
+    headroom = -np.log(np.finfo(dtype).eps)
+    return int(np.ceil(min(needed.max(), headroom / 2 / rates[0], headroom / null_rate)))
+
+
+def _filtered(operator: Operator, vectors: Floats, degree: int, cut: float, top: float) -> Floats:
+    """Apply the polynomial that is bounded by 1 from `cut` to `top` and grows fastest below."""
+    radius = (top - cut) / 2
+    multiply = operator.multiplier(vectors.dtype, shift=cut + radius)
+    earlier, vectors = vectors, multiply(vectors, 1 / radius)
+    for _ in range(degree - 1):
+        earlier, vectors = vectors, multiply(vectors, 2 / radius, earlier)
+    return vectors

@@ -1,0 +1,66 @@
+"""Block Davidson iteration with thick restarts. Without a preconditioner it is block Lanczos."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from clustering.arrays import Floats
+from clustering.linalg.operator import Operator
+from clustering.linalg.subspace import (
+    Pairs,
+    allowed_residuals,
+    column_dots,
+    combine,
+    inner,
+    orthonormal,
+)
+
+MOST_STEPS = 40
+# The basis holds 3 blocks or, with no preconditioner to do the work, up to this many vectors.
+UNAIDED_BASIS = 64
+# Unpreconditioned steps are given up once the whole block lies below this.
+SMALLEST_UNAIDED = 0.03
+# What a preconditioned step leaves wrong is rough, so it is about this many times smaller as a
+# vector than in energy.
+ROUGHNESS = 7
+
+
+def davidson(
+    operator: Operator,
+    start: Floats,
+    wanted: int,
+    tolerance: float,
+    precondition: Callable[[Floats], Floats] | None = None,
+) -> Pairs:
+    """Refine the block `start`, in its precision. `precondition` roughly inverts the operator."""
+    width, dtype = start.shape[1], start.dtype
+    multiply, centre = operator.multiplier(dtype), float(operator.own_terms().mean())
+    precision = dtype if operator.is_sparse else operator.weights.dtype
+    capacity = width * max(3, 0 if precondition else UNAIDED_BASIS // width)
+    null, fresh = operator.null.astype(dtype), start
+    basis: list[Floats] = []
+    images: list[Floats] = []
+    projected, used = np.empty((capacity, capacity)), 0
+    for _ in range(MOST_STEPS):
+        basis.append(orthonormal(fresh, [null, *basis]))
+        images.append(multiply(basis[-1]))
+        new = slice(used, used := used + basis[-1].shape[1])
+        projected[:used, new] = inner(basis, images[-1])
+        values, turns = np.linalg.eigh(projected[:used, :used], UPLO="U")
+        lowest = turns[:, :width]
+        fresh = residuals = combine(images + basis, np.vstack([lowest, -lowest * values[:width]]))
+        norms = np.sqrt(column_dots(residuals, residuals)[:wanted])
+        settled = norms <= allowed_residuals(values[:wanted], centre, tolerance, precision)
+        if precondition and not settled.all():
+            # r' L^-1 r is the error in the eigenvalue. Unlike r' r, it is not dominated by rough
+            # noise that hardly moves the vector.
+            fresh = precondition(residuals)
+            errors = column_dots(residuals, fresh)[:wanted]
+            settled |= errors <= (ROUGHNESS * tolerance) ** 2 * values[wanted - 1]
+        if settled.all() or (not precondition and values[:width][-1] < SMALLEST_UNAIDED):
+            break
+        if used + width > capacity:
+            used = (capacity - width + 1) // 2
+            basis, images = [combine(basis, turns[:, :used])], [combine(images, turns[:, :used])]
+            projected[:used, :used], lowest = np.diag(values[:used]), np.eye(used, width)
+    return Pairs(values[:width], combine(basis, lowest), bool(settled.all()))

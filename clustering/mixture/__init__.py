@@ -1,0 +1,1 @@
+"""A mixture model, fitted by EM from the labels of a spectral cut."""

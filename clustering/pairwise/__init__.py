@@ -1,1 +1,0 @@
-"""Square matrices given by the caller: their checks, and the geometry that links their kinds."""

@@ -1,1 +1,0 @@
-"""Typed columns: the first stage, shared by uploads and DataFrames."""

@@ -1,0 +1,81 @@
+"""The bytes of an input: decompressed, and as UTF-8."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from clustering.errors import InputError
+from clustering.reporting import Notice
+from worker.formats.spec import ReadSpec
+from worker.settings import MEGABYTE
+
+GZIP = b"\x1f\x8b"
+# A stream is measured before more than this is held, so that refusing it takes little memory.
+TRUSTED_BYTES = 128 * MEGABYTE
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+WINDOWS = Notice("encoding", "The text was read as Windows-1252. Set encoding if it is another.")
+
+
+def load(source: BinaryIO, spec: ReadSpec) -> bytes:
+    spec.check_bytes(source.seek(0, io.SEEK_END))
+    source.seek(0)
+    content = source.read()
+    return _decompressed(content, spec) if content.startswith(GZIP) else content
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, tuple[Notice, ...]]:
+    """The text with no byte-order mark."""
+    # A table is not prose, so the library is given next to none of it to judge as language, and
+    # takes the first encoding that decodes it all.
+    text = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=np.inf,
+        cp_isolation=[codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        raise not_a_table()
+    utf8 = content if text.encoding == "utf_8" and not text.bom else text.output()
+    return utf8, (WINDOWS,) if text.encoding == "cp1252" and not encoding else ()
+
+
+def not_a_table() -> InputError:
+    return InputError(
+        "unreadable_file",
+        "The file is not CSV, JSON, gzip, Parquet, Arrow, xlsx or npy. If it is text, set encoding "
+        "to the one that it was saved in, such as cp1250, shift_jis or utf-16-le.",
+    )
+
+
+def count_byte(content: bytes, byte: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    view = np.frombuffer(content, np.uint8)
+    pieces = (view[at : at + MEGABYTE // 4] for at in range(0, len(view), MEGABYTE // 4))
+    return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
+
+
+def _decompressed(content: bytes, spec: ReadSpec) -> bytes:
+    def pieces() -> Iterator[bytes]:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
+            yield from iter(lambda: stream.read(MEGABYTE), b"")
+
+    whole, size = io.BytesIO(), 0
+    try:
+        for piece in pieces():
+            spec.check_bytes(size := size + len(piece))
+            if size <= TRUSTED_BYTES:
+                whole.write(piece)
+        if size > TRUSTED_BYTES:
+            whole = io.BytesIO()
+            whole.writelines(pieces())
+    except (OSError, EOFError, zlib.error):
+        raise InputError("unreadable_file", "The gzip file is damaged or cut short.") from None
+    return whole.getvalue()

@@ -1,0 +1,212 @@
+"""CSV and its kin. Types are chosen on the first lines, and Arrow then parses the whole, once."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import filterfalse
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from clustering.data.numbers import DOUBTFUL, shown_mark
+from clustering.data.words import is_missing_value
+from clustering.errors import InputError
+from clustering.reporting import Notice
+from worker.formats.content import count_byte
+from worker.formats.grid import filled
+from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
+from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
+from worker.formats.sheet import RawTable
+from worker.formats.spec import ReadSpec
+from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows, without_empty_text
+from worker.settings import MEGABYTE
+
+CATEGORIES = pa.dictionary(pa.int32(), pa.string())
+# Each block costs a little for every column, so a wide table gets larger ones.
+BLOCK_BYTES_PER_COLUMN = 8192
+TAIL_BYTES = 4096
+MARKED_CELLS = 200
+# What R, databases and spreadsheets write for a missing number, perhaps first far down a file.
+USUAL_GAPS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
+# Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
+PLAIN = {
+    mark: re.compile(rf" *[-+]?(?:0|[1-9][0-9]*){fraction}(?:[eE][-+]?[0-9]+)? *")
+    for mark, fraction in (("point", r"(?:\.[0-9]+)?"), ("comma", "(?:,[0-9]+)?"), (DOUBTFUL, ""))
+}
+
+
+def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
+    head = read_head(content, spec)
+    if not any(map(filled, head.rows)):
+        raise InputError("empty_input", "The file starts with nothing but blank lines.")
+    layout = find_layout(head.rows, spec, head.delimiter)
+    names, start = layout.names(spec), head.offsets[layout.start]
+    stop, notes = _end_of_data(content, start, head.delimiter, layout.width, spec)
+    if stop <= start:
+        raise InputError("empty_input", "The table has no rows.")
+    sample = [row for row in head.rows[layout.start :] if len(row) == layout.width]
+    mark = spec.options.decimal_mark or _decimal_mark(sample, head, spec, names)
+    body = Body(content, start, stop, head.delimiter, names)
+    cells = body.read(sample, mark or "point", spec)
+    passed: tuple[Notice, ...] = ()
+    if spec.options.kind == "table" and body.may_mistake_empty_lines(cells):
+        with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
+        cells = body.read(sample, mark or "point", spec)
+        passed = (blank_notice(with_lines - cells.num_rows),) * (with_lines > cells.num_rows)
+    if head.is_spaced:
+        cells = pa.table([cells.column(0), *map(_unspaced, cells.columns[1:])], names)
+    warnings = (
+        layout.warnings + passed + ((skipped_notice("below the data", notes),) if notes else ())
+    )
+    has_header = layout.header is not None
+    return RawTable(cells, warnings, has_header, delimiter=head.delimiter, decimal_mark=mark)
+
+
+@dataclass(frozen=True)
+class Body:
+    """The lines of data."""
+
+    content: bytes
+    start: int
+    stop: int
+    delimiter: str
+    names: list[str]
+    skips_empty_lines: bool = False
+
+    def may_mistake_empty_lines(self, cells: pa.Table) -> bool:
+        """Whether a line of no characters would be kept, like a row of empty cells."""
+        blank = blank_rows(cells)
+        if blank is None or not unanswered_rows(cells, blank).any():
+            return False
+        return self._has_any(("\n\n", "\n\r", "\r\r"))
+
+    def read(self, sample: list[list[str]], mark: str, spec: ReadSpec) -> pa.Table:
+        quoted = self.content.find(b'"', self.start, self.stop) >= 0
+        limits, width = spec.limits, len(self.names)
+        if self.stop - self.start > min(limits.max_rows, limits.max_cells // width):
+            # The count may include a header, titles and line breaks in cells: the table's own
+            # size is checked too. This refuses one that is far too large before it is built.
+            lines = count_byte(self.content, b"\n") or count_byte(self.content, b"\r")
+            in_cells = count_byte(self.content, b'"') // 2 if quoted else 0
+            spec.check_size(max(lines - in_cells, lines // 10) * 9 // 10 - len(sample), width)
+        types, gaps = self._types(sample, mark, spec)
+        table = None
+        with suppress(pa.ArrowInvalid):
+            table = self._parse(types, quoted, mark, gaps)
+        # Only as text can a row of NA be told from a blank line.
+        if table is None or (blank_rows(table) is not None and self._has_any(gaps)):
+            table = self._parse_as_text(types, quoted)
+        if quoted and self._has_line_breaks(table):
+            self._refuse_faulty_line()
+        return table
+
+    def _types(
+        self, sample: list[list[str]], mark: str, spec: ReadSpec
+    ) -> tuple[dict[str, pa.DataType], set[str]]:
+        """The type of each column, and the words that stand for a missing number."""
+        columns = list(zip(*sample, strict=True)) or [()] * len(self.names)
+        types, gaps = {}, set(USUAL_GAPS)
+        for at, (name, cells) in enumerate(zip(self.names, columns, strict=True)):
+            others = set(filterfalse(PLAIN[mark].fullmatch, cells))
+            numbers = len(others) < len(set(cells)) and not spec.keeps(name, at)
+            if numbers and all(map(is_missing_value, others)):
+                types[name] = pa.float64()
+                gaps |= {word for word in others if word.strip()}
+            else:
+                types[name] = _text_type(name, cells, spec)
+        return types, gaps
+
+    def _parse_as_text(self, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
+        """For a file with a surprise past its first lines, such as a word among numbers."""
+        types = {name: pa.string() if t == pa.float64() else t for name, t in types.items()}
+        try:
+            return self._parse(types, quoted, careful=True)
+        except pa.ArrowInvalid:
+            self._refuse_faulty_line()
+            raise InputError("unreadable_file", "A line of the file is too long to read.") from None
+
+    def _parse(
+        self,
+        types: dict[str, pa.DataType],
+        quoted: bool,
+        mark: str = "point",
+        gaps: Iterable[str] = (),
+        careful: bool = False,
+    ) -> pa.Table:
+        """`gaps` are the words for a missing number, which stay as they are in text columns."""
+        size = self.stop - self.start
+        block = max(MEGABYTE, BLOCK_BYTES_PER_COLUMN * len(types)) * (16 if careful else 1)
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(self.content).slice(self.start, size),
+            pyarrow.csv.ReadOptions(
+                use_threads=size > block and not careful,
+                block_size=min(block, 1024 * MEGABYTE),
+                column_names=self.names,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=quoted,
+                ignore_empty_lines=self.skips_empty_lines,
+                invalid_row_handler=self._skip_if_blank if careful else None,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                null_values=["", " ", *gaps],
+                decimal_point="." if mark == "point" else ",",
+            ),
+        )
+        return without_empty_text(table)
+
+    def _has_any(self, words: Iterable[str]) -> bool:
+        return any(self.content.find(word.encode(), self.start) >= 0 for word in words)
+
+    def _skip_if_blank(self, row: pyarrow.csv.InvalidRow) -> str:
+        return "error" if row.text.strip(f" \t{self.delimiter}") else "skip"
+
+    def _has_line_breaks(self, table: pa.Table) -> bool:
+        """Whether any cell runs over lines, as it would after a quote that is never closed."""
+        outside = self.content.count(b"\n", 0, self.start) + self.content.count(b"\n", self.stop)
+        return count_byte(self.content, b"\n") - outside > table.num_rows
+
+    def _refuse_faulty_line(self) -> None:
+        refuse_faulty_line(self.content, self.start, self.stop, self.delimiter, len(self.names))
+
+
+def _text_type(name: str, cells: Sequence[str], spec: ReadSpec) -> pa.DataType:
+    repeats = 2 * len(set(cells)) <= len(cells) and name != spec.options.id_column
+    return CATEGORIES if repeats and spec.options.kind in ("table", "labelings") else pa.string()
+
+
+def _decimal_mark(
+    sample: list[list[str]], head: Head, spec: ReadSpec, names: list[str]
+) -> str | None:
+    """What the first numbers show. Semicolons suggest a decimal comma, but do not prove one."""
+    places = [at for at, name in enumerate(names) if not spec.keeps(name, at)]
+    marked = [row[at] for row in sample for at in places if "." in row[at] or "," in row[at]]
+    mark = shown_mark(marked[:MARKED_CELLS])
+    return mark or (DOUBTFUL if head.delimiter == ";" else None)
+
+
+def _end_of_data(
+    content: bytes, start: int, delimiter: str, width: int, spec: ReadSpec
+) -> tuple[int, list[list[str]]]:
+    """Where the last row ends, and the notes below it."""
+    base = max(start, len(content) - TAIL_BYTES)
+    text = content[base:]
+    data = text.rstrip(b" \r\n\x1a")
+    # Spaces that end the last cell are part of it.
+    last = LINE.match(text, len(data)) if data else None
+    lines = LINE.findall(text[: last.end()] if last and not last[0].strip() else data)
+    tail = lines[1:][-NOTE_ROWS:] if spec.options.kind != "labelings" else []
+    rows = [next(csv.reader([line.decode()], delimiter=delimiter), []) for line in tail]
+    # A lone quote shows that these lines are the end of one cell.
+    count = 0 if any(line.count(b'"') % 2 for line in tail) else note_length(rows, width)
+    return base + sum(map(len, lines[: len(lines) - count])), rows[len(rows) - count :]
+
+
+def _unspaced(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return cells if cells.type == pa.float64() else pc.utf8_ltrim(cells.cast(pa.string()), " ")

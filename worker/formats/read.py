@@ -1,0 +1,95 @@
+"""The one reader, for every format and every kind of input."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import BinaryIO
+
+from clustering.data.parsing import COUNTED, NOUNS
+from clustering.data.table import Field
+from clustering.errors import InputError, OptionError
+from clustering.options.table import CommonOptions
+from worker.formats.content import GZIP, as_utf8, load
+from worker.formats.delimited import read_delimited
+from worker.formats.kinds import shape_for_kind
+from worker.formats.records import JSON_START, read_json
+from worker.formats.sheet import RawTable
+from worker.formats.spec import ReadSpec
+from worker.formats.tidying import tidy_grid
+from worker.settings import Settings
+
+PARQUET, WORKBOOK, NPY = b"PAR1\x15", b"PK\x03\x04", b"\x93NUMPY"
+ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
+NOT_BLANK = re.compile(rb"\S")
+
+
+def read_sheet(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
+    """Read a file, telling its format from its content."""
+    return _read(source, ReadSpec.of(options, limits))
+
+
+def read_copy(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
+    """The rows of `read_sheet`, with every column and cell as written, to be written back."""
+    return _read(source, replace(ReadSpec.of(options, limits), copying=True))
+
+
+def read_new_rows(
+    source: BinaryIO,
+    fields: Sequence[Field],
+    limits: Settings,
+    id_column: str | None = None,
+    names: Sequence[str] = (),
+    copying: bool = False,
+) -> RawTable:
+    """Read rows for a model's fields. Rows with no header are matched by position: to `names`,
+    the columns of the training input, or else to the fields alone.
+    """
+    own = [field.name for field in fields]
+    # Numbers in text stay text too, so that they are read with the training rows' decimal mark.
+    written = [f.name for f in fields if f.type not in NOUNS or f.spelling not in ("", COUNTED)]
+    ids = [id_column] if id_column else []
+    options = CommonOptions(id_column=id_column)
+    spec = ReadSpec(options, limits, (*own, *ids), frozenset(written + ids), False, copying)
+    return _read(source, replace(spec, by_position=(tuple(names), tuple(own))))
+
+
+def is_plain_text(start: bytes) -> bool:
+    """Whether a file with these first bytes is neither compressed nor in a binary format."""
+    return not start.startswith((GZIP, PARQUET, WORKBOOK, NPY, *ARROW))
+
+
+def _read(source: BinaryIO, spec: ReadSpec) -> RawTable:
+    content = load(source, spec)
+    start = content[:8]
+    if spec.options.sheet is not None and not start.startswith(WORKBOOK):
+        raise OptionError("unused_option", "sheet would be ignored: the file is not a workbook.")
+    if spec.options.delimiter and (not is_plain_text(start) or JSON_START.match(content)):
+        raise OptionError("unused_option", "delimiter would be ignored: the file is not CSV.")
+    if spec.options.encoding and not is_plain_text(start):
+        raise OptionError("unused_option", "encoding would be ignored: the file is not text.")
+    if start.startswith(WORKBOOK):
+        from worker.formats.workbook import read_workbook
+
+        sheet = tidy_grid(read_workbook(content, spec), spec)
+    elif start.startswith((PARQUET, NPY, *ARROW)):
+        from worker.formats.columnar import read_arrow, read_npy, read_parquet
+
+        read = {PARQUET[0]: read_parquet, NPY[0]: read_npy}.get(start[0], read_arrow)
+        sheet = read(content, spec)
+    else:
+        sheet = _read_text(content, spec)
+    spec.check_size(*sheet.cells.shape)
+    if not sheet.cells.num_rows:
+        raise InputError("empty_input", "The table has no rows.")
+    return shape_for_kind(sheet, spec)
+
+
+def _read_text(content: bytes, spec: ReadSpec) -> RawTable:
+    content, warnings = as_utf8(content, spec.options.encoding)
+    if not NOT_BLANK.search(content):
+        raise InputError("empty_input", "The file is empty.")
+    if JSON_START.match(content):
+        sheet = read_json(content, spec)
+    else:
+        sheet = tidy_grid(read_delimited(content, spec), spec)
+    return replace(sheet, warnings=warnings + sheet.warnings)

@@ -1,0 +1,145 @@
+"""Takes out of a saved table what is not data: blank rows and columns, headers, totals."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clustering.arrays import Integers
+from clustering.data.numbers import is_number
+from clustering.data.words import is_missing_value, is_text
+from clustering.reporting import Notice
+from worker.formats.sheet import RawTable
+from worker.formats.spec import ReadSpec
+from worker.formats.values import as_text
+
+TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
+# With fewer columns, a row that lacks half of its cells is nothing unusual.
+SPARSE_COLUMNS = 4
+BLANKS = ("", " ")
+
+
+def tidy_grid(sheet: RawTable, spec: ReadSpec) -> RawTable:
+    """For text files and workbooks, which people edit. A program's records are all data."""
+    kind = spec.options.kind
+    if kind != "labelings" and (blank := blank_rows(sheet.cells)) is not None:
+        kept = unanswered_rows(sheet.cells, blank) if kind == "table" else np.zeros_like(blank)
+        if count := int(np.count_nonzero(kept)):
+            message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
+            sheet = sheet.changed(sheet.cells, "blank_rows", message)
+        if count := int(np.count_nonzero(blank & ~kept)):
+            sheet = replace(sheet, cells=sheet.cells.filter(~blank | kept))
+            sheet = replace(sheet, warnings=(*sheet.warnings, blank_notice(count)))
+    if not sheet.cells.num_rows:
+        return sheet
+    if sheet.has_header and (repeats := _header_rows(sheet.cells)) is not None:
+        message = f"The header is repeated in {np.count_nonzero(repeats):,} rows, passed over."
+        sheet = sheet.changed(sheet.cells.filter(~repeats), "repeated_header", message)
+    if spec.is_matrix and spec.options.header is None and _is_numbered_square(sheet):
+        names = [as_text(column[0].as_py()) for column in sheet.cells.columns]
+        sheet = replace(sheet, cells=sheet.cells.slice(1).rename_columns(names), has_header=True)
+    if kind in ("table", "edges") and sheet.cells.num_rows > 2 and _ends_in_total(sheet.cells):
+        cells = sheet.cells.slice(0, sheet.cells.num_rows - 1)
+        sheet = sheet.changed(cells, "total_row", "The last row is a total, and was passed over.")
+    return _without_padding(sheet)
+
+
+def blank_rows(cells: pa.Table) -> Integers | None:
+    """Which rows have no cell, if any does."""
+    columns = cells.columns
+    if not all(column.null_count for column in columns):
+        return None
+    blank = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
+    return blank if blank.any() else None
+
+
+def unanswered_rows(cells: pa.Table, blank: Integers) -> Integers:
+    """Which blank rows are data and not spacers: those between rows, if another row lacks half
+    of its cells.
+    """
+    kept, others = np.zeros_like(blank), np.flatnonzero(~blank)
+    columns = [column for column in cells.columns if column.null_count < len(column)]
+    if len(columns) >= SPARSE_COLUMNS:
+        gaps = np.zeros(len(blank), np.int32)
+        for column in columns:
+            gaps += column.is_null().to_numpy()
+        # A total has gaps too, which show nothing.
+        judged = others[:-1] if _ends_in_total(cells.slice(0, others[-1] + 1)) else others
+        if (2 * gaps[judged] >= len(columns)).any():
+            kept[others[0] : others[-1]] = blank[others[0] : others[-1]]
+    return kept
+
+
+def blank_notice(count: int) -> Notice:
+    return Notice("blank_lines", f"Blank lines are not rows, so {count:,} were passed over.")
+
+
+def without_empty_text(cells: pa.Table) -> pa.Table:
+    """With null for every cell of no characters, or of one space."""
+    if not any(map(is_text, set(cells.schema.types))):
+        return cells
+    columns = [_with_nulls(column) if is_text(column.type) else column for column in cells.columns]
+    return pa.table(columns, cells.column_names)
+
+
+def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_dictionary(cells.type):
+        shortest = pc.min(pc.binary_length(cells)).as_py() or 0
+        return cells if shortest > 1 else pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
+    # One dictionary for all chunks is needed later anyway, and is searched at once.
+    whole = cells.combine_chunks()
+    empty = pc.is_in(whole.dictionary, pa.array(BLANKS))
+    if empty.true_count:
+        indices = pc.if_else(empty.take(whole.indices), None, whole.indices)
+        whole = pa.DictionaryArray.from_arrays(indices, whole.dictionary, safe=False)
+    return pa.chunked_array([whole])
+
+
+def _header_rows(cells: pa.Table) -> Integers | None:
+    """Which rows repeat the header, as in files that were joined end to end."""
+    named = [n for n in cells.column_names if not n.startswith("Unnamed: ")]
+    words = [name for name in named if not is_number(name)]
+    if not words or not all(is_text(cells[name].type) for name in words):
+        return None
+    same = np.ones(cells.num_rows, bool)
+    for name in named:
+        column = cells[name] if is_text(cells[name].type) else cells[name].cast(pa.string())
+        same &= pc.is_in(column, pa.array([name, f"\ufeff{name}"])).to_numpy()
+        if not same.any():
+            return None
+    return same
+
+
+def _is_numbered_square(sheet: RawTable) -> bool:
+    """Whether a matrix has one row too many, and its first is a header of distinct integers."""
+    cells = sheet.cells
+    if sheet.has_header or cells.num_rows != cells.num_columns + 1:
+        return False
+    names = [as_text(column[0].as_py()) for column in cells.columns]
+    return all(map(str.isdecimal, names)) and len(set(names)) == len(names)
+
+
+def _ends_in_total(cells: pa.Table) -> bool:
+    """Whether the last row is numbers and the word "Total", which no other row has."""
+    texts = [column for column in cells.columns if is_text(column.type)]
+    words = [(column, word) for column in texts if (word := column[-1].as_py())]
+    words = [(column, w) for column, w in words if not (is_number(w) or is_missing_value(w))]
+    if len(words) != 1 or cells.num_columns == 1 or not TOTAL.fullmatch(words[0][1].strip()):
+        return False
+    column, word = words[0]
+    return pc.sum(pc.equal(column, word)).as_py() == 1
+
+
+def _without_padding(sheet: RawTable) -> RawTable:
+    """Drop the columns that have neither a name nor a cell."""
+    cells = sheet.cells
+    kept = [
+        name
+        for name, column in zip(cells.column_names, cells.columns, strict=True)
+        if column.null_count < len(column) or (sheet.has_header and not name.startswith("Unnamed"))
+    ]
+    if len(kept) in (0, cells.num_columns) or (not sheet.has_header and cells.num_rows == 1):
+        return sheet
+    return replace(sheet, cells=cells.select(kept))
