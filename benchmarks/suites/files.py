@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.bench import timed, timed_process
-from clustering.data.features import read_features
+from clustering.data.columns import read_features
 from clustering.parallel import use_threads
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import FIEDLER

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Integers
 from clustering.data.distinct import distinct_rows
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.options.correlation import ConsensusOptions
 from clustering.options.spectral import SpectralOptions
 from clustering.options.table import TableOptions
@@ -22,7 +22,7 @@ LEAST_SAMPLED = 20
 
 
 def spectral_labelings(
-    table: Table, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
+    table: FeatureTable, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
 ) -> list[Integers]:
     shared = {field.name: getattr(options, field.name) for field in fields(TableOptions)}
     spectral = SpectralOptions(**shared, n_clusters=options.n_clusters)

@@ -14,7 +14,7 @@ from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
 from clustering.correlation.evidence import Index
 from clustering.correlation.result import AgreementResult, cluster_agreements, costs
-from clustering.data.features import read_features
+from clustering.data.columns import read_features
 from clustering.data.labelings import labeling_warnings, labeling_weights, read_labelings
 from clustering.errors import LimitError, OptionError
 from clustering.explanation.reasons import explain

@@ -14,7 +14,7 @@ from clustering.compiled import kernel
 from clustering.correlation.evidence import Evidence, Index, group_by
 from clustering.correlation.network import renumbered
 from clustering.data.distinct import distinct_rows
-from clustering.data.table import Column, Field, Table
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.parallel import cached_blocks, parallel_map
 
 # Rows are sorted by this many labelings. A cluster's rows then lie close together in memory, and
@@ -115,7 +115,7 @@ class Votes:
 def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes, Integers]:
     """The votes of labelings that count from 0, with -1 for no vote; and each item's row."""
     columns = tuple(Column(Field("", "categorical"), labels) for labels in labelings)
-    distinct = distinct_rows(Table(columns, len(labelings[0])))
+    distinct = distinct_rows(FeatureTable(columns, len(labelings[0])))
     labelings = [column.values for column in distinct.table.columns]
     width, sizes = len(labelings), [int(labels.max()) + 1 for labels in labelings]
     offsets = (width + np.cumsum(sizes) - sizes).astype(np.int32)[:, None]

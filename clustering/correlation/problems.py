@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
 from clustering.correlation.evidence import Evidence, Index, gather, signed_parts
+from clustering.data.columns import read_features
 from clustering.data.distinct import distinct_rows
 from clustering.data.edges import Edges
-from clustering.data.features import read_features
 from clustering.data.matrix import checked_distances, disguise_warnings, finite_square
 from clustering.data.symmetry import cell, symmetric
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError
 from clustering.options.correlation import CorrelationOptions
@@ -38,7 +38,7 @@ class Problem:
     about: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
     # The features, if the input was a table.
-    table: Table | None = None
+    table: FeatureTable | None = None
 
 
 def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:

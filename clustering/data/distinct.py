@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.parallel import blocks, parallel_map
 
 # An odd multiplier with well-mixed bits: 2**64 over the golden ratio.
@@ -16,7 +16,7 @@ HASHED_ROWS = 32_768
 
 @dataclass(frozen=True)
 class DistinctRows:
-    table: Table
+    table: FeatureTable
     # How many input rows each distinct row stands for.
     sample_weight: Floats
     # For each input row, its distinct row.
@@ -38,7 +38,7 @@ def weighted_sample(
     return chosen, np.maximum(sample_weight[chosen] * threshold, 1)
 
 
-def distinct_rows(table: Table) -> DistinctRows:
+def distinct_rows(table: FeatureTable) -> DistinctRows:
     """Group rows by a 64-bit hash, in order of first appearance.
 
     The chance that any two of a million different rows collide is 3 in 100 million.
@@ -53,7 +53,7 @@ def distinct_rows(table: Table) -> DistinctRows:
     return DistinctRows(table.take(first), np.bincount(index).astype(float), index)
 
 
-def _hashes(table: Table) -> Integers:
+def _hashes(table: FeatureTable) -> Integers:
     hashes = np.zeros(table.n_rows, np.uint64)
     for column in table.columns:
         # Adding zero makes floats of codes, and 0.0 of -0.0.

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.arrays import Floats, Integers
-from clustering.data.features import require_column
+from clustering.data.columns import require_column
 from clustering.data.inference import ROWS_TO_JUDGE
 from clustering.errors import InputError, OptionError
 from clustering.parallel import parallel_map

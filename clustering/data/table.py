@@ -45,7 +45,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class FeatureTable:
     columns: tuple[Column, ...]
     n_rows: int
 
@@ -66,11 +66,11 @@ class Table:
         """The numeric columns as an (n_rows, p) matrix."""
         return np.array([column.values for column in self.numeric]).reshape(-1, self.n_rows).T
 
-    def take(self, rows: slice | Integers) -> "Table":
+    def take(self, rows: slice | Integers) -> "FeatureTable":
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        return Table(tuple(Column(c.field, c.values[rows]) for c in self.columns), count)
+        return FeatureTable(tuple(Column(c.field, c.values[rows]) for c in self.columns), count)
 
-    def sample(self, most: int, rng: np.random.Generator) -> "Table":
+    def sample(self, most: int, rng: np.random.Generator) -> "FeatureTable":
         """At most `most` rows, drawn evenly and kept in order."""
         if self.n_rows <= most:
             return self

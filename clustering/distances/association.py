@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.deltas import matching, with_unseen
 from clustering.distances.given import given_delta
 from clustering.distances.interaction import interactions
@@ -49,7 +49,7 @@ class AssociationMetric(MixedMetric):
     def n_categorical(self) -> int:
         return len(self.levels)
 
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         groups = [lv.groups(c) for lv, c in zip(self.levels, table.categorical, strict=True)]
         return np.column_stack([self.numeric.encode(table), *groups])
 
@@ -75,7 +75,7 @@ class AssociationMetric(MixedMetric):
 
 
 def fit_association(
-    table: Table, options: TableOptions, rng: np.random.Generator
+    table: FeatureTable, options: TableOptions, rng: np.random.Generator
 ) -> AssociationMetric:
     numeric, coordinates = fit_numeric(table, options.numeric_distance or "mahalanobis", rng)
     given = options.categorical_weight
@@ -108,7 +108,7 @@ def fit_association(
     )
 
 
-def _fit_levels(table: Table, options: TableOptions) -> tuple[Levels, ...]:
+def _fit_levels(table: FeatureTable, options: TableOptions) -> tuple[Levels, ...]:
     blocks = options.delta_blocks or {}
     for field in table.fields:
         if field.name in blocks and not field.is_categorical:

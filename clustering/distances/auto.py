@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.data.table import MISSING, Table
+from clustering.data.table import MISSING, FeatureTable
 from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.metric import smallest
 from clustering.features.levels import Levels, fit_levels
@@ -59,7 +59,7 @@ class AutoMetric(EuclideanMetric):
     donors: Floats | None = None
     axes: Floats | None = None
 
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         points = self.coordinates(table)
         widths = [1] * len(self.means) + [places.shape[1] for places in self.places]
         factors = np.repeat(self.factors, widths)
@@ -68,7 +68,7 @@ class AutoMetric(EuclideanMetric):
             _fill(points, self.donors * factors)
         return points if self.axes is None else points @ self.axes
 
-    def coordinates(self, table: Table) -> Floats:
+    def coordinates(self, table: FeatureTable) -> Floats:
         """Before any column's weight, and with NaN where a cell says nothing."""
         parts = [(self.transform.apply(table.numbers().T) - self.means).T]
         for levels, places, column in zip(self.levels, self.places, table.categorical, strict=True):
@@ -87,7 +87,7 @@ class AutoMetric(EuclideanMetric):
         return [(lv, d / LEVEL_DISTANCE**2) for lv, d in zip(self.levels, deltas, strict=True)]
 
 
-def fit_auto(table: Table, options: TableOptions, rng: np.random.Generator) -> AutoMetric:
+def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generator) -> AutoMetric:
     sample = table.sample(FITTED_ROWS, rng)
     transform = fit_robust_transform(sample.numbers().T)
     numbers = transform.apply(sample.numbers().T)

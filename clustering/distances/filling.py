@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.gower import GowerMetric, unweighted_gower
 
 # The donors are the most complete of this many rows.
@@ -25,7 +25,7 @@ class Filler:
     # What stands in where no near donor has the number.
     means: Floats
 
-    def numbers(self, table: Table) -> Floats:
+    def numbers(self, table: FeatureTable) -> Floats:
         """The table's numeric columns, with each gap at the mean of the nearest donors."""
         numbers = table.numbers()
         incomplete = np.flatnonzero(np.isnan(numbers).any(axis=1))
@@ -46,7 +46,7 @@ class Filler:
         return numbers
 
 
-def fit_filler(table: Table, rng: np.random.Generator) -> Filler:
+def fit_filler(table: FeatureTable, rng: np.random.Generator) -> Filler:
     gower = unweighted_gower(table)
     points = gower.encode(table.sample(CANDIDATES, rng))
     if len(points) > MOST_DONORS:

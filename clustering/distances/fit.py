@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.association import fit_association
 from clustering.distances.auto import fit_auto
 from clustering.distances.gower import fit_gower
@@ -18,5 +18,5 @@ FITTERS = {
 }
 
 
-def fit_metric(table: Table, options: TableOptions, rng: np.random.Generator) -> Metric:
+def fit_metric(table: FeatureTable, options: TableOptions, rng: np.random.Generator) -> Metric:
     return FITTERS[options.distance](table, options, rng)

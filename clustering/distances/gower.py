@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.mixed import MixedMetric, in_spreads
 from clustering.distances.sums import add_differences
 from clustering.options.table import TableOptions
@@ -31,7 +31,7 @@ class GowerMetric(MixedMetric):
     def n_categorical(self) -> int:
         return len(self.weights) - len(self.lows)
 
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         codes = [np.where(c.values < 0, np.nan, c.values) for c in table.categorical]
         return np.column_stack([in_spreads(table.numbers() - self.lows, self.ranges), *codes])
 
@@ -51,14 +51,14 @@ class GowerMetric(MixedMetric):
         return np.divide(totals, shared, out=totals)
 
 
-def unweighted_gower(table: Table) -> GowerMetric:
+def unweighted_gower(table: FeatureTable) -> GowerMetric:
     """With rows that have nothing in common as far apart as training rows can be."""
     numbers, count = table.numbers(), len(table.columns)
     lows, highs = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
     return GowerMetric(lows, highs - lows, np.full(count, 1 / count), 1.0)
 
 
-def fit_gower(table: Table, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
+def fit_gower(table: FeatureTable, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
     weights = np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
     weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
     # NaN keeps the pairs with nothing in common out of the mean that they then take.

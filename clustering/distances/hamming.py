@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_differences
@@ -34,7 +34,7 @@ class HammingEuclideanMetric(MixedMetric):
     def n_categorical(self) -> int:
         return len(self.mismatches)
 
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         codes = [column.values for column in table.categorical]
         return np.column_stack([self.numeric.encode(table), *codes])
 
@@ -53,7 +53,7 @@ class HammingEuclideanMetric(MixedMetric):
 
 
 def fit_hamming_euclidean(
-    table: Table, options: TableOptions, rng: np.random.Generator
+    table: FeatureTable, options: TableOptions, rng: np.random.Generator
 ) -> HammingEuclideanMetric:
     numeric, coordinates = fit_numeric(table, options.numeric_distance or "raw", rng)
     diameter = _diameter(numeric, coordinates)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.features.levels import Levels
 from clustering.parallel import cached_blocks, parallel_map
 
@@ -22,7 +22,7 @@ class Metric(ABC):
     """
 
     @abstractmethod
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         """The rows of any table with the training fields, as this metric measures them."""
 
     @abstractmethod

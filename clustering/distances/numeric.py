@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Floats
 from clustering.compiled import kernel
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.filling import Filler, fit_filler
 from clustering.distances.mixed import in_spreads
 from clustering.errors import OptionError
@@ -31,7 +31,7 @@ class NumericDistance:
     # What the distance between coordinates is multiplied by.
     factor: float
 
-    def encode(self, table: Table) -> Floats:
+    def encode(self, table: FeatureTable) -> Floats:
         return self.coordinates(self.filler.numbers(table))
 
     def coordinates(self, numbers: Floats) -> Floats:
@@ -57,7 +57,7 @@ class NumericDistance:
 
 
 def fit_numeric(
-    table: Table, name: str, rng: np.random.Generator
+    table: FeatureTable, name: str, rng: np.random.Generator
 ) -> tuple[NumericDistance, Floats]:
     """The distance `name` on the table's numeric columns, and the coordinates of its rows."""
     width = len(table.numeric)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.data.table import Column, Field, Table
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.distances.metric import Metric
 from clustering.parallel import cached_blocks, parallel_map
 
@@ -16,7 +16,7 @@ class PrecomputedMetric(Metric):
 
     squares: Floats
 
-    def encode(self, table: Table) -> Points:
+    def encode(self, table: FeatureTable) -> Points:
         return table.columns[0].values[:, None]
 
     def between(self, rows: Points, others: Points) -> Floats:
@@ -27,7 +27,7 @@ class PrecomputedMetric(Metric):
         return lines.take(others[:, 0].astype(np.intp), axis=1)
 
 
-def as_table(squares: Floats) -> tuple[Table, PrecomputedMetric]:
+def as_table(squares: Floats) -> tuple[FeatureTable, PrecomputedMetric]:
     """Each item as its position; or as that of the first at distance 0, if their rows are equal."""
 
     def positions(rows: slice) -> Floats:
@@ -38,4 +38,6 @@ def as_table(squares: Floats) -> tuple[Table, PrecomputedMetric]:
         return own.astype(float)
 
     items = np.concatenate(parallel_map(positions, cached_blocks(*squares.shape)))
-    return Table((Column(Field("item", "numeric"), items),), len(items)), PrecomputedMetric(squares)
+    return FeatureTable((Column(Field("item", "numeric"), items),), len(items)), PrecomputedMetric(
+        squares
+    )

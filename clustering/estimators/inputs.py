@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from clustering.data.columns import require_column
 from clustering.data.edges import Edges, read_edges
-from clustering.data.features import require_column
 from clustering.data.matrix import require_square
 from clustering.data.parsing import read_column
 from clustering.estimators.frames import array_cells, frame_cells, index_cells, is_frame

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Column, Field, Table
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.explanation.sample import Sample, sample_clusters
 
 # Clusters past this many, which are the smallest, count only as "the other rows".
@@ -65,7 +65,7 @@ class Profile:
         return np.argsort(-self.importance, kind="stable").tolist()
 
 
-def profile_clusters(table: Table, labels: Integers) -> Profile:
+def profile_clusters(table: FeatureTable, labels: Integers) -> Profile:
     """One pass over `labels`; all other work is on a sample of bounded size.
 
     The sample depends on the labels alone, so a report drawn later shows the result's own figures.

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Column, Table
+from clustering.data.table import Column, FeatureTable
 from clustering.explanation.description import WORTH_MENTION, Reason, most_telling
 from clustering.explanation.profile import (
     GAP,
@@ -53,7 +53,7 @@ class Explanation:
         }
 
 
-def explain(table: Table, labels: Integers, confidence: Floats | None) -> Explanation:
+def explain(table: FeatureTable, labels: Integers, confidence: Floats | None) -> Explanation:
     """Explain labels that are numbered from 0, largest cluster first."""
     if not table.columns:
         return Explanation([], [], table.n_rows)

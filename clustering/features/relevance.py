@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.features.transform import quantiles
 
 # A wider table's columns are compared with this many of them.
@@ -102,7 +102,7 @@ def bimodality(columns: Floats) -> Floats:
     return _ramp(sigmas)
 
 
-def few_valued(table: Table) -> Integers:
+def few_valued(table: FeatureTable) -> Integers:
     """For each column, the numeric ones first: does it leave gaps as a category does?"""
     some = table.take(slice(None, None, -(-table.n_rows // COUNTED_ROWS)))
     most = min(FEW_VALUES, some.n_rows // 2)

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Weights
+from clustering.data.columns import read_features
 from clustering.data.distinct import distinct_rows
 from clustering.data.edges import Edges
-from clustering.data.features import read_features
 from clustering.data.symmetry import mirror
-from clustering.data.table import Column, Field, Table
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
@@ -29,7 +29,7 @@ Data: TypeAlias = pa.Table | Edges | Weights
 
 @dataclass(frozen=True)
 class Rows:
-    table: Table
+    table: FeatureTable
     metric: Metric
     about: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
@@ -46,7 +46,9 @@ def rows_of(data: Data, options: MatrixOptions, rng: np.random.Generator) -> Row
         metric = fit_metric(table, options, rng)
     else:
         # Every column was constant, so the rows are all one point.
-        table = Table((Column(Field("item", "numeric"), np.zeros(table.n_rows)),), table.n_rows)
+        table = FeatureTable(
+            (Column(Field("item", "numeric"), np.zeros(table.n_rows)),), table.n_rows
+        )
     return Rows(
         table,
         metric or PrecomputedMetric(np.zeros((1, 1))),

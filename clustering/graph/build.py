@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.distinct import DistinctRows, weighted_sample
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.metric import Metric
 from clustering.errors import LimitError
 from clustering.graph.gaussian import dense_graph, neighbour_graph
@@ -30,7 +30,7 @@ ENCODED_ROWS = 8192
 class Sample:
     """The distinct rows that a graph is built from: all of them, or a draw that stands for all."""
 
-    table: Table
+    table: FeatureTable
     points: Points
     sample_weight: Floats
 

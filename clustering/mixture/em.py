@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.special import rel_entr
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.mixture.encoder import MixtureEncoder
 from clustering.mixture.model import Components, Mixture, first_largest, softmax
 
@@ -55,7 +55,11 @@ class MixtureEM:
     """Fits mixtures to one set of rows."""
 
     def __init__(
-        self, reader: MixtureEncoder, table: Table, sample_weight: Floats, shrunk: bool = True
+        self,
+        reader: MixtureEncoder,
+        table: FeatureTable,
+        sample_weight: Floats,
+        shrunk: bool = True,
     ) -> None:
         self._shrunk = shrunk
         self.reader, self.cells, self.sample_weight = (

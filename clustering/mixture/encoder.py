@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers, Weights
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.auto import AutoMetric
 from clustering.features.levels import Levels
 from clustering.features.relevance import one_hot
@@ -41,7 +41,7 @@ class MixtureEncoder:
         """Each column's groups, and one more for an unseen level."""
         return [levels.count + 1 for levels in self.levels]
 
-    def read(self, table: Table) -> MixtureInputs:
+    def read(self, table: FeatureTable) -> MixtureInputs:
         numbers = self.transform.apply(table.numbers().T)
         numbers -= self.means
         missing = np.isnan(numbers)
@@ -57,7 +57,9 @@ class MixtureEncoder:
         return MixtureInputs(numbers, incomplete, present, levels)
 
 
-def fit_encoder(metric: AutoMetric, table: Table, rng: np.random.Generator) -> MixtureEncoder:
+def fit_encoder(
+    metric: AutoMetric, table: FeatureTable, rng: np.random.Generator
+) -> MixtureEncoder:
     reader = MixtureEncoder(metric.transform, metric.means, None, metric.levels)
     if len(metric.means) <= MOST_NUMBERS:
         return reader

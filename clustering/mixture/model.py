@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.mixture.encoder import MixtureEncoder, MixtureInputs
 
 
@@ -59,7 +59,7 @@ class Mixture:
     # The surprise, -2 log-likelihood, of the likeliest fitted row. Others' are measured from it.
     floor: float
 
-    def predict(self, table: Table) -> tuple[Integers, Floats, Floats, Floats]:
+    def predict(self, table: FeatureTable) -> tuple[Integers, Floats, Floats, Floats]:
         """Confidence is the chance of the likeliest cluster less that of the next."""
         scores, common = self.components.scores(self.reader.read(table))
         embedding = scores.T @ self.discriminants[:-1] + self.discriminants[-1]

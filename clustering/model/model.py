@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Field, Table
+from clustering.data.table import FeatureTable, Field
 from clustering.model.predictors import Predictor, predict_in_blocks
 from clustering.reporting import Progress, silent
 
@@ -38,11 +38,11 @@ class SpectralModel:
     def n_clusters(self) -> int:
         return len(self.numbering)
 
-    def predict(self, table: Table, progress: Progress = silent) -> Placement:
+    def predict(self, table: FeatureTable, progress: Progress = silent) -> Placement:
         labels, embedding, confidence, squares = predict_in_blocks(self.predictor, table, progress)
         return Placement(self.numbering[labels], embedding, confidence, squares > self.reach)
 
-    def outlying(self, table: Table) -> dict[str, Integers]:
+    def outlying(self, table: FeatureTable) -> dict[str, Integers]:
         """For each numeric column, the rows outside its training span by more than its width.
 
         A distance that tames outliers, or is blind to a column in small units, would miss them.
@@ -53,5 +53,5 @@ class SpectralModel:
         }
 
 
-def spans_of(table: Table) -> Floats:
+def spans_of(table: FeatureTable) -> Floats:
     return np.array([(np.fmin.reduce(c.values), np.fmax.reduce(c.values)) for c in table.numeric])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
-from clustering.data.features import match_rows
+from clustering.data.columns import match_rows
 from clustering.model.model import SpectralModel
 from clustering.reporting import Notice, Progress, listing, silent
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.metric import Metric
 from clustering.graph.build import ENCODED_ROWS
 from clustering.graph.nystrom import NystromExtension
@@ -20,7 +20,7 @@ ENCODED_CELLS = 500_000
 
 
 class Predictor(Protocol):
-    def predict(self, table: Table) -> tuple[Integers, Floats, Floats, Floats]:
+    def predict(self, table: FeatureTable) -> tuple[Integers, Floats, Floats, Floats]:
         """Each row's label, embedding, confidence, and squared distance from the fitted data."""
 
 
@@ -35,7 +35,7 @@ class GraphPredictor:
     laplacian: str
     assignment: Assignment
 
-    def predict(self, table: Table) -> tuple[Integers, Floats, Floats, Floats]:
+    def predict(self, table: FeatureTable) -> tuple[Integers, Floats, Floats, Floats]:
         points = self.metric.encode(table)
         extended, squares = self.links.extend(self.metric, points, self.vectors, self.gains)
         embedding = as_embedding(extended, self.laplacian)
@@ -47,13 +47,13 @@ class GraphPredictor:
 class ConstantPredictor:
     """Puts every row in one cluster."""
 
-    def predict(self, table: Table) -> tuple[Integers, Floats, Floats, Floats]:
+    def predict(self, table: FeatureTable) -> tuple[Integers, Floats, Floats, Floats]:
         ones = np.ones(table.n_rows, np.float32)
         return np.zeros(table.n_rows, np.int32), ones[:, None], ones, 0 * ones
 
 
 def predict_in_blocks(
-    predictor: Predictor, table: Table, progress: Progress = silent
+    predictor: Predictor, table: FeatureTable, progress: Progress = silent
 ) -> tuple[Floats, ...]:
     """`placer.place` on a table of any size: the one pass over all the rows."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.data.distinct import distinct_rows
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
 from clustering.features.relevance import few_valued
@@ -16,7 +16,7 @@ from clustering.features.relevance import few_valued
 NOISE_WEIGHT = 0.5
 
 
-def gapless(table: Table, metric: Metric) -> tuple[Metric, Integers | None]:
+def gapless(table: FeatureTable, metric: Metric) -> tuple[Metric, Integers | None]:
     """The metric for narrow graphs, and a number for each combination of its few-valued columns.
 
     However little they weigh, such columns part a narrow graph. If all are noise, they are dropped.
@@ -29,7 +29,9 @@ def gapless(table: Table, metric: Metric) -> tuple[Metric, Integers | None]:
         noise = metric.factors[stepped].max() ** 2 < NOISE_WEIGHT
         if noise and not stepped.all():
             return replace(metric, factors=metric.factors * ~stepped), None
-    return metric, distinct_rows(Table(tuple(compress(columns, stepped)), table.n_rows)).index
+    return metric, distinct_rows(
+        FeatureTable(tuple(compress(columns, stepped)), table.n_rows)
+    ).index
 
 
 def parted_share(groups: Integers, labels: Integers, sample_weight: Floats) -> float:

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Weights
+from clustering.data.columns import read_features
 from clustering.data.edges import Edges
-from clustering.data.features import read_features
 from clustering.distances.findings import describe_levels
 from clustering.distances.fit import fit_metric
 from clustering.distances.precomputed import as_table

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.data.distinct import DistinctRows, distinct_rows
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
@@ -25,7 +25,7 @@ from clustering.spectral.result import assess
 
 
 def cluster_table(
-    table: Table,
+    table: FeatureTable,
     options: SpectralOptions,
     rng: np.random.Generator,
     progress: Progress = silent,
@@ -96,7 +96,7 @@ def _fit(
     return graph_choice(metric, built.links, parts, evidence, options.laplacian)
 
 
-def one_cluster(table: Table, n_distinct: int) -> Result:
+def one_cluster(table: FeatureTable, n_distinct: int) -> Result:
     """There is nothing to divide, or the caller asked for no division."""
     model = SpectralModel(
         table.fields, ConstantPredictor(), np.zeros(1, np.int32), 0.0, spans_of(table)

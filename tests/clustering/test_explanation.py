@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clustering.data.table import Column, Field, Table
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.explanation.profile import MOST_CLUSTERS, SAMPLED_ROWS
 from clustering.explanation.reasons import explain
 from clustering.explanation.wording import percent, shortened, spoken
@@ -161,7 +161,7 @@ def test_many_clusters_and_levels_stay_bounded():
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(250), 40)
     codes = np.where(labels < 100, labels + 4000, rng.integers(4000, size=10_000)).astype(np.int32)
     field = Field("shop", "categorical", tuple(f"s{code}" for code in range(5000)))
-    explanation = explain(Table((Column(field, codes),), 10_000), labels, None)
+    explanation = explain(FeatureTable((Column(field, codes),), 10_000), labels, None)
     assert len(explanation.clusters) == MOST_CLUSTERS
     assert explanation.clusters[7]["description"] == "shop always s4007."
 
@@ -177,7 +177,7 @@ def test_any_table_gives_plain_json(n_rows, count, unit, random):
         Column(Field("c", "categorical", tuple("abcdef")), rng.integers(-1, 3, n_rows, np.int32)),
     )
     labels = largest_first(rng.integers(count, size=n_rows))
-    explanation = explain(Table(columns, n_rows), labels, None)
+    explanation = explain(FeatureTable(columns, n_rows), labels, None)
     assert len(json.loads(json.dumps(explanation.clusters, allow_nan=False))) == labels.max() + 1
 
 

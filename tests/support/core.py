@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clustering.data.features import read_features
+from clustering.data.columns import read_features
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import silent
 from tests.support.gallery import as_csv

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from clustering.data.features import match_rows
+from clustering.data.columns import match_rows
 from clustering.distances.findings import describe_levels
 from clustering.distances.fit import fit_metric
 from tests.support.core import spectral_options, table_of

@@ -7,7 +7,7 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from clustering.data.features import read_features
+from clustering.data.columns import read_features
 from worker.formats.read import read_sheet
 from worker.methods.catalogue import METHODS, load_request
 from worker.settings import Settings

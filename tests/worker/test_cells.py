@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clustering.data.features import match_rows
+from clustering.data.columns import match_rows
 from clustering.data.parsing import read_column
 from clustering.errors import InputError
 from tests.support.sheets import Read, as_bytes, values_of

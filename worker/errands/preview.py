@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
-from clustering.data.features import survey_features
+from clustering.data.columns import survey_features
 from clustering.data.parsing import is_opaque
 from clustering.options.table import TableOptions
 from clustering.parallel import use_threads

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering.data.features import require_column
+from clustering.data.columns import require_column
 from clustering.data.inference import ID_NAME, INDEX_NAME, ROWS_TO_JUDGE, is_running
 from clustering.data.numbers import is_number
 from clustering.data.origin import ParseHints

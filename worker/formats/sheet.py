@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from clustering.data.features import require_column
+from clustering.data.columns import require_column
 from clustering.reporting import Notice
 
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 from scipy.sparse import triu
 
 from clustering.arrays import Floats, Integers
+from clustering.data.columns import read_features
 from clustering.data.edges import read_edges
-from clustering.data.features import read_features
 from clustering.data.labelings import read_labelings
-from clustering.data.table import Table
+from clustering.data.table import FeatureTable
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
 from clustering.graph.adjacency import given_graph
@@ -88,7 +88,7 @@ class Subject:
         return read_sheet(self._source, self.options, self._limits)
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> FeatureTable:
         return read_features(self.sheet.cells, self.options).table
 
     @cached_property

@@ -15,7 +15,7 @@ from clustering.data.numbers import shown_mark
 from clustering.data.origin import ParseHints
 from clustering.data.parsing import NOUNS, first_stray, is_opaque, parse_as_trained
 from clustering.data.readings import Plan, Reading, column_of_codes, read_planned
-from clustering.data.table import UNSEEN, Column, Field, Table
+from clustering.data.table import UNSEEN, Column, FeatureTable, Field
 from clustering.errors import InputError, OptionError
 from clustering.options.table import TableOptions
 from clustering.parallel import parallel_map
@@ -52,7 +52,7 @@ LEFT_OUT_WARNINGS = (
 
 @dataclass(frozen=True)
 class Features:
-    table: Table
+    table: FeatureTable
     # For every input column: its name and type, and why it was left out if it was.
     columns: list[dict[str, Any]]
     warnings: tuple[Notice, ...]
@@ -60,7 +60,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Matched:
-    table: Table
+    table: FeatureTable
     # For each categorical or ordinal column, the rows with a level that training did not have.
     unseen: dict[str, Integers]
     warnings: tuple[Notice, ...]
@@ -94,7 +94,9 @@ def survey_features(cells: pa.Table, options: TableOptions) -> Features:
             replace(r, left_out=None) if r.left_out == "identifier" and r.column else r
             for r in readings
         ]
-    table = Table(tuple(r.column for r in readings if r.column and not r.left_out), cells.num_rows)
+    table = FeatureTable(
+        tuple(r.column for r in readings if r.column and not r.left_out), cells.num_rows
+    )
     abouts = [
         {"name": plan.name, "declared": plan.declared} | reading.about()
         for plan, reading in zip(plans, readings, strict=True)
@@ -124,7 +126,7 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
         return Column(field, parsed.values), stray and f"{stray} is not {NOUNS[field.type]}"
 
     outcomes = _each(read, fields, cells.num_rows)
-    table = Table(tuple(column for column, _ in outcomes), cells.num_rows)
+    table = FeatureTable(tuple(column for column, _ in outcomes), cells.num_rows)
     strays = [stray for _, stray in outcomes if stray]
     return Matched(table, unseen, (_notice("stray_cells", strays),) if strays else ())
 
@@ -176,7 +178,7 @@ def _plans(cells: pa.Table, options: TableOptions) -> list[Plan]:
 
 
 def _warnings(
-    table: Table, names: Sequence[str], readings: Sequence[Reading]
+    table: FeatureTable, names: Sequence[str], readings: Sequence[Reading]
 ) -> tuple[Notice, ...]:
     notes: dict[str, list[str]] = {code: [] for code in WARNINGS}
     for name, reading in zip(names, readings, strict=True):
