@@ -6,7 +6,7 @@ from typing import Any
 from clustering.errors import InputError, LimitError
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """A request or a job that is refused for a reason of the service's, not of the data's."""
 
     def __init__(self, status: int, code: str, detail: str) -> None:
@@ -20,7 +20,7 @@ def problem(status: int, code: str, detail: str) -> dict[str, Any]:
 
 def problem_for(error: Exception) -> dict[str, Any]:
     """What the caller is told. Only our own messages are shown: others may quote the data."""
-    if isinstance(error, Refusal):
+    if isinstance(error, ApiError):
         return error.body
     if isinstance(error, InputError):
         return problem(413 if isinstance(error, LimitError) else 422, error.code, str(error))

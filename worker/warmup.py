@@ -5,7 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from clustering.reporting import silent
-from worker import errands
+from worker import tasks
 from worker.execution import execute
 from worker.methods.catalogue import METHODS, load_request
 from worker.settings import Settings
@@ -16,5 +16,5 @@ def warm_up() -> None:
         for kind, options, content in import_module(method.module).rehearsals():
             request = load_request(method.name, kind, options)
             execute(request, io.BytesIO(content), silent, Settings())
-    for errand in iter_modules(errands.__path__, f"{errands.__name__}."):
-        import_module(errand.name).warm_up()
+    for task in iter_modules(tasks.__path__, f"{tasks.__name__}."):
+        import_module(task.name).warm_up()

@@ -112,7 +112,7 @@ def _throughput_row(bench, workers):
         rigged(folder, small_workers=workers, cores=1) as service,
         ThreadPoolExecutor(BATCH_CLIENTS) as clients,
     ):
-        shared = [service.processes.part("redis"), *service.processes.part("gunicorn").children()]
+        shared = [service.processes.named("redis"), *service.processes.named("gunicorn").children()]
         before = cpu_seconds()
         measure = timed(lambda: list(clients.map(feed, range(BATCH_CLIENTS))), 1)
         redis, api = (cpu_seconds() - before) * 1000 / BATCH_JOBS

@@ -6,7 +6,7 @@ import re
 from flask import current_app, request
 
 from service.api.hosts import is_loopback
-from worker.problems import Refusal
+from worker.problems import ApiError
 from worker.settings import Settings
 
 # The pages, the spec and the health checks are open, because they tell nothing of any caller.
@@ -29,7 +29,7 @@ class Access:
             return "local"
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer" or (owner := _owner(key.strip())) not in self._owners:
-            raise Refusal(401, "unauthorised", "Send an API key as 'Authorization: Bearer KEY'.")
+            raise ApiError(401, "unauthorised", "Send an API key as 'Authorization: Bearer KEY'.")
         return owner
 
 
@@ -46,12 +46,12 @@ def _refuse_other_sites() -> None:
     """A web page can make the user's browser call loopback, directly or by rebinding its name."""
     host = request.headers.get("Host", "localhost")
     if not is_loopback(re.sub(r":\d+$", "", host)):
-        raise Refusal(
+        raise ApiError(
             403,
             "foreign_host",
             "Without API keys, the Host must be localhost or a loopback address.",
         )
     if request.headers.get("Origin") not in (None, f"http://{host}"):
-        raise Refusal(
+        raise ApiError(
             403, "foreign_origin", "Without API keys, pages of another Origin may not call."
         )

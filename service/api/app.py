@@ -6,12 +6,13 @@ from flask import Flask, Response
 
 from service.api import health, jobs, models, outputs, pages
 from service.api.access import Access
+from service.api.concurrency import ConcurrencyLimits
 from service.api.errors import register_errors
-from service.api.seats import Seats
 from service.api.spec import FiedlerApi
 from service.api.tracing import close_request, open_request
 from service.api.uploads import SpoolingRequest, discard_unread, limit_stalls
-from worker.jobs.desk import Desk
+from worker.jobs.service import JobService
+from worker.queue.broker import Broker
 from worker.settings import Settings
 
 # Of a multipart body. Each may open a file.
@@ -27,7 +28,11 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.url_map.merge_slashes = False
     app.json.sort_keys = False  # type: ignore[attr-defined]
     access = Access(settings)
-    app.extensions.update(desk=Desk(settings), access=access, seats=Seats(settings.api_threads))
+    app.extensions.update(
+        access=access,
+        job_service=JobService(settings, Broker(settings.redis_url).publish),
+        concurrency=ConcurrencyLimits(settings.api_threads),
+    )
     app.before_request(open_request)
     app.before_request(limit_stalls)
     app.before_request(access.check)

@@ -15,11 +15,11 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from clustering.errors import InputError
 from clustering.reporting import suggestion
-from service.api.context import desk, own_job
+from service.api.context import job_service, own_job
 from service.api.uploads import receiving, spooled_body, upload
 from worker.jobs.files import input_path
 from worker.jobs.record import Job
-from worker.problems import Refusal
+from worker.problems import ApiError
 
 # `data` up to this size is looked at on submission; it is all that {"job": id} or [] can take.
 GLANCED_BYTES = 1024
@@ -38,9 +38,9 @@ class Body:
 def read_body(schema: Schema) -> Body:
     """The parameters are validated against `schema`. The table stays bytes for its reader."""
     if request.is_json:
-        request.max_content_length = desk().settings.max_json_bytes
+        request.max_content_length = job_service().settings.max_json_bytes
     elif request.mimetype != "multipart/form-data":
-        raise Refusal(
+        raise ApiError(
             415,
             "unsupported_media_type",
             "Send application/json, or multipart/form-data with a 'file' part.",
@@ -113,7 +113,7 @@ def _inline(parameters: dict[str, Any], data: Any) -> Body:
             raise InputError("empty_input", "The table has no rows.")
         if isinstance(value, dict) and value.keys() == {"job"}:
             earlier = own_job(str(value["job"]))
-            return Body(parameters, desk().storage.read(input_path(earlier.id)), earlier)
+            return Body(parameters, job_service().storage.read(input_path(earlier.id)), earlier)
     source = upload.spool()
     source.write(data)
     return Body(parameters, _filled(source))
@@ -148,4 +148,4 @@ def _decode(what: str, text: Any, shape: Any = Any) -> Any:
     except msgspec.ValidationError as error:
         raise InputError("invalid_request", f"{what} has the wrong form: {error}.") from None
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        raise Refusal(400, "invalid_json", f"{what} is not valid JSON: {error}.") from None
+        raise ApiError(400, "invalid_json", f"{what} is not valid JSON: {error}.") from None

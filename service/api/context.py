@@ -6,13 +6,13 @@ from flask import current_app
 
 from service.api.access import access
 from service.api.tracing import note_job
-from worker.jobs.desk import Desk
 from worker.jobs.record import Job
-from worker.problems import Refusal
+from worker.jobs.service import JobService
+from worker.problems import ApiError
 
 
-def desk() -> Desk:
-    return current_app.extensions["desk"]
+def job_service() -> JobService:
+    return current_app.extensions["job_service"]
 
 
 def caller() -> str:
@@ -21,7 +21,7 @@ def caller() -> str:
 
 
 def own_job(job_id: str) -> Job:
-    job = desk().ledger.get(job_id)
+    job = job_service().store.get(job_id)
     if job is None or job.owner != caller() or (job.expires_at or 0) <= time.time():
         raise no_such_job()
     note_job(job.id)
@@ -32,11 +32,13 @@ def succeeded_job(job_id: str) -> Job:
     job = own_job(job_id)
     if job.status != "succeeded":
         reason = f" {job.error['detail']}" if job.error else ""
-        raise Refusal(
+        raise ApiError(
             409, "no_result", f"The job has no result: its status is {job.status}.{reason}"
         )
     return job
 
 
-def no_such_job() -> Refusal:
-    return Refusal(404, "no_such_job", "There is no such job. It may have expired or been deleted.")
+def no_such_job() -> ApiError:
+    return ApiError(
+        404, "no_such_job", "There is no such job. It may have expired or been deleted."
+    )

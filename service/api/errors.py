@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from clustering.errors import InputError
 from clustering.options.declare import faults
-from worker.problems import Refusal, problem, problem_for
+from worker.problems import ApiError, problem, problem_for
 from worker.settings import variable
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def _body(error: Exception) -> dict[str, Any]:
     if isinstance(error, RedisError | OSError):
         log.warning("Redis or storage failed: %s", error)
         return problem(503, "unavailable", "The job store is unavailable or full. Try again soon.")
-    if not isinstance(error, InputError | Refusal):
+    if not isinstance(error, InputError | ApiError):
         log.exception("A request failed.")
     return problem_for(error)
 

@@ -4,11 +4,11 @@ from flask import Response
 from flask_smorest import Blueprint
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from service.api.context import desk
+from service.api.context import job_service
 from service.api.metrics import JobMetrics
 from service.api.schemas import HealthSchema
 from worker.jobs.record import QUEUES
-from worker.problems import Refusal
+from worker.problems import ApiError
 
 routes = Blueprint("health", __name__, description="Is the service up?")
 
@@ -25,8 +25,8 @@ def liveness() -> dict[str, str]:
 def readiness() -> dict[str, str]:
     """Redis answers, and each queue has a worker"""
     for queue in QUEUES:
-        if not desk().ledger.workers(queue):
-            raise Refusal(503, "no_worker", f"No worker is ready for {queue} jobs.")
+        if not job_service().store.workers(queue):
+            raise ApiError(503, "no_worker", f"No worker is ready for {queue} jobs.")
     return {"status": "ready"}
 
 
@@ -34,4 +34,6 @@ def readiness() -> dict[str, str]:
 @routes.response(200, {"type": "string"}, content_type="text/plain")
 def metrics() -> Response:
     """Queue depth, waiting and running time, outcomes and retries, for Prometheus"""
-    return Response(generate_latest(JobMetrics(desk().ledger)), content_type=CONTENT_TYPE_LATEST)
+    return Response(
+        generate_latest(JobMetrics(job_service().store)), content_type=CONTENT_TYPE_LATEST
+    )

@@ -6,7 +6,7 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from service.api.body import read_body
-from service.api.context import caller, desk, no_such_job, own_job
+from service.api.context import caller, job_service, no_such_job, own_job
 from service.api.preview import PreviewQuerySchema, PreviewSchema, preview
 from service.api.reuse import inherited
 from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
@@ -16,7 +16,7 @@ from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
 from worker.limits import check_clusters
 from worker.methods.catalogue import load_request
-from worker.problems import Refusal
+from worker.problems import ApiError
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
 
@@ -37,7 +37,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
     with body.source:
         parameters = inherited(body.parameters, body.earlier) if body.earlier else body.parameters
         request = load_request(**parameters)
-        check_clusters(request, desk().settings)
+        check_clusters(request, job_service().settings)
         work = {
             "method": request.method.name,
             "kind": request.options.kind,
@@ -54,7 +54,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
 @routes.response(200, JobPageSchema)
 def list_jobs(query: dict[str, Any]) -> dict[str, Any]:
     """List your jobs, newest first"""
-    jobs, cursor = desk().ledger.page(caller(), query["cursor"], query["limit"])
+    jobs, cursor = job_service().store.page(caller(), query["cursor"], query["limit"])
     return {"jobs": jobs, "next_cursor": cursor}
 
 
@@ -70,11 +70,11 @@ def get_job(job_id: str) -> Job:
 @routes.response(200, JobSchema)
 def cancel_job(job_id: str) -> Job:
     """Stop a job"""
-    job = desk().ledger.cancel(own_job(job_id).id)
+    job = job_service().store.cancel(own_job(job_id).id)
     if job is None:
         raise no_such_job()
     if job.status != "cancelled":
-        raise Refusal(409, "already_final", f"The job has already {job.status}.")
+        raise ApiError(409, "already_final", f"The job has already {job.status}.")
     return job
 
 
@@ -82,4 +82,4 @@ def cancel_job(job_id: str) -> Job:
 @routes.response(204)
 def delete_job(job_id: str) -> None:
     """Stop a job, and erase its input and output"""
-    desk().erase(own_job(job_id).id)
+    job_service().erase(own_job(job_id).id)

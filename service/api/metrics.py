@@ -7,7 +7,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from worker.jobs.ledger import Ledger
+from worker.jobs.job_store import JobStore
 from worker.jobs.record import FINAL_STATUSES, QUEUES
 from worker.jobs.transitions import BUCKETS
 
@@ -16,18 +16,18 @@ BOUNDS = (*map(str, BUCKETS), "+Inf")
 
 
 class JobMetrics(Collector):
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, store: JobStore) -> None:
+        self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        ledger, counts = self._ledger, self._ledger.counters()
+        store, counts = self._store, self._store.counters()
         depth = GaugeMetricFamily("fiedler_queue_depth", "Jobs waiting.", labels=["queue"])
         workers = GaugeMetricFamily("fiedler_workers", "Workers alive.", labels=["queue"])
         for queue in QUEUES:
-            depth.add_metric([queue], ledger.depth(queue))
-            workers.add_metric([queue], len(ledger.workers(queue)))
+            depth.add_metric([queue], store.depth(queue))
+            workers.add_metric([queue], len(store.workers(queue)))
         yield from (depth, workers)
-        yield GaugeMetricFamily("fiedler_jobs_running", "Jobs running.", ledger.running())
+        yield GaugeMetricFamily("fiedler_jobs_running", "Jobs running.", store.running())
         yield _counter(counts, "finished", "Jobs ended.", "status", FINAL_STATUSES)
         yield _counter(counts, "retries", "Jobs put back in a queue.", "reason", RETRY_REASONS)
         yield _histogram(counts, "wait", "From submission to the first start.")

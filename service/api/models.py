@@ -11,7 +11,7 @@ from marshmallow import Schema
 
 from clustering.errors import InputError, LimitError
 from service.api.body import read_body
-from service.api.context import caller, desk, succeeded_job
+from service.api.context import caller, job_service, succeeded_job
 from service.api.documents import json_response
 from service.api.model_schemas import (
     PREDICTION_BODY,
@@ -24,14 +24,14 @@ from service.api.outputs import labels_document
 from service.api.schemas import JobSchema, PageQuerySchema
 from service.api.spec import FILE, IDEMPOTENCY_KEY, PREFER
 from service.api.submission import submit
-from worker.errands.predict import warm_up
 from worker.formats.read import is_plain_text
 from worker.formats.sheet import RawTable
 from worker.jobs.files import open_output
+from worker.jobs.model_store import ModelRecord, ModelStore
 from worker.models.codec import MODEL, SavedModel
 from worker.models.predict import label_sheet, read_batch
-from worker.models.shelf import ModelRecord, Shelf
 from worker.settings import MEGABYTE
+from worker.tasks.predict import warm_up
 
 routes = Blueprint("models", __name__, url_prefix="/v1/models", description="Label new rows.")
 
@@ -43,8 +43,8 @@ INLINE_CELLS = 2_000_000
 
 @routes.record_once
 def prepare(setup: BlueprintSetupState) -> None:
-    """Give the app its shelf, and load all that a prediction would otherwise wait for."""
-    setup.app.extensions["shelf"] = Shelf(setup.app.extensions["desk"])
+    """Give the app its model store, and load all that a prediction would otherwise wait for."""
+    setup.app.extensions["model_store"] = ModelStore(setup.app.extensions["job_service"])
     warm_up()
 
 
@@ -56,8 +56,8 @@ def keep_model(body: dict[str, str]) -> tuple[dict[str, Any], int, dict[str, str
     job = succeeded_job(body["job"])
     if MODEL not in (job.files or ()):
         raise InputError("no_model", "Only a job that fits 'spectral' to a 'table' leaves a model.")
-    with open_output(desk().storage, job, MODEL) as file:
-        record = _shelf().keep(caller(), job.id, file.read())
+    with open_output(job_service().storage, job, MODEL) as file:
+        record = _models().keep(caller(), job.id, file.read())
     return _described(record), 201, {"Location": f"/v1/models/{record.id}"}
 
 
@@ -66,7 +66,7 @@ def keep_model(body: dict[str, str]) -> tuple[dict[str, Any], int, dict[str, str
 @routes.response(200, ModelPageSchema)
 def list_models(query: dict[str, Any]) -> dict[str, Any]:
     """List your models, newest first"""
-    records, cursor = _shelf().page(caller(), query["cursor"], query["limit"])
+    records, cursor = _models().page(caller(), query["cursor"], query["limit"])
     return {"models": records, "next_cursor": cursor}
 
 
@@ -74,14 +74,14 @@ def list_models(query: dict[str, Any]) -> dict[str, Any]:
 @routes.response(200, ModelSchema)
 def get_model(model_id: str) -> dict[str, Any]:
     """A model, and the columns that it needs"""
-    return _described(_shelf().get(caller(), model_id))
+    return _described(_models().get(caller(), model_id))
 
 
 @routes.get("/<model_id>/file")
 @routes.response(200, FILE, content_type="application/zip")
 def download_model(model_id: str) -> Response:
     """The model as a file, for `fiedler predict`"""
-    content = _shelf().read(_shelf().get(caller(), model_id))
+    content = _models().read(_models().get(caller(), model_id))
     headers = {"Content-Disposition": f"attachment; filename={MODEL}"}
     return Response(content, mimetype="application/zip", headers=headers)
 
@@ -90,7 +90,7 @@ def download_model(model_id: str) -> Response:
 @routes.response(204)
 def delete_model(model_id: str) -> None:
     """Erase a model"""
-    _shelf().delete(caller(), model_id)
+    _models().delete(caller(), model_id)
 
 
 @routes.post("/<model_id>/predict")
@@ -101,8 +101,8 @@ def delete_model(model_id: str) -> None:
 )
 def predict(model_id: str) -> Response:
     """Label new rows"""
-    record = _shelf().get(caller(), model_id)
-    saved = _shelf().load(record)
+    record = _models().get(caller(), model_id)
+    saved = _models().load(record)
     with read_body(Schema()).source as source:
         if (sheet := _small_batch(saved, source)) is None:
             return _as_job(record, source)
@@ -110,12 +110,12 @@ def predict(model_id: str) -> Response:
     return json_response(labels_document(output.rows) | {"warnings": output.summary["warnings"]})
 
 
-def _shelf() -> Shelf:
-    return current_app.extensions["shelf"]
+def _models() -> ModelStore:
+    return current_app.extensions["model_store"]
 
 
 def _described(record: ModelRecord) -> dict[str, Any]:
-    saved = _shelf().load(record)
+    saved = _models().load(record)
     needs = {"columns": saved.model.fields, "id_column": saved.id_column}
     return asdict(record) | {"created_at": record.created_at} | needs
 
@@ -125,7 +125,7 @@ def _small_batch(saved: SavedModel, source: BinaryIO) -> RawTable | None:
     content = source.read(INLINE_BYTES + 1)
     if len(content) > INLINE_BYTES or not is_plain_text(content):
         return None
-    limits = desk().settings
+    limits = job_service().settings
     limits = replace(
         limits,
         max_rows=min(limits.max_rows, INLINE_ROWS),
@@ -139,7 +139,7 @@ def _small_batch(saved: SavedModel, source: BinaryIO) -> RawTable | None:
 
 def _as_job(record: ModelRecord, source: BinaryIO) -> Response:
     work = {"method": "spectral", "kind": "table", "options": {}}
-    job = submit(source, errand="predict", subject=record.id, **work)
+    job = submit(source, task_type="predict", target_id=record.id, **work)
     # Always 202, even for a job that ends within the wait: 200 means that the body has labels.
     response = json_response(JobSchema().dump(job))
     response.status_code, response.location = 202, f"/v1/jobs/{job.id}"

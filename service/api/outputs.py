@@ -6,7 +6,7 @@ import pyarrow as pa
 from flask import Response, send_file
 from flask_smorest import Blueprint
 
-from service.api.context import desk, succeeded_job
+from service.api.context import job_service, succeeded_job
 from service.api.documents import json_response
 from service.api.schemas import (
     ArrayQuerySchema,
@@ -20,7 +20,7 @@ from service.api.spec import FILE
 from worker.export import array_table, as_csv, as_parquet
 from worker.jobs.files import RESULT, open_output, read_array, read_rows
 from worker.jobs.record import Job
-from worker.problems import Refusal
+from worker.problems import ApiError
 
 routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
 
@@ -34,7 +34,7 @@ AS_ARRAYS = {200: {"content": {type: {"schema": FILE} for type in TYPES.values()
 @routes.response(200, ResultSchema)
 def get_result(job_id: str) -> Response:
     """The clusters, how each column was read, and any warnings"""
-    with open_output(desk().storage, succeeded_job(job_id), RESULT) as file:
+    with open_output(job_service().storage, succeeded_job(job_id), RESULT) as file:
         return Response(file.read(), mimetype="application/json")
 
 
@@ -45,7 +45,7 @@ def get_result(job_id: str) -> Response:
 def get_labels(query: dict[str, Any], job_id: str) -> Response:
     """A label for each input row or node, in input order"""
     job = succeeded_job(job_id)
-    rows = read_rows(desk().storage, job)
+    rows = read_rows(job_service().storage, job)
     if "label" not in rows.column_names:
         raise _not_made(job, "labels")
     if (format := query.get("format", "")) in WRITERS:
@@ -79,7 +79,7 @@ def labels_document(rows: pa.Table) -> dict[str, Any]:
 def _array_response(job: Job, name: str, format: str) -> Response:
     if f"{name}.npy" not in (job.files or ()):
         raise _not_made(job, name)
-    storage = desk().storage
+    storage = job_service().storage
     if format == "npy":
         file = open_output(storage, job, f"{name}.npy")
         return send_file(file, TYPES[format], as_attachment=True, download_name=f"{name}.npy")
@@ -94,5 +94,5 @@ def _download(table: pa.Table, name: str, format: str) -> Response:
     return Response(WRITERS[format](table), mimetype=TYPES[format], headers=headers)
 
 
-def _not_made(job: Job, name: str) -> Refusal:
-    return Refusal(404, "no_such_output", f"This {job.method} job made no {name}.")
+def _not_made(job: Job, name: str) -> ApiError:
+    return ApiError(404, "no_such_output", f"This {job.method} job made no {name}.")

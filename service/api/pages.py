@@ -6,11 +6,11 @@ from contextlib import suppress
 from flask import Response
 from flask_smorest import Blueprint
 
-from service.api.context import desk, no_such_job, succeeded_job
-from service.api.errands import errand
+from service.api.context import job_service, no_such_job, succeeded_job
+from service.api.tasks import run_task
 from worker.jobs.files import job_folder, open_output, output_folder
 from worker.jobs.record import Job
-from worker.problems import Refusal
+from worker.problems import ApiError
 from worker.report import POLICY, REPORT
 
 routes = Blueprint(
@@ -54,20 +54,20 @@ def _confine(response: Response) -> Response:
 
 
 def _report(job: Job) -> bytes:
-    if job.errand:
-        raise Refusal(404, "no_such_output", f"A {job.errand} job has no report.")
-    storage = desk().storage
+    if job.task_type:
+        raise ApiError(404, "no_such_output", f"A {job.task_type} job has no report.")
+    storage = job_service().storage
     with suppress(FileNotFoundError), open_output(storage, job, REPORT) as file:
         return file.read()
     work = {"method": job.method, "kind": job.kind, "options": {}}
     with (
-        errand("report", io.BytesIO(), subject=job.id, queue="small", **work) as drawn,
+        run_task("report", io.BytesIO(), target_id=job.id, queue="small", **work) as drawn,
         open_output(storage, drawn, REPORT) as file,
     ):
         page = file.read()
     with storage.write(f"{output_folder(job)}/{REPORT}") as file:
         file.write(page)
-    if desk().ledger.get(job.id) is None:
+    if job_service().store.get(job.id) is None:
         # Deleted while it was being drawn: the page must not outlive it.
         storage.remove(job_folder(job.id))
         raise no_such_job()

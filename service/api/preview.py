@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 from flask import Response
 from marshmallow import Schema, fields
 
-from service.api.context import desk
-from service.api.errands import errand
+from service.api.context import job_service
 from service.api.schemas import ColumnSchema, WarningSchema
+from service.api.tasks import run_task
 from worker.jobs.files import RESULT, open_output
 
 
@@ -32,5 +32,8 @@ class PreviewSchema(Schema):
 
 
 def preview(source: BinaryIO, work: dict[str, Any]) -> Response:
-    with errand("preview", source, **work) as job, open_output(desk().storage, job, RESULT) as file:
+    with (
+        run_task("preview", source, **work) as job,
+        open_output(job_service().storage, job, RESULT) as file,
+    ):
         return Response(file.read(), mimetype="application/json")

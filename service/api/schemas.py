@@ -60,7 +60,7 @@ class JobSchema(Schema):
             arrays = [
                 name.removesuffix(".npy") for name in job.files or () if name.endswith(".npy")
             ]
-            names += [*arrays, *([] if job.errand else ["report"])]
+            names += [*arrays, *([] if job.task_type else ["report"])]
         else:
             names = [] if job.is_final else [*names, "cancel"]
         own = f"/v1/jobs/{job.id}"

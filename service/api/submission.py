@@ -1,4 +1,4 @@
-"""Hands a request's job to the desk, under the caller's name and Idempotency-Key."""
+"""Submits a request's job under the caller's name and Idempotency-Key."""
 
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 from flask import request
 from redis import RedisError
 
-from service.api.context import caller, desk
+from service.api.context import caller, job_service
 from service.api.tracing import note_job
 from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
@@ -15,7 +15,9 @@ from worker.jobs.record import Job
 def submit(source: BinaryIO, **work: Any) -> Job:
     """The new job, after any wait that the caller asked for."""
     with source:
-        job = desk().submit(source, request.headers.get("Idempotency-Key"), owner=caller(), **work)
+        job = job_service().submit(
+            source, request.headers.get("Idempotency-Key"), owner=caller(), **work
+        )
     note_job(job.id)
     # The job is accepted, so an outage during the wait must not keep its id from the caller.
     with suppress(RedisError):

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 from flask import Request, Response, request
 from gunicorn.http.errors import ParseException
 
-from service.api.context import desk
-from service.api.seats import seats
-from worker.problems import Refusal
+from service.api.concurrency import concurrency
+from service.api.context import job_service
+from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
 # A body up to this size stays in memory. A larger one goes straight to storage's spool.
@@ -39,7 +39,11 @@ class SpoolingRequest(Request):
 
     def spool(self) -> BinaryIO:
         """An empty file for some of this request's body, closed when the request ends."""
-        return self._spools.enter_context(desk().storage.spool()) if self.is_large else io.BytesIO()
+        return (
+            self._spools.enter_context(job_service().storage.spool())
+            if self.is_large
+            else io.BytesIO()
+        )
 
     def close(self) -> None:
         self._spools.close()
@@ -80,10 +84,10 @@ def receiving() -> Iterator[None]:
     if not upload.is_large:
         yield
         return
-    desk().require_room(min(upload.content_length or 0, upload.max_content_length or 0))
-    with seats().uploading.take() as seated:
-        if not seated:
-            raise Refusal(429, "too_many_uploads", "Too many uploads are under way. Try again.")
+    job_service().require_room(min(upload.content_length or 0, upload.max_content_length or 0))
+    with concurrency().uploading.enter() as admitted:
+        if not admitted:
+            raise ApiError(429, "too_many_uploads", "Too many uploads are under way. Try again.")
         yield
 
 

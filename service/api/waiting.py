@@ -4,8 +4,8 @@ import re
 
 from flask import request
 
-from service.api.context import desk, own_job
-from service.api.seats import seats
+from service.api.concurrency import concurrency
+from service.api.context import job_service, own_job
 from worker.jobs.record import Job
 
 
@@ -14,11 +14,11 @@ def wait_as_preferred(job: Job) -> Job:
     preference = re.search(r'\bwait\s*=\s*"?([0-9]+)', request.headers.get("Prefer", ""), re.I)
     if job.is_final or not preference:
         return job
-    with seats().waiting.take() as seated:
-        return wait_for(job, float(preference[1])) if seated else job
+    with concurrency().waiting.enter() as admitted:
+        return wait_for(job, float(preference[1])) if admitted else job
 
 
 def wait_for(job: Job, seconds: float) -> Job:
     """The job's record once it is final, or as it stands when time runs out."""
-    desk().ledger.wait(job.id, min(seconds, desk().settings.longest_wait_seconds))
+    job_service().store.wait(job.id, min(seconds, job_service().settings.longest_wait_seconds))
     return own_job(job.id)

@@ -93,7 +93,7 @@ def cluster(
             if url:
                 document = service.upload("/v1/jobs?validate_only=true", source, **form)
             else:
-                from worker.errands.preview import preview
+                from worker.tasks.preview import preview
 
                 document = preview(request, source, Settings.from_environment())
             show(document, describe_preview, as_json)

@@ -26,7 +26,7 @@ class Failure(click.ClickException):
         self.exit_code = exit_code  # type: ignore[misc]
 
 
-def refusal(problem: dict[str, Any]) -> Failure:
+def failure_for(problem: dict[str, Any]) -> Failure:
     """The same problem fails in the same way here and on a service."""
     about_option = str(problem.get("code")).endswith(OPTION_FAULTS)
     code = BAD_USAGE if about_option else BY_STATUS.get(problem["status"], NO_SERVICE)
@@ -38,7 +38,7 @@ def plain_failures() -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError) as error:
-        raise refusal(problem_for(error)) from None
+        raise failure_for(problem_for(error)) from None
     except SettingError as error:
         raise Failure(str(error), BAD_USAGE) from None
     except BrokenPipeError:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import urllib3
 
 from clustering.reporting import Progress
-from service.cli.failure import BAD_USAGE, NO_SERVICE, Failure, refusal
+from service.cli.failure import BAD_USAGE, NO_SERVICE, Failure, failure_for
 from worker.settings import MEGABYTE
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Service:
         if answer.status < 300:
             return answer.data
         if "problem+json" in answer.headers.get("Content-Type", ""):
-            raise refusal(answer.json())
+            raise failure_for(answer.json())
         raise Failure(f"{self.url} answered {answer.status}. Is it a Fiedler service?", NO_SERVICE)
 
     def document(self, verb: str, path: str, **more: Any) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class Service:
         if job["status"] == "cancelled":
             raise Failure("The job was cancelled on the service.", NO_SERVICE)
         if job["status"] == "failed":
-            raise refusal(job["error"])
+            raise failure_for(job["error"])
         return RemoteJob(self, job["id"])
 
 

@@ -20,7 +20,7 @@ data_dir = click.option(
 @data_dir
 def serve(**flags: Any) -> None:
     """Run the API, the workers and a private Redis."""
-    _play("serve", flags)
+    _run_role("serve", flags)
 
 
 @click.command()
@@ -29,7 +29,7 @@ def serve(**flags: Any) -> None:
 @data_dir
 def api(**flags: Any) -> None:
     """Run the API alone, on the Redis at FIEDLER_REDIS_URL."""
-    _play("api", flags)
+    _run_role("api", flags)
 
 
 @click.command()
@@ -37,10 +37,10 @@ def api(**flags: Any) -> None:
 @click.option("--check", is_flag=True, help="Only exit with 0 if this host's workers are ready.")
 def worker(check: bool, **flags: Any) -> None:
     """Run the workers alone, on the Redis at FIEDLER_REDIS_URL."""
-    _play("check_worker" if check else "worker", flags)
+    _run_role("check_worker" if check else "worker", flags)
 
 
-def _play(role: str, flags: dict[str, Any]) -> None:
+def _run_role(role: str, flags: dict[str, Any]) -> None:
     from service.processes import roles
 
     given = {name: value for name, value in flags.items() if value is not None}

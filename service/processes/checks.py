@@ -10,8 +10,8 @@ import sys
 from redis import BusyLoadingError, RedisError
 
 from service.api.hosts import is_loopback
-from service.processes.parts import address
-from worker.jobs.ledger import Ledger
+from service.processes.commands import address
+from worker.jobs.job_store import JobStore
 from worker.jobs.storage import load_driver
 from worker.settings import SettingError, Settings
 
@@ -51,7 +51,7 @@ def check_shared_redis(settings: Settings) -> None:
     if not settings.redis_url:
         raise SettingError("Set FIEDLER_REDIS_URL to the Redis that the API and workers share.")
     try:
-        about = Ledger(settings).redis.info()
+        about = JobStore(settings).redis.info()
     except BusyLoadingError:
         return
     except (RedisError, ValueError) as error:

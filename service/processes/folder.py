@@ -10,7 +10,7 @@ from pathlib import Path
 
 from worker.settings import SettingError
 
-# The parts of a killed `fiedler serve` hold its folder for a moment longer.
+# The children of a killed `fiedler serve` hold its folder for a moment longer.
 LOCK_SECONDS = 2
 
 

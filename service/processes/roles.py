@@ -10,10 +10,10 @@ import urllib3
 from redis import RedisError
 
 from service.processes import checks
+from service.processes.commands import address, api_process, redis_process, workers_process
 from service.processes.folder import redis_socket, sole_use
-from service.processes.parts import address, api_part, redis_part, workers_part
 from service.processes.supervisor import supervise
-from worker.jobs.ledger import Ledger
+from worker.jobs.job_store import JobStore
 from worker.jobs.record import QUEUES
 from worker.logs import start_logging
 from worker.settings import Settings
@@ -32,23 +32,23 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         lock = stack.enter_context(sole_use(settings.data_dir))
         checks.check_address(settings)
-        parts = [workers_part(), api_part(settings)]
+        children = [workers_process(), api_process(settings)]
         if settings.redis_url:
             checks.check_shared_redis(settings)
         else:
             program = checks.find_redis()
             path = stack.enter_context(redis_socket(Path(settings.data_dir)))
-            parts.insert(0, redis_part(program, settings.data_dir, path))
+            children.insert(0, redis_process(program, settings.data_dir, path))
             settings = replace(settings, redis_url=f"unix://{path}")
         print("Starting Fiedler. The first start compiles its kernels.", flush=True)
-        supervise(parts, _environment(settings), lambda: _greet_if_ready(settings), [lock])
+        supervise(children, _environment(settings), lambda: _greet_if_ready(settings), [lock])
 
 
 def api(settings: Settings) -> None:
     checks.check_address(settings)
     checks.check_storage(settings)
     checks.check_shared_redis(settings)
-    command = api_part(settings).command
+    command = api_process(settings).command
     os.execve(command[0], list(command), _environment(settings))
 
 
@@ -56,20 +56,20 @@ def worker(settings: Settings) -> None:
     start_logging(settings)
     checks.check_storage(settings)
     checks.check_shared_redis(settings)
-    ledger = Ledger(settings)
-    supervise([workers_part()], _environment(settings), lambda: _has_workers_here(ledger))
+    store = JobStore(settings)
+    supervise([workers_process()], _environment(settings), lambda: _has_workers_here(store))
 
 
 def check_worker(settings: Settings) -> None:
     """Exit with status 1 unless this host's workers are taking jobs."""
     checks.check_shared_redis(settings)
-    raise SystemExit(0 if _has_workers_here(Ledger(settings)) else "No worker is ready here.")
+    raise SystemExit(0 if _has_workers_here(JobStore(settings)) else "No worker is ready here.")
 
 
-def _has_workers_here(ledger: Ledger) -> bool:
+def _has_workers_here(store: JobStore) -> bool:
     here = f"{socket.gethostname()}:"
     with suppress(RedisError):
-        return all(any(name.startswith(here) for name in ledger.workers(q)) for q in QUEUES)
+        return all(any(name.startswith(here) for name in store.workers(q)) for q in QUEUES)
     return False
 
 

@@ -14,16 +14,16 @@ from worker.settings import SettingError
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 0.05
-# A part that dies at once is not restarted in a tight loop.
+# A child that dies at once is not restarted in a tight loop.
 RESTART_SECONDS = 1
 STOP_SECONDS = 8
-# Leads a part's process group, and kills the group when its input closes: that is, when the
+# Leads a child's process group, and kills the group when its input closes: that is, when the
 # supervisor is gone, however it went.
 GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 
 
 @dataclass
-class Part:
+class ChildProcess:
     name: str
     command: Sequence[str]
     log: str = "the log above"
@@ -32,7 +32,7 @@ class Part:
     started: float = 0.0
 
     def start(self, environment: Mapping[str, str], inherited: Sequence[int]) -> None:
-        """The part's own process group keeps Ctrl-C from it, and holds all of its children."""
+        """The child's own process group keeps Ctrl-C from it, and holds all of its children."""
         self.guard = subprocess.Popen(GUARD, stdin=subprocess.PIPE, process_group=0)
         self.process = subprocess.Popen(
             self.command,
@@ -54,14 +54,14 @@ class Part:
 
 
 def supervise(
-    parts: Sequence[Part],
+    children: Sequence[ChildProcess],
     environment: Mapping[str, str],
     is_ready: Callable[[], bool],
     inherited: Sequence[int] = (),
 ) -> None:
-    """Start the parts in order, restart any that dies, and stop them in reverse on a signal.
+    """Start the children in order, restart any that dies, and stop them in reverse on a signal.
 
-    `is_ready` is asked until it is true. A part that gives up before then is not restarted.
+    `is_ready` is asked until it is true. A child that gives up before then is not restarted.
     """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -69,19 +69,19 @@ def supervise(
         if not is_nohup:
             signal.signal(number, lambda received, _: signals.append(received))
     with ExitStack() as stack:
-        for part in parts:
-            part.start(environment, inherited)
-            stack.callback(part.stop)
+        for child in children:
+            child.start(environment, inherited)
+            stack.callback(child.stop)
         ready = False
         while not signals:
             ready = ready or is_ready()
-            for part in parts:
-                code = part.process.poll()
-                if code is None or time.monotonic() - part.started < RESTART_SECONDS:
+            for child in children:
+                code = child.process.poll()
+                if code is None or time.monotonic() - child.started < RESTART_SECONDS:
                     continue
                 if code > 0 and not ready:
-                    raise SettingError(f"Could not start {part.name}: see {part.log}.")
-                log.warning("Restarting %s, which ended with status %d.", part.name, code)
-                part.stop()
-                part.start(environment, inherited)
+                    raise SettingError(f"Could not start {child.name}: see {child.log}.")
+                log.warning("Restarting %s, which ended with status %d.", child.name, code)
+                child.stop()
+                child.start(environment, inherited)
             time.sleep(ROUND_SECONDS)

@@ -70,7 +70,7 @@ def disk_full_for(process):
 
 
 def test_a_full_disk_refuses_uploads_until_there_is_room(rig):
-    (api,) = rig.processes.part("gunicorn").children()
+    (api,) = rig.processes.named("gunicorn").children()
     with disk_full_for(api):
         assert_unavailable(rig.submit(slow_csv()))
         assert_unavailable(rig.submit(slow_csv()[:500_000]))
@@ -120,7 +120,7 @@ def test_a_job_that_always_kills_its_worker_fails_after_three_attempts(rig):
 
 def test_a_job_that_outlasts_its_lease_and_the_api_runs_once(rig):
     job, child = rig.processes.hold_slow_job(rig)
-    api = rig.processes.part("gunicorn")
+    api = rig.processes.named("gunicorn")
     kill(api, *api.children())
     time.sleep(1.5 * LEASE)
     eventually(rig.is_ready, 120)
@@ -174,7 +174,7 @@ def test_jobs_outlive_redis_being_killed(rig):
     job, child = rig.processes.hold_slow_job(rig)
     waiting = rig.submit(slow_csv(), **SLOW).json()
     with paused(rig.processes.root):  # so that nothing restarts Redis yet
-        kill(rig.processes.part("redis"))
+        kill(rig.processes.named("redis"))
         child.resume()
         assert_unavailable(rig.submit(ROWS))
         assert_unavailable(rig.get("/readyz"))
@@ -191,7 +191,7 @@ def test_jobs_outlive_redis_being_killed(rig):
 
 def test_a_frozen_redis_gives_503_and_costs_no_attempt(rig):
     job, child = rig.processes.hold_slow_job(rig)
-    with paused(rig.processes.part("redis")):
+    with paused(rig.processes.named("redis")):
         assert_unavailable(rig.post("/v1/jobs", json={"data": ROWS}, timeout=10))
         assert_unavailable(rig.get(job["links"]["self"], timeout=10))
         time.sleep(1)  # past the lease

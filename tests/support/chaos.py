@@ -24,9 +24,9 @@ VICTIMS = {
     "small child": lambda processes: processes.child("small"),
     "large worker": lambda processes: processes.worker("large")[0],
     "small worker": lambda processes: processes.worker("small")[0],
-    "all workers": lambda processes: processes.part("worker.queue"),
-    "API": lambda processes: processes.part("gunicorn"),
-    "Redis": lambda processes: processes.part("redis"),
+    "all workers": lambda processes: processes.named("worker.queue"),
+    "API": lambda processes: processes.named("gunicorn"),
+    "Redis": lambda processes: processes.named("redis"),
 }
 
 

@@ -85,8 +85,8 @@ class Processes:
     def all(self):
         return [self.root, *self.root.children(recursive=True)]
 
-    def part(self, word):
-        """The part whose command line has this word: redis, gunicorn or worker.queue."""
+    def named(self, word):
+        """The child whose command line has this word: redis, gunicorn or worker.queue."""
 
         def find():
             for child in self.root.children():

@@ -14,7 +14,7 @@ import gc, io, sys
 from pathlib import Path
 from numba.core.dispatcher import Dispatcher
 from clustering.reporting import silent
-from worker.errands.predict import warm_up
+from worker.tasks.predict import warm_up
 from worker.models.codec import decode_model
 from worker.models.predict import predict
 from worker.settings import Settings

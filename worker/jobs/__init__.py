@@ -1,1 +1,1 @@
-"""What is kept about a job: its record in Redis, and its files in storage."""
+"""Stored jobs and models: their records in Redis, and their files in storage."""

@@ -7,33 +7,34 @@ an empty or mistaken Redis cannot make it erase anything.
 import logging
 import time
 
-from worker.jobs.desk import Desk
 from worker.jobs.files import INPUT, job_folder
+from worker.jobs.service import JobService
+from worker.jobs.transitions import PENDING_CLEANUP
 
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 1
 
 
-def keep_tidy(desk: Desk) -> None:
+def run_janitor(service: JobService) -> None:
     while True:
         try:
-            for job_id in desk.ledger.due("expiry"):
-                desk.erase(job_id)
-            for job_id in desk.ledger.due("litter"):
-                _sweep(desk, job_id)
-            desk.storage.remove_spools(desk.settings.orphan_seconds)
+            for job_id in service.store.due("expiry"):
+                service.erase(job_id)
+            for job_id in service.store.due(PENDING_CLEANUP):
+                _clean_up(service, job_id)
+            service.storage.remove_spools(service.settings.orphan_seconds)
         except Exception as error:
             log.warning("The janitor will try again: %s", error)
         time.sleep(ROUND_SECONDS)
 
 
-def _sweep(desk: Desk, job_id: str) -> None:
-    job, folder = desk.ledger.get(job_id), job_folder(job_id)
+def _clean_up(service: JobService, job_id: str) -> None:
+    job, folder = service.store.get(job_id), job_folder(job_id)
     if job is None:
-        desk.storage.remove(folder)
+        service.storage.remove(folder)
     elif job.is_final:
         kept = (INPUT, job.token if job.status == "succeeded" else None)
-        for name in set(desk.storage.names(folder)).difference(kept):
-            desk.storage.remove(f"{folder}/{name}")
-    desk.ledger.swept(job_id, is_clean=job is None or job.is_final)
+        for name in set(service.storage.names(folder)).difference(kept):
+            service.storage.remove(f"{folder}/{name}")
+    service.store.finish_cleanup(job_id, is_clean=job is None or job.is_final)

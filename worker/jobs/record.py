@@ -10,6 +10,8 @@ RECORD_FORMAT = 1
 QUEUES = ("small", "large")
 FINAL_STATUSES = ("succeeded", "failed", "cancelled")
 STATUSES = ("queued", "running", *FINAL_STATUSES)
+# The fields that format 1 stores under another name.
+STORED_NAMES = {"task_type": "errand", "target_id": "subject"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +23,9 @@ class Job:
     # As the caller gave them.
     options: dict[str, Any]
     queue: str
-    # Work other than running the method (see worker.errands), and the job or model it is about.
-    errand: str | None = None
-    subject: str | None = None
+    # Work other than running the method (see worker.tasks), and the job or model that it acts on.
+    task_type: str | None = None
+    target_id: str | None = None
     # False for a job that the API runs for itself within one request.
     listed: bool = True
     # The request that made the job, for the log.
@@ -56,13 +58,18 @@ class Job:
     @classmethod
     def from_hash(cls, stored: Mapping[bytes, bytes]) -> Self:
         """Fields that a later version added are passed over, so hosts can upgrade in turn."""
-        known = _NAMES.keys() & stored.keys()
-        return cls(**{_NAMES[name]: msgspec.json.decode(stored[name]) for name in known})
+        known = _FIELDS.keys() & stored.keys()
+        return cls(**{_FIELDS[name]: msgspec.json.decode(stored[name]) for name in known})
 
 
-_NAMES = {field.name.encode(): field.name for field in fields(Job)}
+_FIELDS = {STORED_NAMES.get(field.name, field.name).encode(): field.name for field in fields(Job)}
+
+
+def stored_fields(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {STORED_NAMES.get(name, name): value for name, value in values.items()}
 
 
 def as_hash(**values: Any) -> list[str | bytes]:
     """Fields as the arguments of HSET. Each value is JSON, so types survive the trip."""
-    return [part for name, value in values.items() for part in (name, msgspec.json.encode(value))]
+    items = stored_fields(values).items()
+    return [part for name, value in items for part in (name, msgspec.json.encode(value))]

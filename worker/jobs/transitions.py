@@ -9,7 +9,7 @@
 | waiting:QUEUE         | the queued jobs, by age |
 | running:HOST          | the jobs that share a host's cores |
 | leases, expiry        | ids, by when their lease and their life end |
-| litter                | ids that may have stray files, by when to look |
+| PENDING_CLEANUP       | ids that may have stray files, by when to look |
 | workers:QUEUE         | workers, by when they count as gone |
 | metrics               | counters |
 
@@ -18,11 +18,14 @@ Every script takes a job's id and then the length of a lease.
 """
 
 PREFIX = "fiedler:"
+# The key as format 1 spells it.
+PENDING_CLEANUP = "litter"
 # The upper bounds, in seconds, of the histograms of waiting and running.
 BUCKETS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
 
 _SHARED = f"""
 local prefix, buckets = '{PREFIX}', {{{", ".join(map(str, BUCKETS))}}}
+local cleanup = '{PENDING_CLEANUP}'
 local id, lease = ARGV[1], ARGV[2]
 local key = prefix .. 'job:' .. id
 local clock = redis.call('TIME')
@@ -62,16 +65,16 @@ local function unlist()
   if get('host') then call('SREM', 'running:' .. get('host'), id) end
 end
 -- An attempt that was cut short has a lease's time to stop writing.
-local function litter() call('ZADD', 'litter', now + lease, id) end
+local function schedule_cleanup() call('ZADD', cleanup, now + lease, id) end
 local function close(status)
   if get('status') == 'running' then observe('run', 'started_at') end
-  if status ~= 'succeeded' then litter() end
+  if status ~= 'succeeded' then schedule_cleanup() end
   set('status', status); set('stage', status); set('finished_at', now)
   unlist(); count('finished', status)
   call('XADD', 'ended:' .. id, '*', 'status', status); call('EXPIRE', 'ended:' .. id, lease)
 end
 local function requeue(queue, reason)
-  unlist(); litter(); count('retries', reason)
+  unlist(); schedule_cleanup(); count('retries', reason)
   set('status', 'queued'); set('stage', 'queued'); set('progress', 0); set('queue', queue)
   enqueue()
 end
@@ -83,7 +86,7 @@ def _script(body: str, flags: str = "allow-oom") -> str:
 
 
 # seconds. Comes before a job's first file, so that no crash can leave a file unaccounted for.
-RESERVE = _script("return call('ZADD', 'litter', now + ARGV[3], id)", flags="")
+RESERVE = _script("return call('ZADD', cleanup, now + ARGV[3], id)", flags="")
 
 # owner, idempotency digest or '', most queued, lifetime, fields...
 # Answers the outcome, and the record of the new job or of the key's earlier one.
@@ -94,7 +97,7 @@ local earlier = once and call('GET', once)
 if earlier then return {'repeated', call('HGETALL', 'job:' .. earlier)} end
 local backlog = call('SCARD', 'backlog:' .. owner)
 if backlog >= tonumber(ARGV[5]) then return {'full', {}} end
-if due('litter') or call('ZREM', 'litter', id) == 0 then return {'late', {}} end
+if due(cleanup) or call('ZREM', cleanup, id) == 0 then return {'late', {}} end
 redis.call('HSET', key, unpack(ARGV, 7))
 set('created_at', now); set('expires_at', now + ARGV[6])
 enqueue()
@@ -129,7 +132,7 @@ return true
 # token. Answers how many seconds the attempt has run. Every reader waits for a write's sync, so a
 # lease that is nearly new is left as it is.
 RENEW = _script("""
-if not holds(ARGV[3]) then litter(); return false end
+if not holds(ARGV[3]) then schedule_cleanup(); return false end
 if call('ZSCORE', 'leases', id) - now < 0.9 * lease then call('ZADD', 'leases', now + lease, id) end
 return tostring(now - get('started_at'))
 """)
@@ -141,7 +144,7 @@ if holds(ARGV[3]) then
   close(ARGV[4])
 end
 if get('token') == ARGV[3] and get('status') == ARGV[4] then return true end
-litter()
+schedule_cleanup()
 return false
 """)
 
@@ -175,7 +178,7 @@ DELETE = _script("""
 call('ZREM', 'expiry', id)
 if not get('status') then return false end
 if not get('finished_at') then close('cancelled') end
-litter()
+schedule_cleanup()
 call('ZREM', 'jobs:' .. get('owner'), id)
 local once = get('idempotency') and 'once:' .. get('owner') .. ':' .. get('idempotency')
 if once and call('GET', once) == id then call('DEL', once) end
@@ -183,13 +186,13 @@ return redis.call('DEL', key)
 """)
 
 # 1 if the stray files are gone, or 0 to look again later. A mark made meanwhile stands.
-SWEPT = _script("""
-if not due('litter') then return false end
-if ARGV[3] == '1' then call('ZREM', 'litter', id) else litter() end
+FINISH_CLEANUP = _script("""
+if not due(cleanup) then return false end
+if ARGV[3] == '1' then call('ZREM', cleanup, id) else schedule_cleanup() end
 """)
 
-# A worker's name stands for the id; then its queue, and the milliseconds between repairs.
-# Answers whether it is this worker's turn to repair the queue.
+# A worker's name stands for the id; then its queue, and the milliseconds between reconciliations.
+# Answers whether it is this worker's turn to reconcile the queue.
 ANNOUNCE = _script("""
 call('ZREMRANGEBYSCORE', 'workers:' .. ARGV[3], 0, now)
 call('ZADD', 'workers:' .. ARGV[3], now + lease, id)

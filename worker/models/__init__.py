@@ -1,1 +1,1 @@
-"""Fitted models: their file, the shelf that keeps them, and the labelling of new rows."""
+"""Fitted models: their file, and the labelling of new rows."""

@@ -1,1 +1,1 @@
-"""Celery carries job ids to workers; a keeper repairs whatever goes missing on the way."""
+"""Celery carries job ids to workers; a reconciler replaces the messages that go missing."""

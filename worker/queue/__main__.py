@@ -18,10 +18,11 @@ from multiprocessing.process import BaseProcess
 
 import celery.bin.celery  # noqa: F401  (slow to import, so each fork should find it loaded)
 
-from worker.jobs.desk import Desk
-from worker.jobs.janitor import keep_tidy
+from worker.jobs.janitor import run_janitor
+from worker.jobs.service import JobService
 from worker.jobs.storage import load_driver
 from worker.logs import start_logging
+from worker.queue.broker import Broker
 from worker.queue.consumer import consume
 from worker.settings import Settings
 from worker.warmup import warm_up
@@ -29,7 +30,7 @@ from worker.warmup import warm_up
 # A process that ends at once is not forked again in a tight loop.
 REFORK_SECONDS = 0.1
 
-Duty = Callable[[Desk], None]
+Target = Callable[[JobService, Broker], None]
 
 
 def main() -> None:
@@ -40,14 +41,14 @@ def main() -> None:
     # The collector would otherwise copy every shared page into every fork.
     gc.freeze()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    processes = {duty: _fork(duty, settings) for duty in _duties(settings)}
+    processes = {target: _fork(target, settings) for target in _targets(settings)}
     try:
         while True:
             wait([process.sentinel for process in processes.values()], timeout=1)
             time.sleep(REFORK_SECONDS)
-            for duty, process in processes.items():
+            for target, process in processes.items():
                 if not process.is_alive():
-                    processes[duty] = _fork(duty, settings)
+                    processes[target] = _fork(target, settings)
     finally:
         for process in processes.values():
             process.terminate()
@@ -55,20 +56,21 @@ def main() -> None:
             process.join()
 
 
-def _duties(settings: Settings) -> list[Duty]:
+def _targets(settings: Settings) -> list[Target]:
     queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
     # Containers may share both a host name and a process id.
     host = f"{socket.gethostname()}:{secrets.token_hex(4)}"
     workers = [
         partial(consume, queue=queue, name=f"{host}:{at}") for at, queue in enumerate(queues)
     ]
-    return [*workers, keep_tidy]
+    return [*workers, lambda service, _: run_janitor(service)]
 
 
-def _fork(duty: Duty, settings: Settings) -> BaseProcess:
+def _fork(target: Target, settings: Settings) -> BaseProcess:
     def start() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        duty(Desk(settings))
+        broker = Broker(settings.redis_url)
+        target(JobService(settings, broker.publish), broker)
 
     process = multiprocessing.get_context("fork").Process(target=start)
     process.start()

@@ -15,14 +15,14 @@ from clustering.errors import InputError
 from clustering.parallel import use_threads
 from worker import logs
 from worker.execution import execute
-from worker.jobs.desk import Desk
 from worker.jobs.files import input_path, write_output
 from worker.jobs.record import Job
+from worker.jobs.service import JobService
 from worker.jobs.storage import StorageError
 from worker.methods.catalogue import load_request
 from worker.methods.output import Output
-from worker.problems import Refusal, problem_for
-from worker.queue.reporter import Reporter, Superseded
+from worker.problems import ApiError, problem_for
+from worker.queue.progress import ProgressReporter, Superseded
 
 log = logging.getLogger(__name__)
 
@@ -31,47 +31,48 @@ Outcome = TypeVar("Outcome")
 RETRY_SECONDS = 0.5
 # A full or absent store is waited for this long. One job too large for it must not block the rest.
 STORAGE_SECONDS = 60
-UNSTORED = Refusal(503, "storage_unavailable", "The job's files could not be read or written.")
+UNSTORED = ApiError(503, "storage_unavailable", "The job's files could not be read or written.")
 
 
-def attempt(desk: Desk, job_id: str, token: str) -> None:
-    """Nothing is removed here: the ledger marks an attempt that does not count for the janitor."""
-    ledger = desk.ledger
-    job = _persist(lambda: ledger.claim(job_id, token, socket.gethostname()))
+def attempt(service: JobService, job_id: str, token: str) -> None:
+    """Nothing is removed here: the store marks an attempt that does not count for the janitor."""
+    store = service.store
+    job = _persist(lambda: store.claim(job_id, token, socket.gethostname()))
     if job is None:
         return
     logs.context.set({"job_id": job_id, "request_id": job.request_id, "attempt": job.attempt})
     start = time.monotonic()
     try:
-        with Reporter(desk, job) as reporter:
+        with ProgressReporter(service, job) as reporter:
             facts = {"method": job.method, "queue": job.queue, "threads": reporter.threads()}
             log.info("Job started", extra={"facts": facts})
-            output = _persist(lambda: _run(desk, job, reporter), StorageError, STORAGE_SECONDS)
+            output = _persist(lambda: _run(service, job, reporter), StorageError, STORAGE_SECONDS)
             reporter("storing", 0.95)
-            store = desk.storage
             files = _persist(
-                lambda: write_output(store, job, output), StorageError, STORAGE_SECONDS
+                lambda: write_output(service.storage, job, output), StorageError, STORAGE_SECONDS
             )
     except Exception as error:  # MemoryError too, which would stop the whole worker
         body = problem_for(UNSTORED if isinstance(error, StorageError) else error)
-        counted, outcome = _persist(lambda: ledger.fail(job_id, token, body)), body["code"]
-        if counted and not isinstance(error, InputError | Refusal | Superseded):
+        counted, outcome = _persist(lambda: store.fail(job_id, token, body)), body["code"]
+        if counted and not isinstance(error, InputError | ApiError | Superseded):
             log.exception("Job failed")
     else:
-        counted, outcome = _persist(lambda: ledger.succeed(job_id, token, files)), "succeeded"
+        counted, outcome = _persist(lambda: store.succeed(job_id, token, files)), "succeeded"
     seconds = round(time.monotonic() - start, 4)
     facts = {"outcome": outcome if counted else "superseded", "seconds": seconds}
     log.info("Job ended", extra={"facts": facts})
 
 
-def _run(desk: Desk, job: Job, reporter: Reporter) -> Output:
+def _run(service: JobService, job: Job, reporter: ProgressReporter) -> Output:
     pa.set_cpu_count(reporter.threads())
-    with desk.storage.read(input_path(job.id)) as source:
-        if not job.errand:
+    with service.storage.read(input_path(job.id)) as source:
+        if not job.task_type:
             request = load_request(job.method, job.kind, job.options)
-            return execute(request, source, reporter, desk.settings, reporter.threads)
+            return execute(request, source, reporter, service.settings, reporter.threads)
         with use_threads(reporter.threads):
-            return import_module(f"worker.errands.{job.errand}").run(desk, job, source, reporter)
+            return import_module(f"worker.tasks.{job.task_type}").run(
+                service, job, source, reporter
+            )
 
 
 def _persist(

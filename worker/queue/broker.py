@@ -57,7 +57,7 @@ class Broker:
                 shadow=job_id,
             )
         except (OperationalError, RedisError):
-            log.warning("Could not publish job %s; a keeper will find its record.", job_id)
+            log.warning("Could not publish job %s; a reconciler will find its record.", job_id)
             return False
         return True
 

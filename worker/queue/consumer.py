@@ -8,33 +8,34 @@ from typing import Any
 from celery import Task, signals
 from celery.exceptions import SecurityWarning
 
-from worker.jobs.desk import Desk
+from worker.jobs.service import JobService
 from worker.queue.attempt import attempt
-from worker.queue.broker import TASK
-from worker.queue.keeper import Keeper
+from worker.queue.broker import TASK, Broker
+from worker.queue.reconciler import Reconciler
+from worker.queue.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
 
-def consume(desk: Desk, queue: str, name: str) -> None:
-    @desk.broker.celery.task(name=TASK, bind=True)
+def consume(service: JobService, broker: Broker, queue: str, name: str) -> None:
+    @broker.celery.task(name=TASK, bind=True)
     def run_job(task: Task, job_id: str) -> None:
-        attempt(desk, job_id, task.request.id)
+        attempt(service, job_id, task.request.id)
 
     @signals.setup_logging.connect
     def keep_our_logging(**_: object) -> None:
         """Celery leaves logging alone if anything listens for this signal."""
-        # The pool's line about a dead child would not be JSON, and the keeper writes its own.
+        # The pool's line about a dead child would not be JSON, and the watchdog writes its own.
         logging.getLogger("multiprocessing").addHandler(logging.NullHandler())
 
     @signals.worker_ready.connect
-    def start_keeper(sender: Any, **_: object) -> None:
+    def start_watchdog(sender: Any, **_: object) -> None:
         (child,) = sender.pool.info["processes"]
-        keeper = Keeper(desk, queue, name, child)
-        signals.task_failure.connect(keeper.note_death, weak=False)
-        Thread(target=keeper.run, daemon=True).start()
+        watchdog = Watchdog(service, Reconciler(service, broker, queue, name), queue, child)
+        signals.task_failure.connect(watchdog.note_death, weak=False)
+        Thread(target=watchdog.run, daemon=True).start()
         log.info("Worker ready", extra={"facts": {"queue": queue, "child": child}})
 
     # It warns of running as root, for fear of pickled messages, which are not accepted here.
     warnings.simplefilter("ignore", SecurityWarning)
-    desk.broker.consume(queue)
+    broker.consume(queue)

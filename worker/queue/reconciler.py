@@ -3,22 +3,23 @@
 import logging
 import time
 
-from worker.jobs.desk import Desk
 from worker.jobs.record import Job
+from worker.jobs.service import JobService
+from worker.queue.broker import Broker
 
 log = logging.getLogger(__name__)
 
-REPAIR_SECONDS = 1
+RECONCILE_SECONDS = 1
 
 
-class Repairer:
+class Reconciler:
     """Every worker has one. They take turns, so the work does not grow with their number."""
 
-    def __init__(self, desk: Desk, queue: str, worker: str) -> None:
-        self._ledger, self._broker = desk.ledger, desk.broker
+    def __init__(self, service: JobService, broker: Broker, queue: str, worker: str) -> None:
+        self._store, self._broker = service.store, broker
         self._queue, self._worker = queue, worker
         # After an outage every lease looks stale, so the other workers get time to renew theirs.
-        self._settling = desk.settings.lease_seconds / 2
+        self._settling = service.settings.lease_seconds / 2
         self._contact_since: float | None = time.monotonic()
         self._due = 0.0
 
@@ -26,13 +27,13 @@ class Repairer:
         now = time.monotonic()
         if now < self._due:
             return
-        is_my_turn = self._ledger.announce(self._worker, self._queue, REPAIR_SECONDS * 0.9)
-        self._due, self._contact_since = now + REPAIR_SECONDS, self._contact_since or now
+        is_my_turn = self._store.announce(self._worker, self._queue, RECONCILE_SECONDS * 0.9)
+        self._due, self._contact_since = now + RECONCILE_SECONDS, self._contact_since or now
         if not is_my_turn:
             return
         if now - self._contact_since > self._settling:
-            for job_id in self._ledger.due("leases"):
-                self.resume(self._ledger.recover(job_id))
+            for job_id in self._store.due("leases"):
+                self.resume(self._store.recover(job_id))
         self._republish()
 
     def resume(self, job: Job | None) -> None:
@@ -45,18 +46,18 @@ class Repairer:
 
     def lose_contact(self, error: Exception) -> None:
         if self._contact_since:
-            log.warning("The keeper will keep trying: %s", error)
+            log.warning("The watchdog will keep trying: %s", error)
         self._contact_since = None
 
     def withdraw(self) -> None:
-        self._ledger.withdraw(self._worker, self._queue)
+        self._store.withdraw(self._worker, self._queue)
 
     def _republish(self) -> None:
         """A spare message is harmless. It can hide a missing one, but only until it is taken."""
-        redis, queue = self._ledger.redis, self._queue
-        if self._broker.length(redis, queue) >= self._ledger.depth(queue):
+        redis, queue = self._store.redis, self._queue
+        if self._broker.length(redis, queue) >= self._store.depth(queue):
             return
-        waiting, published = self._ledger.waiting(queue), self._broker.published(redis, queue)
+        waiting, published = self._store.waiting(queue), self._broker.published(redis, queue)
         for job_id in waiting:
             if job_id not in published and not self._broker.publish(job_id, queue, ahead=True):
                 return

@@ -8,8 +8,8 @@ from typing import Self
 from redis import RedisError
 
 from clustering.parallel import available_cores
-from worker.jobs.desk import Desk
 from worker.jobs.record import Job
+from worker.jobs.service import JobService
 
 SHARE_SECONDS = 0.05
 # Progress is a synced write, for which every reader of Redis waits.
@@ -20,12 +20,12 @@ class Superseded(Exception):
     """The job was cancelled, deleted or given to another attempt."""
 
 
-class Reporter:
+class ProgressReporter:
     """The progress callback. A thread does the talking, so the work never waits for Redis."""
 
-    def __init__(self, desk: Desk, job: Job) -> None:
-        self._ledger, self._job = desk.ledger, job
-        self._cores = desk.settings.cores or available_cores()
+    def __init__(self, service: JobService, job: Job) -> None:
+        self._store, self._job = service.store, job
+        self._cores = service.settings.cores or available_cores()
         self._latest = self._reported = (job.stage, 0.0)
         self._sharers, self._is_wanted, self._ended = 1, True, Event()
         self._due = 0.0
@@ -54,7 +54,7 @@ class Reporter:
     def _exchange(self) -> None:
         job, latest = self._job, self._latest
         with suppress(RedisError):
-            self._sharers = max(1, self._ledger.running(job.host))
+            self._sharers = max(1, self._store.running(job.host))
             if latest != self._reported and time.monotonic() >= self._due:
-                self._is_wanted = self._ledger.report(job.id, str(job.token), *latest)
+                self._is_wanted = self._store.report(job.id, str(job.token), *latest)
                 self._reported, self._due = latest, time.monotonic() + PROGRESS_SECONDS

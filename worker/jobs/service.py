@@ -1,8 +1,9 @@
-"""The front desk: takes jobs in and erases them, keeping record, files and queue in step."""
+"""Submits and erases jobs, keeping their records, files and messages consistent."""
 
 import hashlib
 import os
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -12,19 +13,19 @@ from redis import ResponseError
 
 from worker import logs
 from worker.jobs.files import input_path, job_folder
-from worker.jobs.ledger import Ledger
-from worker.jobs.record import Job
+from worker.jobs.job_store import JobStore
+from worker.jobs.record import Job, stored_fields
 from worker.jobs.storage import Storage, StorageError, open_storage
-from worker.problems import Refusal
-from worker.queue.broker import Broker
+from worker.problems import ApiError
 from worker.settings import Settings
 
 
-class Desk:
-    def __init__(self, settings: Settings) -> None:
+class JobService:
+    def __init__(self, settings: Settings, publish: Callable[[str, str, bool], bool]) -> None:
+        """`publish(job_id, queue, ahead)` tells the workers of a new job."""
         self.settings = settings
-        self.ledger = Ledger(settings)
-        self.broker = Broker(settings.redis_url)
+        self.store = JobStore(settings)
+        self._publish = publish
 
     @cached_property
     def storage(self) -> Storage:
@@ -45,22 +46,22 @@ class Desk:
         new = Job(id=secrets.token_hex(16), request_id=request_id, **fields)
 
         self.require_room()
-        self.ledger.reserve(new.id)
+        self.store.reserve(new.id)
         self.storage.put(input_path(new.id), source)
         # If no answer comes, the job may exist and its input must stay. If it does not exist,
         # its reservation leads the janitor to the input.
         try:
-            job, is_first = self.ledger.create(new)
-        except (Refusal, ResponseError):
+            job, is_first = self.store.create(new)
+        except (ApiError, ResponseError):
             self._remove_files(new.id)
             raise
         if job.id == new.id:
             # A caller with nothing else waiting goes ahead of those with a backlog.
-            self.broker.publish(job.id, job.queue, ahead=is_first)
+            self._publish(job.id, job.queue, is_first)
             return job
         self._remove_files(new.id)
         if job.fingerprint != new.fingerprint:
-            raise Refusal(
+            raise ApiError(
                 422,
                 "idempotency_key_reused",
                 "This Idempotency-Key came before with other data or options.",
@@ -72,11 +73,11 @@ class Desk:
         self.storage.require_room(size + self.settings.min_free_disk_bytes)
 
     def erase(self, job_id: str) -> None:
-        self.ledger.delete(job_id)
+        self.store.delete(job_id)
         self._remove_files(job_id)
 
     def _remove_files(self, job_id: str) -> None:
-        """The job is marked as litter by now, so the janitor removes whatever is left."""
+        """The job is pending cleanup by now, so the janitor removes whatever is left."""
         with suppress(StorageError):
             self.storage.remove(job_folder(job_id))
 
@@ -84,5 +85,5 @@ class Desk:
 def _fingerprint(source: Any, fields: dict[str, Any]) -> str:
     source.seek(0)
     digest = hashlib.file_digest(source, "sha256")
-    digest.update(msgspec.json.encode(fields, order="sorted"))
+    digest.update(msgspec.json.encode(stored_fields(fields), order="sorted"))
     return digest.hexdigest()

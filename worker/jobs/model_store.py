@@ -12,10 +12,10 @@ from threading import Lock
 import orjson
 from redis import ResponseError
 
-from worker.jobs.desk import Desk
+from worker.jobs.service import JobService
 from worker.jobs.transitions import PREFIX
 from worker.models.codec import MODEL, SavedModel, decode_model
-from worker.problems import Refusal
+from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
 # Of model files. The usual model is well under a megabyte.
@@ -38,11 +38,11 @@ class ModelRecord:
         return self.created / MICROSECONDS
 
 
-class Shelf:
+class ModelStore:
     """Safe under threads. Another owner's model is as absent as one that never was."""
 
-    def __init__(self, desk: Desk, cached_bytes: int = CACHED_BYTES) -> None:
-        self._redis, self._storage = desk.ledger.redis, desk.storage
+    def __init__(self, service: JobService, cached_bytes: int = CACHED_BYTES) -> None:
+        self._redis, self._storage = service.store.redis, service.storage
         self._cached_bytes, self._lock = cached_bytes, Lock()
         # From the least recently used to the most.
         self._loaded: OrderedDict[ModelRecord, SavedModel] = OrderedDict()
@@ -113,5 +113,5 @@ def _folder(record: ModelRecord) -> str:
     return f"models/{record.id}"
 
 
-def _no_such_model() -> Refusal:
-    return Refusal(404, "no_such_model", "There is no such model. It may have been deleted.")
+def _no_such_model() -> ApiError:
+    return ApiError(404, "no_such_model", "There is no such model. It may have been deleted.")

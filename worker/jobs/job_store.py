@@ -13,7 +13,7 @@ from redis.retry import Retry
 from worker.jobs import transitions
 from worker.jobs.record import Job, as_hash
 from worker.jobs.transitions import PREFIX
-from worker.problems import Refusal, problem
+from worker.problems import ApiError, problem
 from worker.settings import Settings, variable
 
 MOST_ATTEMPTS = 3
@@ -29,7 +29,7 @@ BLOCK_SECONDS = TIMEOUT_SECONDS / 4
 BATCH = 1000
 
 
-class Ledger:
+class JobStore:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.redis: Any = Redis.from_url(
@@ -84,7 +84,7 @@ class Ledger:
         return {name.decode(): float(value) for name, value in stored.items()}
 
     def due(self, schedule: str) -> list[str]:
-        """The ids whose time has come in `leases`, `expiry` or `litter`."""
+        """The ids whose time has come in "leases", "expiry" or PENDING_CLEANUP."""
         return _names(self.redis.zrangebyscore(PREFIX + schedule, 0, self._now(), 0, BATCH))
 
     def reserve(self, job_id: str) -> None:
@@ -100,14 +100,14 @@ class Ledger:
         terms = (job.owner, job.idempotency or "", most, lifetime)
         outcome, stored = self._run(transitions.CREATE, job.id, *terms, *as_hash(**asdict(job)))
         if outcome == b"full":
-            raise Refusal(
+            raise ApiError(
                 429,
                 "queue_full",
                 f"You have {most:,} jobs waiting, which is the limit "
                 f"({variable('max_queued_jobs')}). Wait for some, or cancel them.",
             )
         if (created := _job(stored)) is None:
-            raise Refusal(503, "unavailable", "Storing the input took too long. Try again.")
+            raise ApiError(503, "unavailable", "Storing the input took too long. Try again.")
         return created, outcome == b"first"
 
     def claim(self, job_id: str, token: str, host: str) -> Job | None:
@@ -147,8 +147,8 @@ class Ledger:
     def delete(self, job_id: str) -> None:
         self._run(transitions.DELETE, job_id)
 
-    def swept(self, job_id: str, is_clean: bool) -> None:
-        self._run(transitions.SWEPT, job_id, int(is_clean))
+    def finish_cleanup(self, job_id: str, is_clean: bool) -> None:
+        self._run(transitions.FINISH_CLEANUP, job_id, int(is_clean))
 
     def announce(self, worker: str, queue: str, turn_seconds: float) -> bool:
         """Count a worker as alive. True for one of a queue's workers in each `turn_seconds`."""

@@ -16,10 +16,10 @@ import psutil
 from celery.worker import state
 
 from worker import logs
-from worker.jobs.desk import Desk
+from worker.jobs.service import JobService
 from worker.limits import memory_limit
 from worker.problems import problem
-from worker.queue.repair import Repairer
+from worker.queue.reconciler import Reconciler
 from worker.settings import variable
 
 log = logging.getLogger(__name__)
@@ -34,10 +34,10 @@ class Attempt(NamedTuple):
     token: str
 
 
-class Keeper:
-    def __init__(self, desk: Desk, queue: str, name: str, child: int) -> None:
-        self._ledger, self._settings, self._queue = desk.ledger, desk.settings, queue
-        self._repairer = Repairer(desk, queue, name)
+class Watchdog:
+    def __init__(self, service: JobService, reconciler: Reconciler, queue: str, child: int) -> None:
+        self._store, self._settings, self._queue = service.store, service.settings, queue
+        self._reconciler = reconciler
         self._child = psutil.Process(child)
         self._grace: tuple[str, float] = ("", 0.0)
         self._ending = Lock()
@@ -47,7 +47,7 @@ class Keeper:
             try:
                 self._round()
             except Exception as error:
-                self._repairer.lose_contact(error)
+                self._reconciler.lose_contact(error)
             time.sleep(ROUND_SECONDS)
 
     def note_death(self, task_id: str, args: list[str], **_: object) -> None:
@@ -68,10 +68,10 @@ class Keeper:
             self._end(attempt, "out_of_memory", problem(413, "out_of_memory", detail))
         if attempt:
             self._renew(attempt)
-        self._repairer.round()
+        self._reconciler.round()
 
     def _renew(self, attempt: Attempt) -> None:
-        age = self._ledger.renew(attempt.job_id, attempt.token)
+        age = self._store.renew(attempt.job_id, attempt.token)
         deadline, patience = self._settings.job_deadline_seconds, self._settings.small_job_seconds
         if age is None:
             if self._outstayed(attempt):
@@ -83,7 +83,7 @@ class Keeper:
             )
             self._end(attempt, "deadline_exceeded", problem(422, "deadline_exceeded", detail))
         # Bytes do not tell all: a compressed file or a costly option can make a long job.
-        elif self._queue == "small" and age > patience and self._ledger.depth("small"):
+        elif self._queue == "small" and age > patience and self._store.depth("small"):
             self._end(attempt, "not_small")
 
     def _outstayed(self, attempt: Attempt) -> bool:
@@ -113,19 +113,19 @@ class Keeper:
             if (bystander := _current_attempt()) not in (None, attempt):
                 self._settle(bystander, "shutdown", None)
             if reason == "shutdown":
-                self._repairer.withdraw()
+                self._reconciler.withdraw()
         finally:
             os._exit(0)
 
     def _settle(self, attempt: Attempt, reason: str, error: dict[str, Any] | None) -> None:
         job_id, token = attempt
         if error:
-            self._ledger.fail(job_id, token, error)
+            self._store.fail(job_id, token, error)
         elif reason == "worker_lost":
-            self._repairer.resume(self._ledger.recover(job_id, token))
+            self._reconciler.resume(self._store.recover(job_id, token))
         else:
             queue = "large" if reason == "not_small" else self._queue
-            self._repairer.resume(self._ledger.hand_back(job_id, token, queue, reason))
+            self._reconciler.resume(self._store.hand_back(job_id, token, queue, reason))
 
 
 def _current_attempt() -> Attempt | None:

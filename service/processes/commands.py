@@ -1,16 +1,16 @@
-"""The command line of each part of the service."""
+"""The command line of each process of the service."""
 
 import sys
 
-from service.processes.supervisor import Part
+from service.processes.supervisor import ChildProcess
 from worker.settings import Settings
 
 # -P keeps a folder named `worker` or `service` in the working directory from shadowing ours.
 PYTHON = (sys.executable, "-P", "-m")
 
 
-def api_part(settings: Settings) -> Part:
-    return Part(
+def api_process(settings: Settings) -> ChildProcess:
+    return ChildProcess(
         "the API",
         [
             *(*PYTHON, "gunicorn", "service.api.app:create_app()"),
@@ -24,13 +24,13 @@ def api_part(settings: Settings) -> Part:
     )
 
 
-def workers_part() -> Part:
-    return Part("the workers", [*PYTHON, "worker.queue"])
+def workers_process() -> ChildProcess:
+    return ChildProcess("the workers", [*PYTHON, "worker.queue"])
 
 
-def redis_part(program: str, folder: str, socket: str) -> Part:
+def redis_process(program: str, folder: str, socket: str) -> ChildProcess:
     """A Redis that only this user can reach, and that syncs each write before it answers."""
-    return Part(
+    return ChildProcess(
         "Redis",
         [
             *(program, "--port", "0", "--unixsocket", socket, "--unixsocketperm", "700"),

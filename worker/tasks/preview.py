@@ -19,17 +19,17 @@ from worker.methods.output import Output
 from worker.settings import Settings
 
 if TYPE_CHECKING:
-    from worker.jobs.desk import Desk
     from worker.jobs.record import Job
+    from worker.jobs.service import JobService
 
 # A sample is the first few distinct values among the first rows, each cut short.
 SAMPLE_VALUES, SAMPLED_ROWS, SAMPLE_CHARACTERS = 5, 50, 80
 
 
-def run(desk: "Desk", job: "Job", source: BinaryIO, progress: Progress) -> Output:
+def run(service: "JobService", job: "Job", source: BinaryIO, progress: Progress) -> Output:
     progress("reading", 0.0)
     request = load_request(job.method, job.kind, job.options)
-    return Output(preview(request, source, desk.settings), pa.table({}))
+    return Output(preview(request, source, service.settings), pa.table({}))
 
 
 def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Labels a batch that is too large for the API, with the model that is the job's subject."""
+"""Labels a batch that is too large for the API, with the model that is the job's target."""
 
 import io
 from dataclasses import replace
@@ -6,23 +6,23 @@ from typing import BinaryIO
 
 from clustering.reporting import Progress, silent
 from worker.execution import Stopwatch, execute
-from worker.jobs.desk import Desk
+from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
+from worker.jobs.service import JobService
 from worker.methods import spectral_table
 from worker.methods.catalogue import load_request
 from worker.methods.output import Output
 from worker.models.codec import MODEL, decode_model
 from worker.models.predict import predict
-from worker.models.shelf import Shelf
 from worker.settings import Settings
 
 
-def run(desk: Desk, job: Job, source: BinaryIO, progress: Progress) -> Output:
+def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> Output:
     """A model that is deleted before the job starts fails it; afterwards, it is in memory."""
-    shelf, watch = Shelf(desk), Stopwatch(progress)
-    saved = shelf.load(shelf.get(job.owner, str(job.subject)))
-    output = predict(saved, source, watch, desk.settings)
-    request = {"method": job.method, "kind": job.kind, "model": job.subject}
+    models, watch = ModelStore(service), Stopwatch(progress)
+    saved = models.load(models.get(job.owner, str(job.target_id)))
+    output = predict(saved, source, watch, service.settings)
+    request = {"method": job.method, "kind": job.kind, "model": job.target_id}
     rest = {"options": {}, "timings": watch.timings()}
     return replace(output, summary=request | output.summary | rest)
 

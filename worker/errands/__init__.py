@@ -1,5 +1,0 @@
-"""Work for a worker other than running a method.
-
-A job's `errand` names a module here. Each has `run(desk, job, source, progress) -> Output`, and
-`warm_up()`, which loads whatever a request would otherwise wait for.
-"""

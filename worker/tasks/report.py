@@ -1,0 +1,36 @@
+"""Draws the report of another job, the target."""
+
+from typing import BinaryIO
+
+import orjson
+import pyarrow as pa
+
+from clustering.reporting import Progress
+from worker.jobs.files import RESULT, input_path, open_output, read_array, read_rows
+from worker.jobs.record import Job
+from worker.jobs.service import JobService
+from worker.methods.output import Output
+from worker.problems import ApiError
+from worker.report import REPORT, charts
+from worker.report.page import draw_report, template
+
+
+def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> Output:
+    target, storage = service.store.get(job.target_id or ""), service.storage
+    if target is None:
+        raise ApiError(404, "no_such_job", "The job was deleted before its report was drawn.")
+    progress("drawing", 0.1)
+    with open_output(storage, target, RESULT) as file:
+        result = orjson.loads(file.read())
+    names = [name.removesuffix(".npy") for name in target.files or () if name.endswith(".npy")]
+    arrays = {name: read_array(storage, target, name) for name in names}
+    output = Output(result, read_rows(storage, target), arrays=arrays)
+    with storage.read(input_path(target.id)) as content:
+        page = draw_report(output, content, service.settings)
+    return Output({}, pa.table({}), documents={REPORT: page})
+
+
+def warm_up() -> None:
+    """Loads the template, the fonts and the SVG writer."""
+    template()
+    charts.series([1, 2], [1, 2], [1], "x", "y")
