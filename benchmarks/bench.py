@@ -1,6 +1,5 @@
 """What every benchmark case is given: a seed, a real service, a stopwatch and a table."""
 
-import json
 import secrets
 import tempfile
 import time
@@ -84,15 +83,6 @@ class Bench:
         self._serving.close()
         vars(self).pop("service", None)
 
-    def public(self, *groups, most_rows=5000):
-        """(index entry, frame, truth) of each public table in the groups, if a folder was given."""
-        index = json.loads((self.datasets / "index.json").read_text()) if self.datasets else []
-        for entry in index:
-            if entry["group"] in groups:
-                path = self.datasets / entry["file"]
-                frame = pd.read_csv(path, nrows=most_rows, dtype=str, keep_default_na=False)
-                yield entry, frame.drop(columns="label"), frame["label"]
-
     def http(self, data, output="labels", repeats=3, **request):
         """From upload to `output` received. The memory is that of the largest process."""
         service = self.service
@@ -131,10 +121,6 @@ class Bench:
         )
         own = work, f"{ours.seconds:.3g}", memory, quality
         self.print_cells(*own, peer_name, seconds, peer_quality, ratio)
-
-
-def declared_types(entry, frame):
-    return {name: "categorical" if name in entry["categorical"] else "numeric" for name in frame}
 
 
 @contextmanager

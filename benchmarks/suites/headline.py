@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import peers
-from benchmarks.bench import Measure, ari, declared_types, timed
+from benchmarks.bench import Measure, ari, timed
+from benchmarks.public import public_sets
 from clustering import SpectralClustering
 from tests.support.gallery import as_csv, mixed, moons
 
@@ -88,12 +89,13 @@ def growth(bench):
 
 
 def real_tables(bench):
-    for entry, frame, _ in bench.public("large", most_rows=None):
-        content, types = frame.to_csv(index=False).encode(), declared_types(entry, frame)
+    for public in public_sets(bench.datasets, "large", most_rows=None):
+        entry, frame = public.entry, public.frame
+        content = frame.to_csv(index=False).encode()
         peer = timed(lambda content=content, entry=entry: peers.kmeans(content, entry["k"]))
         for count in (entry["k"], "auto"):
             bench.restart()
-            ours = bench.http(content, n_clusters=count, column_types=types)
+            ours = bench.http(content, n_clusters=count, **public.request)
             work = f"{entry['name']}, {len(frame):,} x {frame.shape[1]}, k {count}"
             bench.row(work, ours, "", "k-means", peer)
 

@@ -3,53 +3,73 @@
 import json
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.bench import declared_types
+from benchmarks.public import public_sets
 
-HEADER = ("Data", "k", "Told k", "Auto", "k found", "Best peer on average", "Best peer on this set")
+HEADER = ("Data", "k", "Told k", "Own k", "k found", "Peer, told k", "Peer, own k")
 SEEDS = (0, 1, 2)
 
 
 def tables(bench):
-    _compare(bench, "tables", "mixed", "categorical", "numeric")
+    for group in ("mixed", "categorical", "numeric"):
+        _compare(bench, group)
 
 
 def shapes(bench):
-    _compare(bench, "shapes", "shape")
+    _compare(bench, "shape")
 
 
-def _compare(bench, title, *groups):
-    sets = list(bench.public(*groups))
+def wide(bench):
+    _compare(bench, "wide")
+
+
+def networks(bench):
+    _compare(bench, "graph")
+
+
+def texts(bench):
+    _compare(bench, "text")
+
+
+def _compare(bench, group):
+    """The peers are the two with the best means over the group, told k and finding their own."""
+    sets = list(public_sets(bench.datasets, group))
     if not sets:
         return
     recorded = json.loads((bench.datasets / "peers.json").read_text())
-    theirs = [recorded[entry["name"]] for entry, _, _ in sets]
-    steadiest = max(theirs[0], key=lambda peer: sum(scores.get(peer) or 0 for scores in theirs))
+    theirs = [recorded[public.entry["name"]] for public in sets]
+    peers = [_best_peer(theirs, own_k) for own_k in (False, True)]
     lines = []
-    for (entry, frame, truth), scores in zip(sets, theirs, strict=True):
-        told, _ = _score(bench, entry, frame, truth, entry["k"])
-        auto, counts = _score(bench, entry, frame, truth, "auto")
-        best = max(scores, key=lambda peer: scores[peer] or 0)
-        lines.append((told, auto, scores.get(steadiest) or 0, scores[best]))
+    for public, scores in zip(sets, theirs, strict=True):
+        name, k = public.entry["name"], public.entry["k"]
+        (told, _), (own, found) = _score(bench, public, k), _score(bench, public, "auto")
+        lines.append((told, own, *(scores.get(peer) or 0 for peer in peers)))
         figures = [f"{figure:.2f}" for figure in lines[-1]]
-        bench.print_cells(
-            entry["name"], entry["k"], *figures[:2], counts, figures[2], f"{figures[3]} {best}"
-        )
+        bench.print_cells(name, k, *figures[:2], found, *figures[2:])
     means = [f"**{mean:.3f}**" for mean in np.mean(lines, axis=0)]
-    bench.print_cells(
-        f"**{len(sets)} {title}**", "", *means[:2], "", f"{means[2]} {steadiest}", means[3]
-    )
+    named = [f"{mean} {peer}" for mean, peer in zip(means[2:], peers, strict=True)]
+    bench.print_cells(f"**{len(sets)} {group}**", "", *means[:2], "", *named)
 
 
-def _score(bench, entry, frame, truth, count):
-    content, types = frame.to_csv(index=False).encode(), declared_types(entry, frame)
-    answers = [
-        bench.http(content, repeats=1, n_clusters=count, column_types=types, seed=seed).value
-        for seed in SEEDS
-    ]
-    mean = np.mean([adjusted_rand_score(truth, answer["labels"]) for answer in answers])
-    return mean, ", ".join(map(str, sorted({answer["result"]["n_clusters"] for answer in answers})))
+def _best_peer(theirs, own_k):
+    names = sorted({name for scores in theirs for name in scores})
+    names = [name for name in names if name.startswith("auto_") == own_k]
+    return max(names, key=lambda name: sum(scores.get(name) or 0 for scores in theirs))
 
 
-CASES = [tables, shapes]
+def _score(bench, public, n_clusters):
+    """The mean ARI, and the numbers of clusters found. A refusal counts 0, as a peer's does."""
+    service, content = bench.service, public.frame.to_csv(index=False).encode()
+    scores, found = [], set()
+    for seed in SEEDS:
+        request = public.request | {"n_clusters": n_clusters, "seed": seed}
+        job = service.finished(service.submit(content, wait=30, **request).json())
+        if job["status"] != "succeeded":
+            return 0, job["error"]["code"]
+        answer = service.output(job, "labels")
+        scores.append(public.score(answer["ids"], answer["labels"], n_clusters != "auto"))
+        found.add(max(answer["labels"]) + 1)
+    return np.mean(scores), ", ".join(map(str, sorted(found)))
+
+
+CASES = [tables, shapes, wide, networks, texts]
