@@ -105,16 +105,17 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
         )
     )
     gaps = np.pad(bimodality(numbers), (0, len(groups)))
-    names = [column.field.name for column in (*table.numeric, *table.categorical)]
-    named = np.array([name in (options.column_weights or {}) for name in names])
+    given = column_weights(table, options)
+    # A column that is weighted up counts even with no sign of clusters.
+    raised = np.clip(given / max(given.min(), 1) - 1, 0, 1)
     evidence = np.maximum(found.evidence, gaps)
     least = np.clip(DOUBT_ROWS / sample.n_rows, LEAST_WEIGHT, 1) if evidence.any() else 1
     spatial = ~few_valued(sample)
     spatial &= spatial.sum() <= SPATIAL_COLUMNS
-    weights = np.clip(evidence + named + spatial, least, 1)
-    factors = np.sqrt(weights) * list(map(options.weight_of, names))
+    weights = np.clip(evidence + raised + spatial, least, 1)
+    factors = np.sqrt(weights) * given
     strength = found.strength * evidence / (found.strength.max() or 1)
-    strength = np.clip(strength + gaps + named, least, 1)
+    strength = np.clip(strength + gaps + raised, least, 1)
     metric = AutoMetric(
         transform,
         means,
@@ -131,6 +132,11 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
         points = metric.encode(sample.sample(PROJECTED_ROWS, rng))
         return replace(metric, axes=principal_axes(points, MOST_AXES, rng))
     return metric
+
+
+def column_weights(table: FeatureTable, options: TableOptions) -> Floats:
+    """The caller's weight for each column, the numeric ones first."""
+    return np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
 
 
 def _fill(points: Floats, donors: Floats) -> None:

@@ -58,11 +58,16 @@ class MixtureEncoder:
 
 
 def fit_encoder(
-    metric: AutoMetric, table: FeatureTable, rng: np.random.Generator
+    metric: AutoMetric,
+    table: FeatureTable,
+    rng: np.random.Generator,
+    column_weights: Floats | None = None,
 ) -> MixtureEncoder:
     reader = MixtureEncoder(metric.transform, metric.means, None, metric.levels)
     if len(metric.means) <= MOST_NUMBERS:
         return reader
     some = reader.read(table.sample(PROJECTED_ROWS, rng))
-    axes = principal_axes(some.numbers.T, MOST_NUMBERS, rng)
+    weights = np.ones(len(metric.means)) if column_weights is None else column_weights
+    scale = weights[: len(metric.means), None].astype(np.float32)
+    axes = scale * principal_axes((scale * some.numbers).T, MOST_NUMBERS, rng)
     return MixtureEncoder(metric.transform, metric.means, axes, metric.levels)

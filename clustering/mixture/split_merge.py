@@ -24,63 +24,63 @@ SPLITS_TRIED = 2
 SHARED = 0.002
 
 
-def split_merge(refiner: MixtureEM, fit: EMResult) -> EMResult:
+def split_merge(em: MixtureEM, fit: EMResult) -> EMResult:
     for _ in range(MOST_MOVES):
         trials = [
-            (refiner.refine(labels, fit.count, TRIAL_STEPS), credit)
-            for labels, credit in _moves(refiner, fit)
+            (em.fit(labels, fit.n_clusters, TRIAL_STEPS), credit)
+            for labels, credit in _moves(em, fit)
         ]
         gains = [trial.log_likelihood + credit - fit.log_likelihood for trial, credit in trials]
         if max(gains, default=0) < LEAST_GAIN:
             break
         best = trials[np.argmax(gains)][0]
-        if not (best := refiner.refine(best.components, fit.count)).is_whole:
+        if (best := em.fit(best.components, fit.n_clusters)).has_empty_cluster:
             break
         fit = best
     return fit
 
 
-def add_outlier_clusters(refiner: MixtureEM, fit: EMResult) -> EMResult:
+def add_outlier_clusters(em: MixtureEM, fit: EMResult) -> EMResult:
     """Add a cluster for each clump that holds most of the far rows, however few they are."""
     for _ in range(MOST_MOVES):
-        clump, _, far = _clump(refiner, fit)
+        clump, _, far = _clump(em, fit)
         if np.isin(far, clump).sum() < max(CLUMP_ROWS, len(far) / 2):
             break
-        labels = _relabelled(fit.labels, clump, fit.count)
-        larger = refiner.refine(labels, fit.count + 1, TRIAL_STEPS)
-        responsibilities = larger.components.responsibilities(refiner.cells)[0][-1]
+        labels = _relabelled(fit.labels, clump, fit.n_clusters)
+        larger = em.fit(labels, fit.n_clusters + 1, TRIAL_STEPS)
+        shares = larger.components.responsibilities(em.inputs)[0][-1]
         # The tail of a cluster would share rows with it.
-        if not larger.is_whole or responsibilities @ (1 - responsibilities) > SHARED * len(clump):
+        if larger.has_empty_cluster or shares @ (1 - shares) > SHARED * len(clump):
             break
         fit = larger
     return fit
 
 
-def _moves(refiner: MixtureEM, fit: EMResult) -> Iterator[tuple[Integers, float]]:
+def _moves(em: MixtureEM, fit: EMResult) -> Iterator[tuple[Integers, float]]:
     """Labels to try, each with the gain that the capped cost of outliers would hide."""
-    kept, freed, loss = _cheapest_merge(refiner, fit)
-    if loss > MOST_LOSS or not len(refiner.cells.numbers):
+    kept, freed, loss = _cheapest_merge(em, fit)
+    if loss > MOST_LOSS or not len(em.inputs.numbers):
         return
     merged = np.where(fit.labels == freed, kept, fit.labels)
-    clump, hidden, _ = _clump(refiner, fit)
+    clump, hidden, _ = _clump(em, fit)
     if len(clump) >= CLUMP_ROWS:
         yield _relabelled(merged, clump, freed), hidden
 
-    residuals = refiner.cells.numbers - fit.components.means.T[:, fit.labels]
-    residuals[:, refiner.cells.incomplete] *= refiner.cells.present
+    residuals = em.inputs.numbers - fit.components.means.T[:, fit.labels]
+    residuals[:, em.inputs.incomplete] *= em.inputs.present
     white = (fit.components.whitener @ residuals).T
-    others = set(range(fit.count)) - {kept, freed}
+    others = set(range(fit.n_clusters)) - {kept, freed}
     halves = [_halve(np.flatnonzero(fit.labels == label), white) for label in others]
     for _, half in sorted(halves, key=lambda found: -found[0])[:SPLITS_TRIED]:
         yield _relabelled(merged, half, freed), 0
 
 
-def _cheapest_merge(refiner: MixtureEM, fit: EMResult) -> tuple[int, int, float]:
+def _cheapest_merge(em: MixtureEM, fit: EMResult) -> tuple[int, int, float]:
     """The two clusters that are least worth their labels, and what each of their rows would lose.
 
     The rows' cells are described less well, but which of the two they are in need not be said.
     """
-    sizes, parts = np.bincount(fit.labels, refiner.sample_weight), fit.components
+    sizes, parts = np.bincount(fit.labels, em.sample_weight), fit.components
     centres, levels = parts.means @ parts.whitener.T, np.exp(parts.log_level_shares.T)
     entropies = entr(levels).sum(axis=1)
     shares = sizes[:, None] / np.add.outer(sizes, sizes)
@@ -89,28 +89,26 @@ def _cheapest_merge(refiner: MixtureEM, fit: EMResult) -> tuple[int, int, float]
     for label, share in enumerate(shares[:, :, None]):
         losses[label] += entr(share * levels[label] + (1 - share) * levels).sum(axis=1)
     np.fill_diagonal(losses, np.inf)
-    kept, freed = divmod(int(losses.argmin()), fit.count)
+    kept, freed = divmod(int(losses.argmin()), fit.n_clusters)
     return kept, freed, float(losses[kept, freed])
 
 
-def _clump(refiner: MixtureEM, fit: EMResult) -> tuple[Integers, float, Integers]:
+def _clump(em: MixtureEM, fit: EMResult) -> tuple[Integers, float, Integers]:
     """The unlikely rows that would gain most from a cluster around one of them, the part of their
     gain that is hidden, and all the rows that are far out."""
-    likelihoods = fit.components.responsibilities(refiner.cells)[1]
+    likelihoods = fit.components.responsibilities(em.inputs)[1]
     suspects = np.argsort(likelihoods)[:SUSPECTS]
     # What a row pays for being in so small a cluster.
     rarity = np.log(max(len(likelihoods) / CLUMP_ROWS, 1))
-    surprises = np.minimum(
-        np.median(likelihoods) - likelihoods[suspects], refiner.tolerated + rarity
-    )
-    points = (fit.components.whitener @ refiner.cells.numbers[:, suspects]).T
+    deviances = np.minimum(np.median(likelihoods) - likelihoods[suspects], em.outlier_nats + rarity)
+    points = (fit.components.whitener @ em.inputs.numbers[:, suspects]).T
     # Two rows of one cluster differ by twice its variance in each column.
     gains = np.maximum(
-        surprises - rarity + points.shape[1] / 2 - squared_euclidean(points, points) / 4, 0
+        deviances - rarity + points.shape[1] / 2 - squared_euclidean(points, points) / 4, 0
     )
     members = gains[gains.sum(axis=1).argmax()] > 0
-    hidden = np.maximum(surprises[members] - refiner.tolerated, 0).sum() / len(likelihoods)
-    return suspects[members], float(hidden), suspects[surprises >= refiner.tolerated + rarity]
+    hidden = np.maximum(deviances[members] - em.outlier_nats, 0).sum() / len(likelihoods)
+    return suspects[members], float(hidden), suspects[deviances >= em.outlier_nats + rarity]
 
 
 def _halve(rows: Integers, white: Floats) -> tuple[float, Integers]:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from clustering.arrays import Integers
+from clustering.arrays import Floats, Integers
 from clustering.distances.auto import AutoMetric
 from clustering.graph.build import Sample
 from clustering.mixture.em import EMResult, MixtureEM
@@ -27,22 +27,27 @@ class Mixtures:
     """Refines labels on `sample`, of which the wide kernels saw only the `few` rows."""
 
     def __init__(
-        self, metric: AutoMetric, sample: Sample, few: Sample, rng: np.random.Generator
+        self,
+        metric: AutoMetric,
+        sample: Sample,
+        few: Sample,
+        rng: np.random.Generator,
+        weights: Floats | None,
     ) -> None:
         self._metric, self._few, self._rng = metric, few, rng
-        reader = fit_encoder(metric, sample.table, rng)
-        self.refiner = MixtureEM(reader, sample.table, sample.sample_weight)
+        reader = fit_encoder(metric, sample.table, rng, weights)
+        self.em = MixtureEM(reader, sample.table, sample.sample_weight, weights)
         self._on_few = (
-            self.refiner if few is sample else MixtureEM(reader, few.table, few.sample_weight)
+            self.em if few is sample else MixtureEM(reader, few.table, few.sample_weight, weights)
         )
 
     def refine(self, found: Candidate, labels: Integers, count: int, steps: int) -> EMResult:
         """Start from the labels of a candidate's nodes."""
         labels = labels[found.nodes]
-        if len(labels) == len(self.refiner.sample_weight):
-            return self.refiner.refine(labels, count, steps)
-        start = self._on_few.refine(labels, count, steps).components
-        return self.refiner.refine(start, count, steps)
+        if len(labels) == len(self.em.sample_weight):
+            return self.em.fit(labels, count, steps)
+        start = self._on_few.fit(labels, count, steps).components
+        return self.em.fit(start, count, steps)
 
     def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
         sample_weight = self._few.sample_weight
@@ -52,7 +57,7 @@ class Mixtures:
         @cache
         def fit_of(count: int) -> EMResult | None:
             starts = [found.rough_labels(count, self._rng) for found in wide]
-            fits = [self._on_few.refine(labels, count, SEARCH_STEPS) for labels in starts]
+            fits = [self._on_few.fit(labels, count, SEARCH_STEPS) for labels in starts]
             whole = [
                 fit for fit in fits if np.bincount(fit.labels, sample_weight, count).min() >= fewest
             ]
@@ -62,16 +67,16 @@ class Mixtures:
         scores = compact_scores(self._on_few, points, fit_of, counts, hint)
         best = max(scores, key=scores.__getitem__)
         if fit := fit_of(best):
-            odds = fit.components.scores(self.refiner.cells)[0]
-            whole = whole_clusters(odds, self.refiner.sample_weight)
+            odds = fit.components.scores(self.em.inputs)[0]
+            whole = whole_clusters(odds, self.em.sample_weight)
             if counts.start <= whole < best:
                 scores[whole] = scores.get(whole, 0) + scores[best]
         return Evidence("distinctness", dict(sorted(scores.items())))
 
     def has_troughs(self, coarse: Integers, fine: Integers) -> bool:
         """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
-        count, sample_weight = int(fine.max()) + 1, self.refiner.sample_weight
-        scores = self.refiner.refine(fine, count, steps=1).components.scores(self.refiner.cells)[0]
+        count, sample_weight = int(fine.max()) + 1, self.em.sample_weight
+        scores = self.em.fit(fine, count, steps=1).components.scores(self.em.inputs)[0]
         homes = [np.bincount(coarse[fine == label], minlength=1).argmax() for label in range(count)]
         return all(
             trough(scores[one] - scores[other], sample_weight, fine == one, fine == other) < DEEP
@@ -81,14 +86,12 @@ class Mixtures:
 
     def has_structure(self, fit: EMResult | None, categorical: bool) -> bool | None:
         """None where the likelihood leaves it open."""
-        gain = self.refiner.gain(fit) if fit else 0
+        gain = self.em.gain(fit) if fit else 0
         if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
             return False
-        clear = CLEAR_GAIN * np.log(fit.count)
+        clear = CLEAR_GAIN * np.log(fit.n_clusters)
         if gain <= clear:
             return None
         # Shrunk correlations fit one slanted cloud badly, and then any division of it gains.
-        exact = MixtureEM(
-            self.refiner.reader, self._few.table, self._few.sample_weight, shrunk=False
-        )
-        return exact.gain(exact.refine(fit.components, fit.count, steps=2)) > clear or None
+        exact = MixtureEM(self.em.encoder, self._few.table, self._few.sample_weight, shrunk=False)
+        return exact.gain(exact.fit(fit.components, fit.n_clusters, steps=2)) > clear or None

@@ -13,7 +13,7 @@ import numpy as np
 
 from clustering.arrays import Integers
 from clustering.data.distinct import DistinctRows
-from clustering.distances.auto import AutoMetric, fit_auto
+from clustering.distances.auto import AutoMetric, column_weights, fit_auto
 from clustering.distances.metric import Metric
 from clustering.graph.build import EXACT_ROWS, ROWS_PER_LANDMARK, draw, is_exact
 from clustering.graph.local import NEIGHBOURS
@@ -82,10 +82,11 @@ class Contest:
         self._assign, self.mixtures = options.assign, None
         if total > enough:
             own = smooth if isinstance(smooth, AutoMetric) else fit_auto(sample.table, options, rng)
-            self.mixtures = Mixtures(own, sample, few, rng)
+            weights = column_weights(rows.table, options)
+            self.mixtures = Mixtures(own, sample, few, rng, weights if np.ptp(weights) else None)
         # A mixture would undo whatever the caller asked for by name, so then it only judges.
         named = (options.laplacian, options.assign) != ("symmetric", "kmeans")
-        named = named or bool(options.column_weights) or not isinstance(metric, AutoMetric)
+        named = named or not isinstance(metric, AutoMetric)
         self._refines = self.mixtures is not None and not named
         self._may_grow = options.n_clusters == "auto"
         drafter = Drafter(options.laplacian, pairs, rng)
@@ -109,7 +110,7 @@ class Contest:
         structured = None
         if self.mixtures:
             if self._refines and winner.fit:
-                winner = replace(winner, fit=split_merge(self.mixtures.refiner, winner.fit))
+                winner = replace(winner, fit=split_merge(self.mixtures.em, winner.fit))
             structured = self.mixtures.has_structure(winner.fit, self.categories is not None)
         cuts, ceilings = {}, None
         if self.narrow and not compact_only:
@@ -126,7 +127,7 @@ class Contest:
             if not self.idle_gap and any(one.evidence.decisive for one in self.narrow):
                 structured = True
         if self._may_grow and self.mixtures and self._refines and winner.fit:
-            winner = replace(winner, fit=add_outlier_clusters(self.mixtures.refiner, winner.fit))
+            winner = replace(winner, fit=add_outlier_clusters(self.mixtures.em, winner.fit))
         about = _describe(winner, bool(winner.fit and self._refines), entries) | {"cuts": cuts}
         return replace(self._choice(winner), about=about, structured=structured, ceilings=ceilings)
 
@@ -144,7 +145,7 @@ class Contest:
         if not self.mixtures or len(np.unique(parts.labels)) < count:
             return Entry(found, parts)
         fit = self.mixtures.refine(found, parts.labels, count, STEPS if self._refines else 1)
-        return Entry(found, parts, fit if fit.is_whole else None)
+        return Entry(found, parts, None if fit.has_empty_cluster else fit)
 
     def _labels(self, entry: Entry) -> Integers:
         """A compact entry's labels for the whole sample."""
@@ -171,7 +172,7 @@ class Contest:
     def _choice(self, entry: Entry) -> Choice:
         found = entry.candidate
         if entry.fit and self.mixtures and self._refines:
-            return Choice(*self.mixtures.refiner.mixture(entry.fit), entry.partition, self.gaps())
+            return Choice(*self.mixtures.em.mixture(entry.fit), entry.partition, self.gaps())
         return graph_choice(
             found.metric, found.links, entry.partition, self.gaps(), found.laplacian
         )

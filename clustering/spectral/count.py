@@ -23,7 +23,7 @@ EVEN_GAIN = 0.15
 
 
 def compact_scores(
-    refiner: MixtureEM,
+    em: MixtureEM,
     points: Points,
     fit_of: Callable[[int], EMResult | None],
     counts: range,
@@ -44,9 +44,9 @@ def compact_scores(
         if count - best > PATIENCE and abs(count - hint) > 1 and not probing:
             continue
         if fit := fit_of(count):
-            gain = refiner.gain(fit) - EVEN_GAIN * _entropy(fit.labels, refiner.sample_weight)
+            gain = em.gain(fit) - EVEN_GAIN * _entropy(fit.labels, em.sample_weight)
             rises = gain - max([0, *gains.values()]) > NO_GAIN * abs(gain) / count
-            distinctness, weakest[count] = _distinctness(points, refiner.sample_weight, fit.labels)
+            distinctness, weakest[count] = _distinctness(points, em.sample_weight, fit.labels)
             scores[count], gains[count] = distinctness * gain**0.25 if rises else 0, gain
     if not scores:
         return {counts.start: 0.0}

@@ -92,7 +92,7 @@ def _groups(contest: Contest, count: int) -> Integers:
 
 def _is_shaped(contest: Contest, mixtures: Mixtures, count: int) -> bool:
     labels = _groups(contest, count)
-    described = mixtures.refiner.refine(labels, count, steps=1).labels
+    described = mixtures.em.fit(labels, count, steps=1).labels
     return bool(np.mean(described != labels) > SHAPED_SHARE)
 
 

@@ -25,7 +25,7 @@ def rng():
     return np.random.default_rng(7)
 
 
-def refiner_of(frame, rng):
+def em_of(frame, rng):
     table = table_of(frame)
     reader = fit_encoder(fit_auto(table, spectral_options(), rng), table, rng)
     return MixtureEM(reader, table, np.ones(table.n_rows)), table
@@ -77,13 +77,13 @@ def test_levels_that_go_with_the_same_numbers_lie_together(rng):
 def test_the_mixtures_likelihood_is_that_of_scipys_densities(rng):
     frame, truth = gallery.mixed(200, 3)
     frame.loc[::7, "x2"] = np.nan
-    refiner, table = refiner_of(frame, rng)
-    parts = refiner.refine(truth, 6).components
+    em, table = em_of(frame, rng)
+    parts = em.fit(truth, 6).components
     covariance = np.linalg.inv(parts.whitener.T.astype(float) @ parts.whitener)
-    indicators = refiner.cells.levels.toarray()
+    indicators = em.inputs.levels.toarray()
 
     def plain(row):
-        numbers, present = refiner.cells.numbers[:, row], ~np.isnan(table.numbers()[row])
+        numbers, present = em.inputs.numbers[:, row], ~np.isnan(table.numbers()[row])
         spread = covariance if present.all() else np.diag(covariance.diagonal()[present])
         densities = [
             stats.multivariate_normal(mean[present], spread).logpdf(numbers[present])
@@ -93,16 +93,16 @@ def test_the_mixtures_likelihood_is_that_of_scipys_densities(rng):
         return parts.log_priors + densities + constant + indicators[row] @ parts.log_level_shares
 
     joint = np.array([plain(row) for row in range(len(frame))])
-    responsibilities, likelihoods = parts.responsibilities(refiner.cells)
+    responsibilities, likelihoods = parts.responsibilities(em.inputs)
     np.testing.assert_allclose(likelihoods, logsumexp(joint, axis=1), atol=2e-3)
     np.testing.assert_allclose(responsibilities.T, np.exp(joint - likelihoods[:, None]), atol=2e-3)
 
 
 def test_one_step_gives_the_means_and_the_pooled_variances(rng):
     frame, truth = gallery.blobs(600, 3)
-    refiner, _ = refiner_of(frame, rng)
-    parts = refiner.refine(truth, 3, steps=1).components
-    groups = pd.DataFrame(refiner.cells.numbers.T).groupby(truth)
+    em, _ = em_of(frame, rng)
+    parts = em.fit(truth, 3, steps=1).components
+    groups = pd.DataFrame(em.inputs.numbers.T).groupby(truth)
     np.testing.assert_allclose(parts.means, groups.mean(), atol=1e-5)
     pooled = (groups.obj - groups.transform("mean")).var(ddof=0)
     np.testing.assert_allclose(parts.variances, pooled, rtol=1e-2)
@@ -110,9 +110,9 @@ def test_one_step_gives_the_means_and_the_pooled_variances(rng):
 
 def test_the_embedding_keeps_the_log_odds(rng):
     frame, truth = gallery.mixed(300, 3)
-    refiner, table = refiner_of(frame, rng)
-    fit = refiner.refine(truth, 6)
-    mixture, scores = refiner.mixture(fit)[0], fit.components.scores(refiner.cells)[0].T
+    em, table = em_of(frame, rng)
+    fit = em.fit(truth, 6)
+    mixture, scores = em.mixture(fit)[0], fit.components.scores(em.inputs)[0].T
     restored = mixture.log_odds(mixture.predict(table)[1])
     np.testing.assert_allclose(restored, scores - scores.mean(axis=1, keepdims=True), atol=1e-2)
 
@@ -121,10 +121,10 @@ def test_a_start_that_halves_one_cluster_and_joins_two_is_mended(rng):
     frame, truth = gallery.blobs(2000, 3, count=4, width=5)
     start = np.where(truth == 3, 2, truth)
     start[(truth == 0) & (frame["x0"] > frame["x0"][truth == 0].median())] = 3
-    refiner, _ = refiner_of(frame, rng)
-    stuck = refiner.refine(start, 4)
+    em, _ = em_of(frame, rng)
+    stuck = em.fit(start, 4)
     assert ari(truth, stuck.labels) < 0.8
-    assert ari(truth, split_merge(refiner, stuck).labels) > 0.99
+    assert ari(truth, split_merge(em, stuck).labels) > 0.99
 
 
 @pytest.mark.parametrize("count", [2, 7, 25])
