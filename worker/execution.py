@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from clustering.methods import Request
 from clustering.parallel import Threads, use_threads
 from clustering.reporting import Progress
-from worker.formats.read import read_sheet
+from worker.formats.read import read_table
 from worker.limits import check_clusters, check_memory
-from worker.methods.catalogue import Request
-from worker.methods.output import Output
+from worker.output import Output
 from worker.settings import Settings
 
 
@@ -45,11 +45,11 @@ def execute(
     check_clusters(request, limits)
     with use_threads(threads):
         watch("reading", 0.0)
-        sheet = read_sheet(source, options, limits)
-        check_memory(request, sheet.cells.shape, sheet.cells.get_total_buffer_size(), limits)
+        raw = read_table(source, options, limits)
+        check_memory(request, raw.cells.shape, raw.cells.get_total_buffer_size(), limits)
         run = import_module(request.method.module).run
-        output: Output = run(sheet, options, np.random.default_rng(options.seed), watch)
-    warnings = sheet.warnings + output.warnings
+        output: Output = run(raw, options, np.random.default_rng(options.seed), watch)
+    warnings = raw.warnings + output.warnings
     summary = {
         "method": request.method.name,
         "kind": options.kind,

@@ -1,7 +1,7 @@
 """The limits that follow from a request's options. The reader enforces those on the input."""
 
 from clustering.errors import LimitError, OptionError
-from worker.methods.catalogue import Request
+from clustering.methods import Request
 from worker.settings import MEGABYTE, Settings, variable
 
 # The typed columns and their encoded coordinates, beside the cells as they were read.

@@ -4,10 +4,10 @@ import io
 from importlib import import_module
 from pkgutil import iter_modules
 
+from clustering.methods import METHODS, load_request
 from clustering.reporting import silent
 from worker import tasks
 from worker.execution import execute
-from worker.methods.catalogue import METHODS, load_request
 from worker.settings import Settings
 
 

@@ -12,10 +12,10 @@ import pyarrow.csv
 from benchmarks.bench import timed, timed_process
 from clustering.data.columns import read_features
 from clustering.parallel import use_threads
+from tests.support.files import FORMATS, options_for, written
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import FIEDLER
-from tests.support.sheets import FORMATS, options_for, written
-from worker.formats.read import read_sheet
+from worker.formats.read import read_table
 from worker.settings import Settings
 
 PEERS = {
@@ -46,7 +46,7 @@ def compare(bench, work, content, peers, kind="table", repeats=3):
 
     def read():
         with use_threads(), path.open("rb") as file:
-            cells = read_sheet(file, options, Settings()).cells
+            cells = read_table(file, options, Settings()).cells
             if kind != "table":
                 return cells.shape
             return cells.num_rows, len(read_features(cells, options).table.columns)

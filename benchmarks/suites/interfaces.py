@@ -21,10 +21,10 @@ from benchmarks import problems
 from benchmarks.bench import timed
 from benchmarks.problems import N_CLUSTERS, THRESHOLD
 from clustering.distances.fit import FITTERS
-from clustering.options.kinds import KINDS
+from clustering.methods import METHODS
+from tests.support.files import written
 from tests.support.gallery import as_csv
 from tests.support.graphs import undirected
-from tests.support.sheets import written
 
 # Numbers of items. The large one is smaller wherever all the pairs are given or returned.
 SMALL, SQUARE, GRAPH, LONG = 600, 1800, 60_000, 120_000
@@ -62,7 +62,7 @@ def spectral(bench):
     options = {"n_clusters": N_CLUSTERS}
     kmeans = "one-hot, KMeans", lambda frame: _kmeans(_one_hot(frame))
     _compare(bench, Work("spectral", "table", options, peer=kmeans))
-    for kind in KINDS["spectral"][1:]:
+    for kind in METHODS["spectral"].kinds[1:]:
         peer = _scikit_learn(
             cluster.SpectralClustering, kind, N_CLUSTERS, assign_labels="cluster_qr"
         )
@@ -92,7 +92,7 @@ def consensus(bench):
 
 def embedding(bench):
     count = N_CLUSTERS - 1
-    for kind in KINDS["embedding"]:
+    for kind in METHODS["embedding"].kinds:
         peer = None if kind == "table" else _scikit_learn(manifold.SpectralEmbedding, kind, count)
         _compare(bench, Work("embedding", kind, {"n_dimensions": count}, peer=peer))
 
@@ -102,7 +102,7 @@ def distances(bench):
         "table": ("one-hot, scikit-learn", lambda frame: euclidean_distances(_one_hot(frame))),
         "edges": ("NumPy inverse", _commute_times),
     }
-    for kind in KINDS["distances"]:
+    for kind in METHODS["distances"].kinds:
         _compare(bench, Work("distances", kind, large=SQUARE, peer=peers.get(kind)))
 
 

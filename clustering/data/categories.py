@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from clustering.arrays import Integers
 from clustering.data.numbers import PLAIN_NUMBER
-from clustering.data.table import MISSING, UNSEEN
 from clustering.data.words import MISSING_WORDS, TRUTHS, key_of, tidy
 
+# The codes of a missing cell, and of a level that is new since the fit.
+MISSING, UNSEEN = -1, -2
 # "NA" is North America or Namibia beside codes such as EU and APAC, or in a column of places.
 CODE = re.compile(r"[A-Z]{2,5}")
 PLACE = re.compile(r"region|countr|continent|market|territor|geo", re.IGNORECASE)

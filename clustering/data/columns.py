@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Integers
-from clustering.data.categories import Words
+from clustering.data.categories import UNSEEN, Words
 from clustering.data.dates import DAY_FIRST, MONTH_FIRST, shown_order
 from clustering.data.inference import INDEX_NAME, glance, inferred_type
 from clustering.data.numbers import shown_mark
 from clustering.data.origin import ParseHints
 from clustering.data.parsing import NOUNS, first_stray, is_opaque, parse_as_trained
 from clustering.data.readings import Plan, Reading, column_of_codes, read_planned
-from clustering.data.table import UNSEEN, Column, FeatureTable, Field
+from clustering.data.table import Column, FeatureTable, Field
 from clustering.errors import InputError, OptionError
 from clustering.options.table import TableOptions
 from clustering.parallel import parallel_map

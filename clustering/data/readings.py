@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.data import inference
-from clustering.data.categories import Words, find_levels
+from clustering.data.categories import UNSEEN, Words, find_levels
 from clustering.data.numbers import PLAIN_NUMBER, are_unlike_measures
 from clustering.data.ordinals import usual_order
 from clustering.data.parsing import NOUNS, first_stray, is_opaque, parse, refuse_huge
-from clustering.data.table import UNSEEN, Column, Field
+from clustering.data.table import Column, Field
 from clustering.errors import InputError, LimitError, OptionError
 from clustering.reporting import listing
 

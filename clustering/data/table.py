@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-
-MISSING = -1
-UNSEEN = -2
+from clustering.data.categories import MISSING
 
 
 @dataclass(frozen=True)

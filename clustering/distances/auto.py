@@ -10,7 +10,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from clustering.arrays import Floats, Integers, Points
-from clustering.data.table import MISSING, FeatureTable
+from clustering.data.categories import MISSING
+from clustering.data.table import FeatureTable
 from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.metric import smallest
 from clustering.features.levels import Levels, fit_levels

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats
-from clustering.data.table import MISSING, Field
+from clustering.data.categories import MISSING
+from clustering.data.table import Field
 from clustering.distances.deltas import with_unseen
 from clustering.errors import OptionError
 from clustering.features.levels import Levels

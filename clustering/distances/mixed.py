@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.compiled import kernel
-from clustering.data.table import UNSEEN
+from clustering.data.categories import UNSEEN
 from clustering.distances.metric import Metric
 
 # A new number counts as no more than this many spreads from the centre, so that sums stay finite.

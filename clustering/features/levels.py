@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Integers
-from clustering.data.table import MISSING, UNSEEN, Column, Field
+from clustering.data.categories import MISSING, UNSEEN
+from clustering.data.table import Column, Field
 
 # Level-by-level tables grow with the square of this; rarer levels are pooled into one.
 MOST_LEVELS = 256

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Response
 from flask_smorest import Blueprint
 
+from clustering.methods import load_request
 from service.api.body import read_body
 from service.api.context import caller, job_service, no_such_job, own_job
 from service.api.preview import PreviewQuerySchema, PreviewSchema, preview
@@ -15,7 +16,6 @@ from service.api.submission import submit
 from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
 from worker.limits import check_clusters
-from worker.methods.catalogue import load_request
 from worker.problems import ApiError
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")

@@ -9,6 +9,7 @@ from flask.blueprints import BlueprintSetupState
 from flask_smorest import Blueprint
 from marshmallow import Schema
 
+from clustering.data.raw import RawTable
 from clustering.errors import InputError, LimitError
 from service.api.body import read_body
 from service.api.context import caller, job_service, succeeded_job
@@ -25,11 +26,10 @@ from service.api.schemas import JobSchema, PageQuerySchema
 from service.api.spec import FILE, IDEMPOTENCY_KEY, PREFER
 from service.api.submission import submit
 from worker.formats.read import is_plain_text
-from worker.formats.sheet import RawTable
 from worker.jobs.files import open_output
 from worker.jobs.model_store import ModelRecord, ModelStore
 from worker.models.codec import MODEL, SavedModel
-from worker.models.predict import label_sheet, read_batch
+from worker.models.predict import label_rows, read_batch
 from worker.settings import MEGABYTE
 from worker.tasks.predict import warm_up
 
@@ -104,9 +104,9 @@ def predict(model_id: str) -> Response:
     record = _models().get(caller(), model_id)
     saved = _models().load(record)
     with read_body(Schema()).source as source:
-        if (sheet := _small_batch(saved, source)) is None:
+        if (raw := _small_batch(saved, source)) is None:
             return _as_job(record, source)
-    output = label_sheet(saved, sheet)
+    output = label_rows(saved, raw)
     return json_response(labels_document(output.rows) | {"warnings": output.summary["warnings"]})
 
 

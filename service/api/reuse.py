@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from clustering.methods import load_request
 from clustering.options.reading import ReadingOptions
 from worker.jobs.record import Job
-from worker.methods.catalogue import load_request
 
 # The options that describe an input, and not what to do with it.
 OF_THE_FILE = set(ReadingOptions.schema()().fields)

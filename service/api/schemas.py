@@ -5,9 +5,9 @@ from typing import Any
 
 from marshmallow import INCLUDE, Schema, fields, validate
 
+from clustering.methods import METHODS
 from clustering.options.declare import choice
 from worker.jobs.record import STATUSES, Job
-from worker.methods.catalogue import METHODS
 
 
 class Moment(fields.DateTime):

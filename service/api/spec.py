@@ -8,10 +8,10 @@ import yaml
 from flask import Flask, Response
 from flask_smorest import Api
 
+from clustering.methods import DEFAULT_METHOD, METHODS, Method
 from clustering.options.declare import NameOr
 from service.api.errors import PROBLEM_JSON
 from service.api.schemas import ProblemSchema
-from worker.methods.catalogue import DEFAULT_METHOD, METHODS, Method
 
 PREFER = {
     "name": "Prefer",

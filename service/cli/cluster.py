@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from clustering.methods import DEFAULT_METHOD, METHODS, Request, load_request
 from service.cli.failure import BAD_USAGE, EXIT_CODES, Failure, plain_failures
 from service.cli.flags import Sectioned, given_options, option_flags
 from service.cli.session import (
@@ -17,7 +18,6 @@ from service.cli.session import (
 )
 from service.cli.summary import describe_preview, describe_result
 from service.cli.targets import check_targets, write
-from worker.methods.catalogue import DEFAULT_METHOD, METHODS, Request, load_request
 from worker.settings import Settings
 
 if TYPE_CHECKING:
@@ -141,8 +141,8 @@ def _write_outputs(
         elif flag == "--write-back":
             from worker.formats.read import read_copy
 
-            sheet = read_copy(source, request.options, Settings.from_environment())
-            write_copy(path, sheet, request.options.kind, job.table("labels"))
+            raw = read_copy(source, request.options, Settings.from_environment())
+            write_copy(path, raw, request.options.kind, job.table("labels"))
         elif flag == "--save-embedding":
             write_rows(path, job.table("embedding"))
         else:

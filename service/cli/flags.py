@@ -9,9 +9,9 @@ from typing import Any
 import click
 from marshmallow import fields, validate
 
+from clustering.methods import METHODS
 from clustering.options.declare import NameOr
 from clustering.options.table import CommonOptions
-from worker.methods.catalogue import METHODS
 
 SHORT_FLAGS = {"n_clusters": ["-k"]}
 READING, COMPARING = "Reading the file", "Comparing rows"

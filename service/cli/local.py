@@ -5,11 +5,11 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from clustering.methods import Request
 from clustering.reporting import Progress
 from worker.execution import execute
 from worker.export import array_table
-from worker.methods.catalogue import Request
-from worker.methods.output import Output
+from worker.output import Output
 from worker.settings import Settings
 
 

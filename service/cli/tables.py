@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.data.parsing import is_opaque
+from clustering.data.raw import RawTable
 from clustering.errors import InputError
 from service.cli.targets import suffix_of, write
 from worker.export import as_csv, as_parquet
-from worker.formats.sheet import RawTable
 
 
 def write_rows(path: str, rows: pa.Table) -> None:
@@ -27,23 +27,23 @@ def write_rows(path: str, rows: pa.Table) -> None:
     write(path, content.getvalue())
 
 
-def write_copy(path: str, sheet: RawTable, kind: str, rows: pa.Table) -> None:
+def write_copy(path: str, raw: RawTable, kind: str, rows: pa.Table) -> None:
     """The input with a `cluster` column; for edges, with one for each end."""
-    cells, added = sheet.cells, {"cluster": rows["label"]}
+    cells, added = raw.cells, {"cluster": rows["label"]}
     if kind == "edges":
         nodes = rows["id"].cast(pa.string()).combine_chunks()
-        ends = ("source", "target") if sheet.has_header else ("0", "1")
+        ends = ("source", "target") if raw.has_header else ("0", "1")
         added = {
             f"{end}_cluster": rows["label"].take(pc.index_in(cells[name].cast(pa.string()), nodes))
             for end, name in zip(("source", "target"), ends, strict=True)
         }
-    elif sheet.row_names is not None:
-        cells = cells.add_column(0, _fresh("id", cells), sheet.row_names)
+    elif raw.row_names is not None:
+        cells = cells.add_column(0, _fresh("id", cells), raw.row_names)
     for name, labels in added.items():
         if len(labels) != cells.num_rows:
             raise InputError("rows_differ", "The input no longer has the rows that were labelled.")
         cells = cells.append_column(_fresh(name, cells), labels)
-    _write_table(path, cells.replace_schema_metadata(), sheet.delimiter)
+    _write_table(path, cells.replace_schema_metadata(), raw.delimiter)
 
 
 def _fresh(name: str, cells: pa.Table) -> str:

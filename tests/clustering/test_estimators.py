@@ -24,9 +24,9 @@ from clustering import (
     use_threads,
 )
 from clustering.errors import InputError, LimitError, OptionError
+from clustering.methods import METHODS
 from tests.support.core import run
 from tests.support.gallery import mixed, rings
-from worker.methods.catalogue import METHODS
 
 ESTIMATORS = {
     "spectral": SpectralClustering,

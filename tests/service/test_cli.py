@@ -15,11 +15,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from clustering.methods import METHODS
 from service.cli import main
 from tests.support.flaky import flaky
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import FIEDLER
-from worker.methods.catalogue import METHODS
 
 FRAME = mixed(150, seed=3)[0].assign(key=[f"{at:04}" for at in range(150)])
 FIT = "in.csv -k 3 --id-column key"

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from clustering.methods import METHODS
 from tests.support.core import labels_of
 from tests.support.faults import ROWS, SLOW, slow_csv
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import Client, eventually
-from worker.methods.catalogue import METHODS
 
 FRAME, TRUTH = mixed(300, seed=1, separation=3, shares=(3, 2, 1))
 CSV = as_csv(FRAME)

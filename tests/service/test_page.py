@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from clustering.methods import METHODS
 from tests.support.browser import chromium, visiting
 from tests.support.gallery import as_csv, mixed
 from tests.support.reports import EXAMPLE
 from tests.support.service import serving
-from worker.methods.catalogue import METHODS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=30_000)

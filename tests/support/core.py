@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from clustering.data.columns import read_features
+from clustering.methods import load_request
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import silent
 from tests.support.gallery import as_csv
 from worker.execution import execute
-from worker.methods.catalogue import load_request
 from worker.settings import Settings
 
 REFERENCE = Path(__file__).parents[1] / "reference"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from clustering.data.columns import match_rows
 from clustering.data.parsing import read_column
 from clustering.errors import InputError
-from tests.support.sheets import Read, as_bytes, values_of
+from tests.support.files import Read, as_bytes, values_of
 from worker.formats.read import read_new_rows
 from worker.settings import Settings
 
@@ -200,8 +200,8 @@ TRAINING = "key;spend;day;zip;ok\na;1.234,5;31/01/2024;007;yes\nb;7,5;01/02/2024
 def new_rows(data):
     fields = Read(TRAINING, id_column="key").fields
     names = ["key", "spend", "day", "zip", "ok"]
-    sheet = read_new_rows(io.BytesIO(as_bytes(data)), fields, Settings(), "key", names)
-    return match_rows(sheet.cells, fields)
+    raw = read_new_rows(io.BytesIO(as_bytes(data)), fields, Settings(), "key", names)
+    return match_rows(raw.cells, fields)
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
+from clustering.methods import METHODS
 from examples.make_customers import write
 from tests.support.core import run
 from tests.support.gallery import as_csv, mixed, rings
 from tests.support.reports import EXAMPLE, report_of
-from worker.methods.catalogue import METHODS
 from worker.report.page import draw_report
 from worker.settings import Settings
 

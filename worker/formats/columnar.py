@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from clustering.data.raw import RawTable
 from clustering.data.words import is_text
 from clustering.errors import InputError
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import without_empty_text
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from clustering.data.numbers import DOUBTFUL, shown_mark
+from clustering.data.raw import RawTable
 from clustering.data.words import is_missing_value
 from clustering.errors import InputError
 from clustering.reporting import Notice
@@ -19,7 +20,6 @@ from worker.formats.content import count_byte
 from worker.formats.grid import filled
 from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
 from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows, without_empty_text
 from worker.settings import MEGABYTE

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from clustering.data.parsing import COUNTED, NOUNS
+from clustering.data.raw import RawTable
 from clustering.data.table import Field
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
@@ -13,7 +14,6 @@ from worker.formats.content import GZIP, as_utf8, load
 from worker.formats.delimited import read_delimited
 from worker.formats.kinds import shape_for_kind
 from worker.formats.records import JSON_START, read_json
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import tidy_grid
 from worker.settings import Settings
@@ -23,13 +23,13 @@ ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
 NOT_BLANK = re.compile(rb"\S")
 
 
-def read_sheet(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
+def read_table(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
     """Read a file, telling its format from its content."""
     return _read(source, ReadSpec.of(options, limits))
 
 
 def read_copy(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
-    """The rows of `read_sheet`, with every column and cell as written, to be written back."""
+    """The rows of `read_table`, with every column and cell as written, to be written back."""
     return _read(source, replace(ReadSpec.of(options, limits), copying=True))
 
 
@@ -70,18 +70,18 @@ def _read(source: BinaryIO, spec: ReadSpec) -> RawTable:
     if start.startswith(WORKBOOK):
         from worker.formats.workbook import read_workbook
 
-        sheet = tidy_grid(read_workbook(content, spec), spec)
+        raw = tidy_grid(read_workbook(content, spec), spec)
     elif start.startswith((PARQUET, NPY, *ARROW)):
         from worker.formats.columnar import read_arrow, read_npy, read_parquet
 
         read = {PARQUET[0]: read_parquet, NPY[0]: read_npy}.get(start[0], read_arrow)
-        sheet = read(content, spec)
+        raw = read(content, spec)
     else:
-        sheet = _read_text(content, spec)
-    spec.check_size(*sheet.cells.shape)
-    if not sheet.cells.num_rows:
+        raw = _read_text(content, spec)
+    spec.check_size(*raw.cells.shape)
+    if not raw.cells.num_rows:
         raise InputError("empty_input", "The table has no rows.")
-    return shape_for_kind(sheet, spec)
+    return shape_for_kind(raw, spec)
 
 
 def _read_text(content: bytes, spec: ReadSpec) -> RawTable:
@@ -89,7 +89,7 @@ def _read_text(content: bytes, spec: ReadSpec) -> RawTable:
     if not NOT_BLANK.search(content):
         raise InputError("empty_input", "The file is empty.")
     if JSON_START.match(content):
-        sheet = read_json(content, spec)
+        raw = read_json(content, spec)
     else:
-        sheet = tidy_grid(read_delimited(content, spec), spec)
-    return replace(sheet, warnings=warnings + sheet.warnings)
+        raw = tidy_grid(read_delimited(content, spec), spec)
+    return replace(raw, warnings=warnings + raw.warnings)

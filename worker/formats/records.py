@@ -10,12 +10,12 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from clustering.data.raw import RawTable
 from clustering.errors import InputError
 from worker.formats.content import count_byte
 from worker.formats.flat_records import read_flat_records
 from worker.formats.grid import JUDGED_ROWS
 from worker.formats.layout import has_names_first
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import without_empty_text
 from worker.formats.values import as_text, columns_of

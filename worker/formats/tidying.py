@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from clustering.arrays import Integers
 from clustering.data.numbers import is_number
+from clustering.data.raw import RawTable
 from clustering.data.words import is_missing_value, is_text
 from clustering.reporting import Notice
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.values import as_text
 
@@ -21,29 +21,29 @@ SPARSE_COLUMNS = 4
 BLANKS = ("", " ")
 
 
-def tidy_grid(sheet: RawTable, spec: ReadSpec) -> RawTable:
+def tidy_grid(raw: RawTable, spec: ReadSpec) -> RawTable:
     """For text files and workbooks, which people edit. A program's records are all data."""
     kind = spec.options.kind
-    if kind != "labelings" and (blank := blank_rows(sheet.cells)) is not None:
-        kept = unanswered_rows(sheet.cells, blank) if kind == "table" else np.zeros_like(blank)
+    if kind != "labelings" and (blank := blank_rows(raw.cells)) is not None:
+        kept = unanswered_rows(raw.cells, blank) if kind == "table" else np.zeros_like(blank)
         if count := int(np.count_nonzero(kept)):
             message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
-            sheet = sheet.changed(sheet.cells, "blank_rows", message)
+            raw = raw.changed(raw.cells, "blank_rows", message)
         if count := int(np.count_nonzero(blank & ~kept)):
-            sheet = replace(sheet, cells=sheet.cells.filter(~blank | kept))
-            sheet = replace(sheet, warnings=(*sheet.warnings, blank_notice(count)))
-    if not sheet.cells.num_rows:
-        return sheet
-    if sheet.has_header and (repeats := _header_rows(sheet.cells)) is not None:
+            raw = replace(raw, cells=raw.cells.filter(~blank | kept))
+            raw = replace(raw, warnings=(*raw.warnings, blank_notice(count)))
+    if not raw.cells.num_rows:
+        return raw
+    if raw.has_header and (repeats := _header_rows(raw.cells)) is not None:
         message = f"The header is repeated in {np.count_nonzero(repeats):,} rows, passed over."
-        sheet = sheet.changed(sheet.cells.filter(~repeats), "repeated_header", message)
-    if spec.is_matrix and spec.options.header is None and _is_numbered_square(sheet):
-        names = [as_text(column[0].as_py()) for column in sheet.cells.columns]
-        sheet = replace(sheet, cells=sheet.cells.slice(1).rename_columns(names), has_header=True)
-    if kind in ("table", "edges") and sheet.cells.num_rows > 2 and _ends_in_total(sheet.cells):
-        cells = sheet.cells.slice(0, sheet.cells.num_rows - 1)
-        sheet = sheet.changed(cells, "total_row", "The last row is a total, and was passed over.")
-    return _without_padding(sheet)
+        raw = raw.changed(raw.cells.filter(~repeats), "repeated_header", message)
+    if spec.is_matrix and spec.options.header is None and _is_numbered_square(raw):
+        names = [as_text(column[0].as_py()) for column in raw.cells.columns]
+        raw = replace(raw, cells=raw.cells.slice(1).rename_columns(names), has_header=True)
+    if kind in ("table", "edges") and raw.cells.num_rows > 2 and _ends_in_total(raw.cells):
+        cells = raw.cells.slice(0, raw.cells.num_rows - 1)
+        raw = raw.changed(cells, "total_row", "The last row is a total, and was passed over.")
+    return _without_padding(raw)
 
 
 def blank_rows(cells: pa.Table) -> Integers | None:
@@ -112,10 +112,10 @@ def _header_rows(cells: pa.Table) -> Integers | None:
     return same
 
 
-def _is_numbered_square(sheet: RawTable) -> bool:
+def _is_numbered_square(raw: RawTable) -> bool:
     """Whether a matrix has one row too many, and its first is a header of distinct integers."""
-    cells = sheet.cells
-    if sheet.has_header or cells.num_rows != cells.num_columns + 1:
+    cells = raw.cells
+    if raw.has_header or cells.num_rows != cells.num_columns + 1:
         return False
     names = [as_text(column[0].as_py()) for column in cells.columns]
     return all(map(str.isdecimal, names)) and len(set(names)) == len(names)
@@ -132,14 +132,14 @@ def _ends_in_total(cells: pa.Table) -> bool:
     return pc.sum(pc.equal(column, word)).as_py() == 1
 
 
-def _without_padding(sheet: RawTable) -> RawTable:
+def _without_padding(raw: RawTable) -> RawTable:
     """Drop the columns that have neither a name nor a cell."""
-    cells = sheet.cells
+    cells = raw.cells
     kept = [
         name
         for name, column in zip(cells.column_names, cells.columns, strict=True)
-        if column.null_count < len(column) or (sheet.has_header and not name.startswith("Unnamed"))
+        if column.null_count < len(column) or (raw.has_header and not name.startswith("Unnamed"))
     ]
-    if len(kept) in (0, cells.num_columns) or (not sheet.has_header and cells.num_rows == 1):
-        return sheet
-    return replace(sheet, cells=cells.select(kept))
+    if len(kept) in (0, cells.num_columns) or (not raw.has_header and cells.num_rows == 1):
+        return raw
+    return replace(raw, cells=cells.select(kept))

@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from clustering.data.raw import RawTable
 from clustering.errors import InputError, OptionError
 from clustering.reporting import Notice, listing, suggestion
 from worker.formats.content import not_a_table
 from worker.formats.grid import filled
 from worker.formats.head import HEAD_LINES
 from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
-from worker.formats.sheet import RawTable
 from worker.formats.spec import ReadSpec
 from worker.formats.values import as_text, columns_of
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from clustering.arrays import Floats
 from worker.jobs.record import Job
 from worker.jobs.storage import Storage
-from worker.methods.output import Output
+from worker.output import Output
 
 OUTPUT_FORMAT = 1
 INPUT = "input"

@@ -7,18 +7,18 @@ import orjson
 
 from clustering.consensus.search import PAIRED_ROWS
 from clustering.consensus.solve import consensus
+from clustering.data.raw import RawTable
 from clustering.options.correlation import ConsensusOptions
 from clustering.reporting import Progress
-from worker.formats.sheet import RawTable
 from worker.methods.correlation import agreement_output
-from worker.methods.output import Output, Rehearsal
+from worker.output import Output, Rehearsal
 
 
 def run(
-    sheet: RawTable, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
+    raw: RawTable, options: ConsensusOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    ids = sheet.ids(options.id_column)
-    return agreement_output(ids, consensus(sheet.cells, ids, options, rng, progress))
+    ids = raw.ids(options.id_column)
+    return agreement_output(ids, consensus(raw.cells, ids, options, rng, progress))
 
 
 def rehearsals() -> Iterator[Rehearsal]:

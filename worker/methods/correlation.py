@@ -9,31 +9,31 @@ from clustering.correlation.problems import Problem, edge_problem, matrix_proble
 from clustering.correlation.result import AgreementResult
 from clustering.correlation.solve import correlate
 from clustering.data.edges import read_edges
+from clustering.data.raw import RawTable
 from clustering.options.correlation import CorrelationOptions
 from clustering.reporting import Progress, silent
-from worker.formats.sheet import RawTable
 from worker.methods.matrices import read_matrix
-from worker.methods.output import Output, Rehearsal
+from worker.output import Output, Rehearsal
 
 
 def run(
-    sheet: RawTable, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
+    raw: RawTable, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    problem = read_problem(sheet, options, rng, progress)
+    problem = read_problem(raw, options, rng, progress)
     return agreement_output(problem.ids, correlate(problem, options, rng, progress))
 
 
 def read_problem(
-    sheet: RawTable,
+    raw: RawTable,
     options: CorrelationOptions,
     rng: np.random.Generator,
     progress: Progress = silent,
 ) -> Problem:
     if options.kind == "edges":
-        return edge_problem(read_edges(sheet.cells, sheet.has_header), options)
+        return edge_problem(read_edges(raw.cells, raw.has_header), options)
     if options.kind == "table":
-        return table_problem(sheet.cells, sheet.ids(options.id_column), options, rng, progress)
-    ids, matrix = read_matrix(sheet, options)
+        return table_problem(raw.cells, raw.ids(options.id_column), options, rng, progress)
+    ids, matrix = read_matrix(raw, options)
     return matrix_problem(matrix, ids, options)
 
 

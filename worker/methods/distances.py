@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from clustering.data.raw import RawTable
 from clustering.geometry.distances import pairwise_matrix
 from clustering.options.geometry import DistancesOptions
 from clustering.reporting import Progress
-from worker.formats.sheet import RawTable
 from worker.methods.matrices import read_data
-from worker.methods.output import Output, Rehearsal
+from worker.output import Output, Rehearsal
 
 
 def run(
-    sheet: RawTable, options: DistancesOptions, rng: np.random.Generator, progress: Progress
+    raw: RawTable, options: DistancesOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    ids, data = read_data(sheet, options)
+    ids, data = read_data(raw, options)
     result = pairwise_matrix(data, options, rng, progress)
     return Output(result.about, pa.table({"id": ids}), result.warnings, {"matrix": result.array})
 

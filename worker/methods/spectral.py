@@ -7,22 +7,22 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
+from clustering.data.raw import RawTable
 from clustering.linalg.multigrid import FACTORISED_NODES
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.spectral.method import cluster_pairs
-from worker.formats.sheet import RawTable
 from worker.methods import spectral_table
 from worker.methods.matrices import read_data
-from worker.methods.output import Output, Rehearsal
+from worker.output import Output, Rehearsal
 
 
 def run(
-    sheet: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+    raw: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
     if options.kind == "table":
-        return spectral_table.run(sheet, options, rng, progress)
-    ids, data = read_data(sheet, options)
+        return spectral_table.run(raw, options, rng, progress)
+    ids, data = read_data(raw, options)
     result = cluster_pairs(data, options, rng, progress)
     assert result.embedding is not None
     return Output(

@@ -6,20 +6,20 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
+from clustering.data.raw import RawTable
 from clustering.distances.fit import FITTERS
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.spectral.method import cluster_cells
-from worker.formats.sheet import RawTable
-from worker.methods.output import Output, Rehearsal
 from worker.models.codec import MODEL, encode_model
+from worker.output import Output, Rehearsal
 
 
 def run(
-    sheet: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+    raw: RawTable, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Output:
-    ids = sheet.ids(options.id_column)
-    result = cluster_cells(sheet.cells, ids, options, rng, progress)
+    ids = raw.ids(options.id_column)
+    result = cluster_cells(raw.cells, ids, options, rng, progress)
     assert result.model
     assert result.embedding is not None
     return Output(
@@ -27,7 +27,7 @@ def run(
         rows=pa.table({"id": ids, "label": result.labels, "confidence": result.confidence}),
         warnings=result.warnings,
         arrays={"embedding": result.embedding},
-        documents={MODEL: encode_model(result.model, options.id_column, sheet.cells.column_names)},
+        documents={MODEL: encode_model(result.model, options.id_column, raw.cells.column_names)},
     )
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from redis import RedisError
 
 from clustering.errors import InputError
+from clustering.methods import load_request
 from clustering.parallel import use_threads
 from worker import logs
 from worker.execution import execute
@@ -19,8 +20,7 @@ from worker.jobs.files import input_path, write_output
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.jobs.storage import StorageError
-from worker.methods.catalogue import load_request
-from worker.methods.output import Output
+from worker.output import Output
 from worker.problems import ApiError, problem_for
 from worker.queue.progress import ProgressReporter, Superseded
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from clustering.explanation.wording import percent
 from clustering.parallel import use_threads
-from worker.methods.output import Output
+from worker.output import Output
 from worker.report import POLICY
 from worker.report.blocks import colour, ink_on
 from worker.report.sections import evidence, levels, maps, opening, pairs, profiles, reading

@@ -11,16 +11,16 @@ from clustering.arrays import Floats, Integers
 from clustering.data.columns import read_features
 from clustering.data.edges import read_edges
 from clustering.data.labelings import read_labelings
+from clustering.data.raw import RawTable
 from clustering.data.table import FeatureTable
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
 from clustering.graph.adjacency import given_graph
-from worker.formats.read import read_sheet
-from worker.formats.sheet import RawTable
-from worker.methods.catalogue import load_request
+from clustering.methods import load_request
+from worker.formats.read import read_table
 from worker.methods.correlation import read_problem
 from worker.methods.matrices import read_matrix
-from worker.methods.output import Output
+from worker.output import Output
 from worker.settings import Settings
 
 NOUNS = {"table": "row", "edges": "node"}
@@ -84,12 +84,12 @@ class Subject:
         return load_request(self.method, self.kind, self.result["options"]).options
 
     @cached_property
-    def sheet(self) -> RawTable:
-        return read_sheet(self._source, self.options, self._limits)
+    def raw(self) -> RawTable:
+        return read_table(self._source, self.options, self._limits)
 
     @cached_property
     def table(self) -> FeatureTable:
-        return read_features(self.sheet.cells, self.options).table
+        return read_features(self.raw.cells, self.options).table
 
     @cached_property
     def profile(self) -> Profile | None:
@@ -100,15 +100,15 @@ class Subject:
 
     @cached_property
     def matrix(self) -> Floats:
-        return read_matrix(self.sheet, self.options)[1]
+        return read_matrix(self.raw, self.options)[1]
 
     @cached_property
     def edges(self) -> tuple[Integers, Integers, Floats]:
         """Sources, targets and weights, which are negative where a pair repels."""
         if self.method == "correlation":
-            pairs = read_problem(self.sheet, self.options, self.rng()).evidence
+            pairs = read_problem(self.raw, self.options, self.rng()).evidence
             return pairs.low, pairs.high, pairs.positive - pairs.negative
-        graph, _ = given_graph(read_edges(self.sheet.cells, self.sheet.has_header), self.options)
+        graph, _ = given_graph(read_edges(self.raw.cells, self.raw.has_header), self.options)
         upper = triu(graph.weights)
         return upper.row, upper.col, upper.data
 
@@ -140,4 +140,4 @@ class Subject:
 
     @cached_property
     def _labelings(self) -> dict[str, Integers]:
-        return read_labelings(self.sheet.cells, self.options.id_column)
+        return read_labelings(self.raw.cells, self.options.id_column)

@@ -4,16 +4,16 @@ import io
 from dataclasses import replace
 from typing import BinaryIO
 
+from clustering.methods import load_request
 from clustering.reporting import Progress, silent
 from worker.execution import Stopwatch, execute
 from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.methods import spectral_table
-from worker.methods.catalogue import load_request
-from worker.methods.output import Output
 from worker.models.codec import MODEL, decode_model
 from worker.models.predict import predict
+from worker.output import Output
 from worker.settings import Settings
 
 

@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from clustering.data.columns import survey_features
 from clustering.data.parsing import is_opaque
+from clustering.data.raw import RawTable
+from clustering.methods import Request, load_request
 from clustering.options.table import TableOptions
 from clustering.parallel import use_threads
 from clustering.reporting import Progress
-from worker.formats.read import read_sheet
-from worker.formats.sheet import RawTable
+from worker.formats.read import read_table
 from worker.formats.values import as_text
-from worker.methods.catalogue import Request, load_request
-from worker.methods.output import Output
+from worker.output import Output
 from worker.settings import Settings
 
 if TYPE_CHECKING:
@@ -35,19 +35,19 @@ def run(service: "JobService", job: "Job", source: BinaryIO, progress: Progress)
 def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, Any]:
     options = request.options
     with use_threads():
-        sheet = read_sheet(source, options, limits)
-        warnings = sheet.warnings
+        raw = read_table(source, options, limits)
+        warnings = raw.warnings
         if options.kind == "table" and isinstance(options, TableOptions):
-            features = survey_features(sheet.cells, options)
+            features = survey_features(raw.cells, options)
             columns, warnings = features.columns, warnings + features.warnings
         else:
-            columns = _checked_columns(sheet, request)
-    samples = map(_sample, sheet.cells.slice(0, SAMPLED_ROWS).columns)
+            columns = _checked_columns(raw, request)
+    samples = map(_sample, raw.cells.slice(0, SAMPLED_ROWS).columns)
     return {
         "method": request.method.name,
         "kind": options.kind,
-        "n_rows": sheet.cells.num_rows,
-        "n_columns": sheet.cells.num_columns,
+        "n_rows": raw.cells.num_rows,
+        "n_columns": raw.cells.num_columns,
         "columns": [about | {"sample": s} for about, s in zip(columns, samples, strict=True)],
         "warnings": [asdict(warning) for warning in warnings],
     }
@@ -62,27 +62,27 @@ def warm_up() -> None:
     preview(load_request(None, None, None), io.BytesIO(text.encode("cp1252")), Settings())
 
 
-def _checked_columns(sheet: RawTable, request: Request) -> list[dict[str, Any]]:
+def _checked_columns(raw: RawTable, request: Request) -> list[dict[str, Any]]:
     """The columns of edges, labelings or a matrix, which must have the form that the job needs."""
-    options, names = request.options, sheet.cells.column_names
+    options, names = request.options, raw.cells.column_names
     if options.kind == "edges":
         from clustering.data.edges import read_edges
 
-        read_edges(sheet.cells, sheet.has_header)
-        labels = {"source", "target"} if sheet.has_header else set(names[:2])
+        read_edges(raw.cells, raw.has_header)
+        labels = {"source", "target"} if raw.has_header else set(names[:2])
     elif options.kind == "labelings":
-        sheet.ids(options.id_column)
+        raw.ids(options.id_column)
         labels = set(names)
     else:
         from worker.methods.matrices import read_matrix
 
-        read_matrix(sheet, options)
+        read_matrix(raw, options)
         labels = set()
     return [
         {"name": name, "declared": False, "missing": cells.null_count}
         | {"type": "categorical" if name in labels else "numeric"}
         | ({"type": "ignore", "left_out": "id"} if name == options.id_column else {})
-        for name, cells in zip(names, sheet.cells.columns, strict=True)
+        for name, cells in zip(names, raw.cells.columns, strict=True)
     ]
 
 

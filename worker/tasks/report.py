@@ -9,7 +9,7 @@ from clustering.reporting import Progress
 from worker.jobs.files import RESULT, input_path, open_output, read_array, read_rows
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
-from worker.methods.output import Output
+from worker.output import Output
 from worker.problems import ApiError
 from worker.report import REPORT, charts
 from worker.report.page import draw_report, template
