@@ -5,11 +5,12 @@ import json
 
 import pandas as pd
 
+from clustering.model.prediction import predict_rows
 from clustering.reporting import silent
 from tests.support.core import run
 from tests.support.gallery import as_csv
 from worker.models.codec import MODEL, decode_model
-from worker.models.predict import predict
+from worker.models.predict import predict, read_batch
 from worker.settings import Settings
 
 
@@ -25,3 +26,8 @@ def predicted(saved, data):
         data = as_csv(data)
     content = data if isinstance(data, bytes) else json.dumps(data).encode()
     return predict(saved, io.BytesIO(content), silent, Settings())
+
+
+def details(saved, content):
+    """The core's whole prediction for the bytes of a file."""
+    return predict_rows(saved.model, read_batch(saved, io.BytesIO(content), Settings()).cells)
