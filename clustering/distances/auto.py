@@ -18,6 +18,7 @@ from clustering.features.levels import Levels, fit_levels
 from clustering.features.relevance import associate, bimodality, few_valued
 from clustering.features.transform import RobustTransform, fit_robust_transform, quantiles
 from clustering.linalg.euclidean import PROJECTED_ROWS, principal_axes
+from clustering.linalg.scaling import classical_scaling
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
 
@@ -170,14 +171,11 @@ def _places(levels: Levels, counts: Integers, profiles: Floats, evidence: Floats
     different = 1 - np.eye(len(counts))
     delta += different * (MATCHING_SHARE * (shares @ delta @ shares) or 1)
     delta *= (shares @ different @ shares) / ((shares @ delta @ shares) or 1)
-    centring = np.eye(len(counts)) - shares
-    gram = -centring @ delta @ centring.T / 2
     # Weighting by the shares spends the axes on the levels that many rows have.
-    roots = np.sqrt(shares)
-    variances, axes = np.linalg.eigh(gram * roots * roots[:, None])
-    kept = np.flatnonzero(variances > 1e-9)[-MOST_LEVEL_AXES:]
+    points, variances = classical_scaling(delta, MOST_LEVEL_AXES, shares)
+    kept = np.flatnonzero(variances > 1e-9)[::-1]
     places = np.full((levels.count + 1, len(kept)), np.nan, np.float32)
-    places[: len(counts)] = (gram * roots) @ axes[:, kept] / np.sqrt(variances[kept])
+    places[: len(counts)] = points[:, kept]
     missing = levels.lookup[MISSING]
     if missing < len(counts) and evidence[missing] < 1 and np.count_nonzero(counts) > 2:
         # Cells missing at random say nothing. Beside a lone level, they are the other level.

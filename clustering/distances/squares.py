@@ -1,4 +1,4 @@
-"""Squared distances, and the kernels that hold the same geometry (Deza and Laurent 1997)."""
+"""A given matrix of distances, or a kernel, as squared distances."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from clustering.arrays import Floats, Weights
 from clustering.data.matrix import checked_distances, checked_kernel, disguise_warnings
 from clustering.data.symmetry import cell, cell_error, rounding_allowance
 from clustering.errors import InputError
+from clustering.linalg.scaling import from_kernel
 from clustering.options.spectral import MatrixOptions
 from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Notice
@@ -55,30 +56,3 @@ def _kernel_squares(kernel: Floats) -> Floats:
             )
         np.maximum(squares, 0, out=squares)
     return squares
-
-
-def from_kernel(kernel: Floats) -> Floats:
-    """K_xx + K_yy - 2 K_xy."""
-    return _outer_sum_less(kernel.diagonal().astype(float), 2.0, kernel)
-
-
-def covariance_map(squares: Floats, origin: int) -> Floats:
-    """The kernel whose origin is one of the items: (D_x0 + D_y0 - D_xy) / 2."""
-    return _outer_sum_less(squares[origin] / 2, 0.5, squares)
-
-
-def double_centred(squares: Floats) -> Floats:
-    """The kernel whose origin is the items' mean: -H D H / 2."""
-    means = squares.mean(axis=1)
-    return _outer_sum_less(means / 2 - means.mean() / 4, 0.5, squares)
-
-
-def _outer_sum_less(terms: Floats, factor: float, matrix: Floats) -> Floats:
-    """t_x + t_y - factor M_xy, a cached block at a time."""
-    result = np.empty(matrix.shape)
-
-    def fill(rows: slice) -> None:
-        np.subtract(terms[rows, None] + terms, factor * matrix[rows], out=result[rows])
-
-    parallel_map(fill, cached_blocks(*matrix.shape))
-    return result

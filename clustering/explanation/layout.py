@@ -7,12 +7,12 @@ embedding, which shrinks a clear cluster to a point, it gives each item room.
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.linalg.scaling import classical_scaling
 
 PERPLEXITY, LEAST_PERPLEXITY = 45, 5
 BISECTIONS = 24
 # Attraction and momentum, and for how many steps: groups gather first, then spread out.
 PHASES = ((6.0, 0.5, 60), (0.85, 0.8, 140))
-START_COLUMNS = 50
 # So few items are all each other's neighbours, and are left where they start.
 FEW_ITEMS = 10
 
@@ -79,10 +79,7 @@ def _affinity(squared: Floats, perplexity: int, rng: np.random.Generator) -> Flo
 
 
 def _main_directions(squared: Floats, rng: np.random.Generator) -> Floats:
-    """Classical scaling on some of the columns, so that the map keeps the overall arrangement."""
-    some = squared[:, rng.permutation(len(squared))[:START_COLUMNS]]
-    some = some - some.mean(0)
-    directions, sizes, _ = np.linalg.svd(some - some.mean(1, keepdims=True), full_matrices=False)
-    lengths = np.sqrt(len(squared) * sizes[:2] / (sizes[0] or 1))
-    places = directions[:, :2] * lengths + rng.normal(0, 0.05, (len(squared), 2))
+    """Classical scaling, so that the map keeps the overall arrangement."""
+    places = classical_scaling(squared, 2)[0]
+    places = places / (places[:, 0].std() or 1) + rng.normal(0, 0.05, places.shape)
     return places.astype(np.float32)

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from clustering.arrays import Floats
-from clustering.distances.squares import from_kernel
 from clustering.errors import InputError
 from clustering.geometry.inverse import invert
 from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
+from clustering.linalg.scaling import from_kernel
 from clustering.reporting import listing
 
 # Below this share of the largest degree, an eigenvalue or a pivot is lost in rounding.

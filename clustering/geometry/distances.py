@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from clustering.distances.squares import covariance_map, double_centred
 from clustering.errors import OptionError
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.result import GeometryResult
 from clustering.geometry.sources import Data, squares_of
+from clustering.linalg.scaling import covariance_map, double_centred
 from clustering.options.geometry import DistancesOptions
 from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Progress, silent
@@ -25,7 +25,7 @@ def pairwise_matrix(
             f"origin is {options.origin}, but the items count from 0 to {len(matrix) - 1}.",
         )
     progress("negative_type", 0.6)
-    verdict = negative_type(squares, rng)
+    verdict = negative_type(squares)
     if form == "kernel":
         origin = options.origin
         matrix = double_centred(matrix) if origin is None else covariance_map(matrix, origin)

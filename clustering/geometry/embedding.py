@@ -11,7 +11,6 @@ from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.result import GeometryResult, require_few_items
-from clustering.geometry.scaling import principal_coordinates
 from clustering.geometry.sources import Data, Rows, rows_of, squares_of
 from clustering.graph.adjacency import given_graph
 from clustering.graph.build import RowGraph, row_graph
@@ -23,6 +22,8 @@ from clustering.graph.laplacian import (
     Spectrum,
     smallest_eigenpairs,
 )
+from clustering.linalg.scaling import classical_scaling
+from clustering.linalg.subspace import fixed_signs
 from clustering.options.geometry import EmbeddingOptions
 from clustering.options.spectral import METRIC_KINDS
 from clustering.reporting import Notice, Progress, silent
@@ -52,15 +53,18 @@ def _euclidean(
     squares, about = squares_of(data, options, rng, "An eigenmap has no such limit.")
     progress("eigensolve", 0.45)
     count = _dimensions(options, len(squares.matrix), len(squares.matrix))
-    coordinates, values, complete = principal_coordinates(squares, count, rng)
-    verdict, warnings = negative_type(squares, rng), squares.warnings
+    # One more axis shows whether any is left out. The input's rounding alone makes small ones.
+    points, values = classical_scaling(squares.matrix, count + 1)
+    rank = max(1, int(np.count_nonzero(values > np.sqrt(len(points)) * squares.error)))
+    coordinates, values = fixed_signs(points[:, : min(count, rank)]), values[: min(count, rank)]
+    verdict, warnings = negative_type(squares), squares.warnings
     if not verdict["negative_type"]:
         message = (
             "The squared distances are not of negative type, so no points have these distances. "
             "The coordinates leave out the negative eigenvalues and only approximate them."
         )
         warnings += (Notice("not_negative_type", message),)
-    found = {"exact": complete and verdict["negative_type"], "eigenvalues": values.tolist()}
+    found = {"exact": rank <= count and verdict["negative_type"], "eigenvalues": values.tolist()}
     return GeometryResult(coordinates, found | verdict | about, warnings)
 
 

@@ -7,15 +7,15 @@ import scipy.linalg
 from scipy.linalg import lapack
 
 from clustering.arrays import Floats
-from clustering.distances.squares import Squares, double_centred
-from clustering.linalg.extremes import extreme_pairs
+from clustering.distances.squares import Squares
+from clustering.linalg.scaling import EIGENVALUE_NOISE, double_centred, largest_pairs
 from clustering.linalg.subspace import fixed_signs
 
-# Double precision leaves eigenvalues wrong by less than this share of the largest.
-ARITHMETIC_NOISE = 1e-10
+# A rough smallest eigenvalue shows most failures, and a factorisation finds the rest.
+ROUGH_STEPS = 7
 
 
-def negative_type(squares: Squares, rng: np.random.Generator) -> dict[str, Any]:
+def negative_type(squares: Squares) -> dict[str, Any]:
     """The verdict, as part of a result. A failure comes with a witness b of unit length.
 
     A witness counts only if rounding in the input cannot account for it.
@@ -26,16 +26,16 @@ def negative_type(squares: Squares, rng: np.random.Generator) -> dict[str, Any]:
     unit = float(kernel.diagonal().max())
     kernel /= unit
     size = len(kernel)
-    values, vectors = extreme_pairs(kernel, 1, rng)
-    smallest, largest, witness = values[-1], values[0], vectors[:, -1]
+    largest, lowest = largest_pairs(kernel, 1).values[0], largest_pairs(-kernel, 1, ROUGH_STEPS)
+    smallest, witness = -lowest.values[0], lowest.vectors[:, 0]
 
     def tolerance(vector: Floats) -> float:
-        return squares.error / unit / 2 * np.abs(vector).sum() ** 2 + ARITHMETIC_NOISE * largest
+        return squares.error / unit / 2 * np.abs(vector).sum() ** 2 + EIGENVALUE_NOISE * largest
 
-    if len(values) < size and smallest >= -tolerance(witness):
+    if lowest.values.size < size and smallest >= -tolerance(witness):
         # An iteration can miss a slightly negative eigenvalue, but a factorisation cannot. Errors
         # that are independent stay under this shift, and so do those that the witness gathers.
-        shift = 2 * max(np.sqrt(size) * squares.error / unit, ARITHMETIC_NOISE * largest, -smallest)
+        shift = 2 * max(np.sqrt(size) * squares.error / unit, EIGENVALUE_NOISE * largest, -smallest)
         kernel.flat[:: size + 1] += shift
         if lapack.dpotrf(kernel.T, clean=False)[1]:
             values, vectors = scipy.linalg.eigh(kernel, subset_by_index=(0, 0), overwrite_a=True)

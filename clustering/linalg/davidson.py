@@ -15,7 +15,6 @@ from clustering.linalg.subspace import (
     orthonormal,
 )
 
-MOST_STEPS = 40
 # The basis holds 3 blocks or, with no preconditioner to do the work, up to this many vectors.
 UNAIDED_BASIS = 64
 # Unpreconditioned steps are given up once the whole block lies below this.
@@ -30,6 +29,7 @@ def davidson(
     start: Floats,
     wanted: int,
     tolerance: float,
+    most_steps: int,
     precondition: Callable[[Floats], Floats] | None = None,
 ) -> Pairs:
     """Refine the block `start`, in its precision. `precondition` roughly inverts the operator."""
@@ -41,7 +41,7 @@ def davidson(
     basis: list[Floats] = []
     images: list[Floats] = []
     projected, used = np.empty((capacity, capacity)), 0
-    for _ in range(MOST_STEPS):
+    for _ in range(most_steps):
         basis.append(orthonormal(fresh, [null, *basis]))
         images.append(multiply(basis[-1]))
         new = slice(used, used := used + basis[-1].shape[1])

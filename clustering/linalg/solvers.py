@@ -17,7 +17,8 @@ from clustering.parallel import cached_blocks, parallel_map
 
 # LAPACK is quickest up to this many nodes, and this many more for each vector of a block.
 LAPACK_NODES, NODES_PER_SPARSE_VECTOR, NODES_PER_DENSE_VECTOR = 100, 3, 10
-# It is the last resort up to this many, where it takes seconds.
+DAVIDSON_STEPS = 40
+# LAPACK is the last resort up to this many, where it takes seconds.
 LAST_RESORT_NODES = 5000
 # Single precision cannot rank eigenvalues that are all below this.
 SMALLEST_SINGLE = 2e-6
@@ -49,7 +50,7 @@ def _iterate(
     may_be_long = size > FACTORISED_NODES and operator.regularisation is None
     if not operator.is_sparse:
         start = rng.random((size, width), operator.weights.dtype) - 0.5
-        name, pairs = "block_lanczos", davidson(operator, start, wanted, tolerance)
+        name, pairs = "block_lanczos", davidson(operator, start, wanted, tolerance, DAVIDSON_STEPS)
     elif may_be_long and (order := long_order(operator.weights)) is not None:
         # With neighbours side by side in memory, a product takes a third of the time.
         near, places = operator.reordered(order)
@@ -97,7 +98,7 @@ def _preconditioned(
             start = inverse.smooth_vectors(width, operator.null.shape[1], rng)
         if lacking := width - start.shape[1]:
             start = np.hstack([start, rng.standard_normal((operator.size, lacking), dtype)])
-        pairs = davidson(operator, start, wanted, tolerance, inverse.solve)
+        pairs = davidson(operator, start, wanted, tolerance, DAVIDSON_STEPS, inverse.solve)
         if pairs.converged and pairs.values[wanted - 1] > SMALLEST_SINGLE:
             break
     return "multigrid" if inverse.levels else "shift_invert", pairs

@@ -23,7 +23,7 @@ BULK_RESOLUTION = 0.05
 
 @dataclass(frozen=True)
 class Pairs:
-    """What a solver found: ascending eigenvalues, and unit vectors clear of the null space."""
+    """What a solver found: eigenvalues, the wanted ones first, and unit vectors."""
 
     values: Floats
     vectors: Floats

@@ -10,7 +10,7 @@ from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.objectives import normalised_cut
-from clustering.linalg import chebyshev, davidson, solvers
+from clustering.linalg import chebyshev, solvers
 from clustering.parallel import use_threads
 from tests.support import graphs
 
@@ -116,7 +116,7 @@ def test_each_solver_that_runs_out_of_work_hands_over_and_the_last_says_so(monke
     exact = plain(weights)[2][:5]
     for module, limit, solver in (
         (chebyshev, "MOST_PRODUCTS", "shift_invert"),
-        (davidson, "MOST_STEPS", "dense"),
+        (solvers, "DAVIDSON_STEPS", "dense"),
     ):
         monkeypatch.setattr(module, limit, 2)
         spectrum = solve(weights, 5, tolerance=1e-3)

@@ -30,7 +30,7 @@ Ticks = tuple[Sequence[float], Sequence[str]]
 
 
 @dataclass(frozen=True)
-class NystromExtension:
+class DrawnEdges:
     """Pairs of points to join, each (m, 2): those that the clusters respect, and the rest."""
 
     kept: Integers
@@ -44,7 +44,7 @@ def scatter(
     labels: Integers | None,
     names: Sequence[object],
     titles: Sequence[str] = (),
-    links: NystromExtension | None = None,
+    links: DrawnEdges | None = None,
 ) -> None:
     """Without `titles` the axes mean nothing, and are hidden."""
     resize(axes, 4.4)

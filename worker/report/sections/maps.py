@@ -40,7 +40,7 @@ def _map(subject: Subject, rows: Integers) -> Panel:
     return Panel("", charts.scatter(places, labels, names, links=links), caption)
 
 
-def _links(subject: Subject, rows: Integers) -> tuple[charts.NystromExtension, str]:
+def _links(subject: Subject, rows: Integers) -> tuple[charts.DrawnEdges, str]:
     """The edges to draw, and the sentences that explain them."""
     weights, labels = subject.pairwise(rows), subject.labels_of(rows)
     ends = np.argwhere(np.triu(weights, 1))
@@ -53,7 +53,7 @@ def _links(subject: Subject, rows: Integers) -> tuple[charts.NystromExtension, s
     drawn = subject.rng().permutation(np.flatnonzero(attracts | broken))[:DRAWN_LINKS]
     if len(drawn) == DRAWN_LINKS:
         key += f" Only {DRAWN_LINKS:,} lines are drawn."
-    return charts.NystromExtension(ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]), key
+    return charts.DrawnEdges(ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]), key
 
 
 def _sizes(subject: Subject) -> list[Panel]:
