@@ -1,5 +1,6 @@
 """The distance of Mbuga and Tortora (2021): (1 - w) E / max(E) + w mismatches / Q."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +11,16 @@ from clustering.data.table import FeatureTable
 from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_differences
-from clustering.distances.weight_search import MOST_CLUSTERS, SEARCHED_ROWS, search_weight
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
 
-# The weight where the search has no number of clusters to judge by.
+# The weight where none is given or found.
 EVEN_WEIGHT = 0.5
 # The two rows farthest apart are sought among this many rows farthest from the mean.
 OUTERMOST_ROWS = 2000
+
+# Finds a categorical weight, given the metric at any weight.
+WeightSearch = Callable[[Callable[[float], MixedMetric], np.random.Generator], float | None]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,10 @@ class HammingEuclideanMetric(MixedMetric):
 
 
 def fit_hamming_euclidean(
-    table: FeatureTable, options: TableOptions, rng: np.random.Generator
+    table: FeatureTable,
+    options: TableOptions,
+    rng: np.random.Generator,
+    search: WeightSearch | None = None,
 ) -> HammingEuclideanMetric:
     numeric, coordinates = fit_numeric(table, options.numeric_distance or "raw", rng)
     diameter = _diameter(numeric, coordinates)
@@ -70,18 +76,12 @@ def fit_hamming_euclidean(
     (rng,) = rng.spawn(1)
     if options.categorical_weight is not None:
         return at_weight(options.categorical_weight)
-    # Only some methods have a number of clusters.
-    count = getattr(options, "n_clusters", 0)
-    if not (diameter and table.categorical and count in range(2, MOST_CLUSTERS + 1)):
-        return at_weight(EVEN_WEIGHT)
-    points = at_weight(EVEN_WEIGHT).encode(table.sample(SEARCHED_ROWS, rng))
-    blocks = [at_weight(weight).between(points, points) for weight in (0, 1)]
-    weight = search_weight(blocks[0], blocks[1], count, rng)
+    weight = search(at_weight, rng) if search and diameter and table.categorical else None
     return at_weight(EVEN_WEIGHT) if weight is None else replace(at_weight(weight), searched=True)
 
 
 def _diameter(numeric: NumericDistance, coordinates: Floats) -> float:
     centred = coordinates - coordinates.mean(axis=0)
     outermost = coordinates[np.argsort(np.vecdot(centred, centred))[-OUTERMOST_ROWS:]]
-    pieces = cached_blocks(len(outermost), len(outermost))
-    return max(float(numeric.between(outermost[rows], outermost).max()) for rows in pieces)
+    blocks = cached_blocks(len(outermost), len(outermost))
+    return max(float(numeric.between(outermost[rows], outermost).max()) for rows in blocks)

@@ -17,6 +17,8 @@ from clustering.parallel import cached_blocks, parallel_map
 
 # LAPACK is quickest up to this many nodes, and this many more for each vector of a block.
 LAPACK_NODES, NODES_PER_SPARSE_VECTOR, NODES_PER_DENSE_VECTOR = 100, 3, 10
+# No iteration reaches this tolerance, so it asks for LAPACK at any size.
+EXACT_TOLERANCE = 1e-15
 DAVIDSON_STEPS = 40
 # LAPACK is the last resort up to this many, where it takes seconds.
 LAST_RESORT_NODES = 5000
@@ -35,7 +37,7 @@ def solve(
     # Spare vectors widen the gap to the first eigenvalue outside the block. Fours suit SIMD.
     width = 4 * -(-(wanted + max(2, wanted // 5)) // 4)
     each = NODES_PER_SPARSE_VECTOR if operator.is_sparse else NODES_PER_DENSE_VECTOR
-    if size <= LAPACK_NODES + each * width + known:
+    if size <= LAPACK_NODES + each * width + known or tolerance <= EXACT_TOLERANCE:
         return "dense", _lapack(operator, wanted)
     name, pairs = _iterate(operator, wanted, width, tolerance, rng)
     if not pairs.converged and size <= LAST_RESORT_NODES:

@@ -9,7 +9,6 @@ from clustering.arrays import Weights
 from clustering.data.columns import read_features
 from clustering.data.edges import Edges
 from clustering.distances.findings import describe_levels
-from clustering.distances.fit import fit_metric
 from clustering.distances.precomputed import as_table
 from clustering.distances.squares import given_squares
 from clustering.explanation.reasons import explain
@@ -19,6 +18,7 @@ from clustering.reporting import Progress, silent
 from clustering.result import Result
 from clustering.spectral.graphs import cluster_graph
 from clustering.spectral.tables import cluster_table
+from clustering.spectral.weight_search import fit_spectral_metric
 
 
 def cluster_cells(
@@ -32,7 +32,7 @@ def cluster_cells(
     features = read_features(cells, options)
     table = features.table
     progress("distances", 0.2)
-    metric = fit_metric(table, options, rng) if table.columns else None
+    metric = fit_spectral_metric(table, options, rng) if table.columns else None
     result = cluster_table(table, options, rng, progress, metric)
     progress("explaining", 0.9)
     assert result.labels is not None

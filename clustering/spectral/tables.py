@@ -4,7 +4,6 @@ import numpy as np
 
 from clustering.data.distinct import DistinctRows, distinct_rows
 from clustering.data.table import FeatureTable
-from clustering.distances.fit import fit_metric
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
 from clustering.graph.build import row_graph
@@ -22,6 +21,7 @@ from clustering.spectral.choice import Choice, graph_choice
 from clustering.spectral.default import choose
 from clustering.spectral.evidence import Evidence, eigengaps, pairs_needed
 from clustering.spectral.result import assess
+from clustering.spectral.weight_search import fit_spectral_metric
 
 
 def cluster_table(
@@ -45,7 +45,7 @@ def cluster_table(
         )
     if size == 1 or wanted == 1:
         return one_cluster(table, size)
-    metric = metric or fit_metric(table, options, rng)
+    metric = metric or fit_spectral_metric(table, options, rng)
     progress("affinity", 0.3)
     choice = _fit(rows, metric, options, rng, progress)
 

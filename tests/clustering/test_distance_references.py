@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
 from clustering.distances.interaction import interactions
-from clustering.distances.weight_search import WEIGHTS, run_trial
-from tests.support.core import CLOSE, labels_of, reference, reference_frame
+from clustering.spectral.weight_search import WEIGHTS, cluster_distances, sums_of_squares
+from tests.support.core import CLOSE, labels_of, reference, reference_frame, run
 from tests.support.metrics import PLAIN, Fitted, distances, plain_phi
 
 MIXED = reference_frame("mixed40.csv")
@@ -104,27 +104,28 @@ def test_hamming_euclidean_at_a_given_weight():
     weight = case["categorical_weight"]
     ours = distances(MIXED, distance="hamming_euclidean", categorical_weight=weight)
     assert_allclose(flat(ours), case["distance"], **CLOSE)
-    trial = run_trial(ours, len(case["top_eigenvalues"]), np.random.default_rng(0))
-    assert_allclose(trial.sigma, case["sigma"], **CLOSE)
-    assert_allclose(trial.eigenvalues, case["top_eigenvalues"], **CLOSE)
+    partition = cluster_distances(ours, len(case["top_eigenvalues"]), np.random.default_rng(0))
+    assert_allclose(sigma_at(MIXED, weight), case["sigma"], **CLOSE)
+    assert_allclose(1 - partition.spectrum.eigenvalues, case["top_eigenvalues"], **CLOSE)
+
+
+def sigma_at(frame, weight):
+    options = {"distance": "hamming_euclidean", "bandwidth": "neighbour_20", "n_clusters": 2}
+    return run(frame, categorical_weight=weight, **options).summary["affinity"]["sigma"]
 
 
 def test_each_step_of_the_weight_search():
     case = reference("mbuga_tortora")["search"]
     frame = reference_frame(case["input"])
     assert list(WEIGHTS) == case["categorical_weights"]
-    trials = [
-        run_trial(
-            distances(frame, distance="hamming_euclidean", categorical_weight=weight),
-            case["k"],
-            np.random.default_rng(0),
-        )
-        for weight in WEIGHTS
+    matrices = [
+        distances(frame, distance="hamming_euclidean", categorical_weight=w) for w in WEIGHTS
     ]
-    assert_allclose([trial.sigma for trial in trials], case["sigmas"], **CLOSE)
-    assert_allclose([t.between / t.within for t in trials], case["between_over_within"], rtol=1e-6)
-    chosen = trials[WEIGHTS.index(case["chosen_weight"])]
-    assert_allclose(chosen.within, case["within_ss"], rtol=1e-6)
+    partitions = [cluster_distances(m, case["k"], np.random.default_rng(0)) for m in matrices]
+    between, within = np.transpose([sums_of_squares(partition) for partition in partitions])
+    assert_allclose([sigma_at(frame, weight) for weight in WEIGHTS], case["sigmas"], **CLOSE)
+    assert_allclose(between / within, case["between_over_within"], rtol=1e-6)
+    assert_allclose(within[WEIGHTS.index(case["chosen_weight"])], case["within_ss"], rtol=1e-6)
 
 
 def test_the_weight_search_ends_in_the_published_clusters():

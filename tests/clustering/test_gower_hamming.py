@@ -60,6 +60,12 @@ def test_the_weight_is_even_where_there_can_be_no_search(n_clusters):
     assert (settled["categorical_weight"], settled["weight_searched"]) == (0.5, False)
 
 
+def test_the_weight_is_even_where_most_rows_have_twenty_copies():
+    frame = pd.concat([FRAME.head(5)] * 30, ignore_index=True)
+    settled = Fitted(frame, n_clusters=3, **HAMMING).metric.settled()
+    assert (settled["categorical_weight"], settled["weight_searched"]) == (0.5, False)
+
+
 @pytest.mark.parametrize("informative", ["numbers", "categories"])
 def test_the_search_on_a_sample_leans_to_the_informative_block(informative):
     rng = np.random.default_rng(0)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clustering.data.columns import match_rows
 from clustering.distances.findings import describe_levels
-from clustering.distances.fit import fit_metric
+from clustering.spectral.weight_search import fit_spectral_metric
 from tests.support.core import spectral_options, table_of
 
 # With these, `association` gives a lone block's distance as it is published.
@@ -19,7 +19,9 @@ PLAIN = {"distance": "association", "scale_blocks": False, "interaction": False}
 class Fitted:
     def __init__(self, frame, **options):
         self.table = table_of(frame, **options)
-        self.metric = fit_metric(self.table, spectral_options(**options), np.random.default_rng(0))
+        self.metric = fit_spectral_metric(
+            self.table, spectral_options(**options), np.random.default_rng(0)
+        )
         self.points = self.metric.encode(self.table)
 
     def matrix(self):
