@@ -16,17 +16,17 @@ from worker.jobs.transitions import PREFIX
 from worker.problems import ApiError, problem
 from worker.settings import Settings, variable
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 WORKER_LOST = problem(
     503,
     "worker_lost",
-    f"The job's worker died in each of {MOST_ATTEMPTS} attempts, perhaps for want of memory.",
+    f"The job's worker died in each of {MAX_ATTEMPTS} attempts, perhaps for want of memory.",
 )
 # A dead or frozen Redis must turn into a quick error, not a hung request.
-TIMEOUT_SECONDS = 2
-BLOCK_SECONDS = TIMEOUT_SECONDS / 4
+REDIS_TIMEOUT_SECONDS = 2
+XREAD_SECONDS = REDIS_TIMEOUT_SECONDS / 4
 # Work that falls due is taken in batches, so that no reply from Redis is long.
-BATCH = 1000
+DUE_BATCH = 1000
 
 
 class JobStore:
@@ -34,8 +34,8 @@ class JobStore:
         self._settings = settings
         self.redis: Any = Redis.from_url(
             settings.redis_url,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
+            socket_timeout=REDIS_TIMEOUT_SECONDS,
+            socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
             retry=Retry(NoBackoff(), 0),
             max_connections=2 * settings.api_threads,
         )
@@ -49,7 +49,7 @@ class JobStore:
         """Block until the job is final or gone, or for `seconds`."""
         deadline = time.monotonic() + seconds
         while self.redis.hget(_key(job_id), "finished_at") == b"null":
-            block = int(1000 * min(deadline - time.monotonic(), BLOCK_SECONDS))
+            block = int(1000 * min(deadline - time.monotonic(), XREAD_SECONDS))
             if block <= 0 or self.redis.xread({f"{PREFIX}ended:{job_id}": 0}, block=block):
                 return
 
@@ -85,7 +85,7 @@ class JobStore:
 
     def due(self, schedule: str) -> list[str]:
         """The ids whose time has come in "leases", "expiry" or PENDING_CLEANUP."""
-        return _names(self.redis.zrangebyscore(PREFIX + schedule, 0, self._now(), 0, BATCH))
+        return _names(self.redis.zrangebyscore(PREFIX + schedule, 0, self._now(), 0, DUE_BATCH))
 
     def reserve(self, job_id: str) -> None:
         self._run(transitions.RESERVE, job_id, self._settings.orphan_seconds)
@@ -93,17 +93,17 @@ class JobStore:
     def create(self, job: Job) -> tuple[Job, bool]:
         """The reserved job's record, or the earlier one under its Idempotency-Key; and whether
         it is the only job that its owner has waiting."""
-        most, lifetime = self._settings.max_queued_jobs, self._settings.job_lifetime_seconds
+        quota, lifetime = self._settings.max_queued_jobs, self._settings.job_lifetime_seconds
         if not job.listed:
-            # Its request erases it, unless that dies first.
+            # The request that made it erases it. This covers an API process that dies first.
             lifetime = self._settings.longest_wait_seconds + self._settings.orphan_seconds
-        terms = (job.owner, job.idempotency or "", most, lifetime)
-        outcome, stored = self._run(transitions.CREATE, job.id, *terms, *as_hash(**asdict(job)))
+        arguments = (job.owner, job.idempotency or "", quota, lifetime)
+        outcome, stored = self._run(transitions.CREATE, job.id, *arguments, *as_hash(**asdict(job)))
         if outcome == b"full":
             raise ApiError(
                 429,
                 "queue_full",
-                f"You have {most:,} jobs waiting, which is the limit "
+                f"You have {quota:,} jobs waiting, which is the limit "
                 f"({variable('max_queued_jobs')}). Wait for some, or cancel them.",
             )
         if (created := _job(stored)) is None:
@@ -136,10 +136,11 @@ class JobStore:
         Without the attempt's token, this takes effect only if the lease has run out.
         """
         error = orjson.dumps(WORKER_LOST)
-        return _job(self._run(transitions.RECOVER, job_id, token, MOST_ATTEMPTS, error))
+        return _job(self._run(transitions.RECOVER, job_id, token, MAX_ATTEMPTS, error))
 
-    def hand_back(self, job_id: str, token: str, queue: str, reason: str) -> Job | None:
-        return _job(self._run(transitions.HAND_BACK, job_id, token, queue, reason))
+    def release(self, job_id: str, token: str, queue: str, reason: str) -> Job | None:
+        """Requeue a job that is not at fault, without counting its attempt."""
+        return _job(self._run(transitions.RELEASE, job_id, token, queue, reason))
 
     def cancel(self, job_id: str) -> Job | None:
         return _job(self._run(transitions.CANCEL, job_id))
@@ -150,11 +151,11 @@ class JobStore:
     def finish_cleanup(self, job_id: str, is_clean: bool) -> None:
         self._run(transitions.FINISH_CLEANUP, job_id, int(is_clean))
 
-    def announce(self, worker: str, queue: str, turn_seconds: float) -> bool:
+    def heartbeat(self, worker: str, queue: str, turn_seconds: float) -> bool:
         """Count a worker as alive. True for one of a queue's workers in each `turn_seconds`."""
-        return bool(self._run(transitions.ANNOUNCE, worker, queue, int(turn_seconds * 1000)))
+        return bool(self._run(transitions.HEARTBEAT, worker, queue, int(turn_seconds * 1000)))
 
-    def withdraw(self, worker: str, queue: str) -> None:
+    def deregister(self, worker: str, queue: str) -> None:
         self.redis.zrem(f"{PREFIX}workers:{queue}", worker)
 
     def _now(self) -> float:

@@ -39,7 +39,7 @@ class ModelRecord:
 
 
 class ModelStore:
-    """Safe under threads. Another owner's model is as absent as one that never was."""
+    """Thread-safe. Another owner's model is reported as not existing."""
 
     def __init__(self, service: JobService, cached_bytes: int = CACHED_BYTES) -> None:
         self._redis, self._storage = service.store.redis, service.storage
@@ -56,7 +56,7 @@ class ModelStore:
         try:
             self._redis.hset(_key(owner), model_id, orjson.dumps(record))
         except ResponseError:
-            # Only a refusal is sure: after a lost reply, the record may be there.
+            # Redis refused the write. After any other error the record may exist.
             self._storage.remove(_folder(record))
             raise
         return record

@@ -1,4 +1,4 @@
-"""The job record, which is the truth about a job."""
+"""The job record, the source of truth for a job's state."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -57,7 +57,7 @@ class Job:
 
     @classmethod
     def from_hash(cls, stored: Mapping[bytes, bytes]) -> Self:
-        """Fields that a later version added are passed over, so hosts can upgrade in turn."""
+        """Fields that a later version added are ignored, so hosts can upgrade one at a time."""
         known = _FIELDS.keys() & stored.keys()
         return cls(**{_FIELDS[name]: msgspec.json.decode(stored[name]) for name in known})
 

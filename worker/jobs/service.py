@@ -1,8 +1,10 @@
 """Submits and erases jobs, keeping their records, files and messages consistent."""
 
 import hashlib
+import logging
 import os
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -12,12 +14,17 @@ import msgspec
 from redis import ResponseError
 
 from worker import logs
-from worker.jobs.files import input_path, job_folder
+from worker.jobs.files import INPUT, input_path, job_folder
 from worker.jobs.job_store import JobStore
 from worker.jobs.record import Job, stored_fields
 from worker.jobs.storage import Storage, StorageError, open_storage
+from worker.jobs.transitions import PENDING_CLEANUP
 from worker.problems import ApiError
 from worker.settings import Settings
+
+log = logging.getLogger(__name__)
+
+JANITOR_SECONDS = 1
 
 
 class JobService:
@@ -69,12 +76,39 @@ class JobService:
         return job
 
     def require_room(self, size: int = 0) -> None:
-        """Raise StorageError unless `size` more bytes leave room for the jobs in hand."""
+        """Raise StorageError unless `size` more bytes leave room for the accepted jobs."""
         self.storage.require_room(size + self.settings.min_free_disk_bytes)
 
     def erase(self, job_id: str) -> None:
         self.store.delete(job_id)
         self._remove_files(job_id)
+
+    def run_janitor(self) -> None:
+        """Keep erasing expired jobs, and the files that crashes and interrupted attempts leave.
+
+        Only jobs that Redis has marked are visited, so the work does not grow with what is
+        stored, and an empty or wrong Redis cannot cause anything to be erased.
+        """
+        while True:
+            try:
+                for job_id in self.store.due("expiry"):
+                    self.erase(job_id)
+                for job_id in self.store.due(PENDING_CLEANUP):
+                    self._clean_up(job_id)
+                self.storage.remove_spools(self.settings.orphan_seconds)
+            except Exception as error:
+                log.warning("The janitor will try again: %s", error)
+            time.sleep(JANITOR_SECONDS)
+
+    def _clean_up(self, job_id: str) -> None:
+        job, folder = self.store.get(job_id), job_folder(job_id)
+        if job is None:
+            self.storage.remove(folder)
+        elif job.is_final:
+            kept = (INPUT, job.token if job.status == "succeeded" else None)
+            for name in set(self.storage.names(folder)).difference(kept):
+                self.storage.remove(f"{folder}/{name}")
+        self.store.finish_cleanup(job_id, is_clean=job is None or job.is_final)
 
     def _remove_files(self, job_id: str) -> None:
         """The job is pending cleanup by now, so the janitor removes whatever is left."""

@@ -58,7 +58,7 @@ local function enqueue()
   call('ZADD', 'waiting:' .. get('queue'), get('created_at'), id)
   call('SADD', 'backlog:' .. get('owner'), id)
 end
-local function unlist()
+local function unindex()
   call('ZREM', 'waiting:' .. get('queue'), id)
   call('SREM', 'backlog:' .. get('owner'), id)
   call('ZREM', 'leases', id)
@@ -70,11 +70,11 @@ local function close(status)
   if get('status') == 'running' then observe('run', 'started_at') end
   if status ~= 'succeeded' then schedule_cleanup() end
   set('status', status); set('stage', status); set('finished_at', now)
-  unlist(); count('finished', status)
+  unindex(); count('finished', status)
   call('XADD', 'ended:' .. id, '*', 'status', status); call('EXPIRE', 'ended:' .. id, lease)
 end
 local function requeue(queue, reason)
-  unlist(); schedule_cleanup(); count('retries', reason)
+  unindex(); schedule_cleanup(); count('retries', reason)
   set('status', 'queued'); set('stage', 'queued'); set('progress', 0); set('queue', queue)
   enqueue()
 end
@@ -88,8 +88,8 @@ def _script(body: str, flags: str = "allow-oom") -> str:
 # seconds. Comes before a job's first file, so that no crash can leave a file unaccounted for.
 RESERVE = _script("return call('ZADD', cleanup, now + ARGV[3], id)", flags="")
 
-# owner, idempotency digest or '', most queued, lifetime, fields...
-# Answers the outcome, and the record of the new job or of the key's earlier one.
+# owner, idempotency digest or '', queue quota, lifetime, fields...
+# Returns the outcome, and the record of the new job or of the key's earlier one.
 CREATE = _script(
     """
 local owner, once = ARGV[3], ARGV[4] ~= '' and 'once:' .. ARGV[3] .. ':' .. ARGV[4]
@@ -113,7 +113,7 @@ return {backlog == 0 and 'first' or 'behind', record()}
 CLAIM = _script("""
 if holds(ARGV[3]) then return record() end
 if get('status') ~= 'queued' then return false end
-unlist()
+unindex()
 if not get('started_at') then observe('wait', 'created_at') end
 set('status', 'running'); set('stage', 'reading'); set('started_at', now)
 set('token', ARGV[3]); set('host', ARGV[4]); set('attempt', get('attempt') + 1)
@@ -129,7 +129,7 @@ redis.call('HSET', key, unpack(ARGV, 4))
 return true
 """)
 
-# token. Answers how many seconds the attempt has run. Every reader waits for a write's sync, so a
+# token. Returns how many seconds the attempt has run. Every reader waits for a write's sync, so a
 # lease that is nearly new is left as it is.
 RENEW = _script("""
 if not holds(ARGV[3]) then schedule_cleanup(); return false end
@@ -148,7 +148,7 @@ schedule_cleanup()
 return false
 """)
 
-# token, or '' for whichever attempt has let its lease run out; most attempts; error.
+# token, or '' for whichever attempt has let its lease run out; attempt limit; error.
 RECOVER = _script("""
 if not (holds(ARGV[3]) or ARGV[3] == '' and due('leases')) then return false end
 if get('attempt') < tonumber(ARGV[4]) then
@@ -160,8 +160,8 @@ end
 return record()
 """)
 
-# token, queue, reason. The job is not at fault, so the attempt does not count.
-HAND_BACK = _script("""
+# token, queue, reason.
+RELEASE = _script("""
 if not holds(ARGV[3]) then return false end
 set('attempt', get('attempt') - 1)
 requeue(ARGV[4], ARGV[5])
@@ -191,9 +191,9 @@ if not due(cleanup) then return false end
 if ARGV[3] == '1' then call('ZREM', cleanup, id) else schedule_cleanup() end
 """)
 
-# A worker's name stands for the id; then its queue, and the milliseconds between reconciliations.
-# Answers whether it is this worker's turn to reconcile the queue.
-ANNOUNCE = _script("""
+# queue, milliseconds between reconciliations. The id is a worker's name.
+# Returns whether it is this worker's turn to reconcile the queue.
+HEARTBEAT = _script("""
 call('ZREMRANGEBYSCORE', 'workers:' .. ARGV[3], 0, now)
 call('ZADD', 'workers:' .. ARGV[3], now + lease, id)
 return call('SET', 'turn:' .. ARGV[3], id, 'NX', 'PX', ARGV[4])

@@ -16,14 +16,13 @@ from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
-import celery.bin.celery  # noqa: F401  (slow to import, so each fork should find it loaded)
-
-from worker.jobs.janitor import run_janitor
 from worker.jobs.service import JobService
 from worker.jobs.storage import load_driver
 from worker.logs import start_logging
-from worker.queue.broker import Broker
-from worker.queue.consumer import consume
+from worker.queue.attempt import run_attempt
+from worker.queue.broker import Broker, preload_worker
+from worker.queue.reconciler import Reconciler
+from worker.queue.watchdog import Watchdog
 from worker.settings import Settings
 from worker.warmup import warm_up
 
@@ -37,6 +36,7 @@ def main() -> None:
     settings = Settings.from_environment()
     start_logging(settings)
     load_driver(settings)
+    preload_worker()
     warm_up()
     # The collector would otherwise copy every shared page into every fork.
     gc.freeze()
@@ -60,10 +60,13 @@ def _targets(settings: Settings) -> list[Target]:
     queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
     # Containers may share both a host name and a process id.
     host = f"{socket.gethostname()}:{secrets.token_hex(4)}"
-    workers = [
-        partial(consume, queue=queue, name=f"{host}:{at}") for at, queue in enumerate(queues)
-    ]
-    return [*workers, lambda service, _: run_janitor(service)]
+    workers = [partial(_work, queue, f"{host}:{at}") for at, queue in enumerate(queues)]
+    return [*workers, lambda service, _: service.run_janitor()]
+
+
+def _work(queue: str, name: str, service: JobService, broker: Broker) -> None:
+    watchdog = Watchdog(service, Reconciler(service, broker, queue, name), queue)
+    broker.consume(queue, partial(run_attempt, service), watchdog.start)
 
 
 def _fork(target: Target, settings: Settings) -> BaseProcess:

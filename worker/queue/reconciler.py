@@ -1,4 +1,4 @@
-"""Brings back the jobs of dead workers, and replaces the messages that went missing."""
+"""Recovers the jobs of dead workers, and replaces the messages that went missing."""
 
 import logging
 import time
@@ -19,24 +19,24 @@ class Reconciler:
         self._store, self._broker = service.store, broker
         self._queue, self._worker = queue, worker
         # After an outage every lease looks stale, so the other workers get time to renew theirs.
-        self._settling = service.settings.lease_seconds / 2
-        self._contact_since: float | None = time.monotonic()
+        self._grace_seconds = service.settings.lease_seconds / 2
+        self._connected_since: float | None = time.monotonic()
         self._due = 0.0
 
-    def round(self) -> None:
+    def reconcile(self) -> None:
         now = time.monotonic()
         if now < self._due:
             return
-        is_my_turn = self._store.announce(self._worker, self._queue, RECONCILE_SECONDS * 0.9)
-        self._due, self._contact_since = now + RECONCILE_SECONDS, self._contact_since or now
+        is_my_turn = self._store.heartbeat(self._worker, self._queue, RECONCILE_SECONDS * 0.9)
+        self._due, self._connected_since = now + RECONCILE_SECONDS, self._connected_since or now
         if not is_my_turn:
             return
-        if now - self._contact_since > self._settling:
+        if now - self._connected_since > self._grace_seconds:
             for job_id in self._store.due("leases"):
-                self.resume(self._store.recover(job_id))
+                self.requeue(self._store.recover(job_id))
         self._republish()
 
-    def resume(self, job: Job | None) -> None:
+    def requeue(self, job: Job | None) -> None:
         """Put a job that was taken from its worker ahead of the backlog."""
         if job:
             facts = {"job_id": job.id, "request_id": job.request_id, "status": job.status}
@@ -44,16 +44,16 @@ class Reconciler:
             if not job.is_final:
                 self._broker.publish(job.id, job.queue, ahead=True)
 
-    def lose_contact(self, error: Exception) -> None:
-        if self._contact_since:
+    def note_outage(self, error: Exception) -> None:
+        if self._connected_since:
             log.warning("The watchdog will keep trying: %s", error)
-        self._contact_since = None
+        self._connected_since = None
 
-    def withdraw(self) -> None:
-        self._store.withdraw(self._worker, self._queue)
+    def deregister(self) -> None:
+        self._store.deregister(self._worker, self._queue)
 
     def _republish(self) -> None:
-        """A spare message is harmless. It can hide a missing one, but only until it is taken."""
+        """A duplicate message is harmless. It can hide a missing one, until it is taken."""
         redis, queue = self._store.redis, self._queue
         if self._broker.length(redis, queue) >= self._store.depth(queue):
             return

@@ -30,9 +30,8 @@ def content():
 def jobs(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("models"), str(free_port())
     command = [find_redis(), "--bind", "127.0.0.1", "--port", port, "--dir", folder]
-    jobs = JobService(
-        Settings(redis_url=f"redis://127.0.0.1:{port}", data_dir=str(folder)), publish=None
-    )
+    settings = Settings(redis_url=f"redis://127.0.0.1:{port}", data_dir=str(folder))
+    jobs = JobService(settings, publish=lambda *_: True)
 
     def answers():
         with suppress(RedisError):
@@ -41,6 +40,18 @@ def jobs(tmp_path_factory):
     with running(command, stdout=subprocess.DEVNULL), jobs.store.redis:
         eventually(answers)
         yield jobs
+
+
+def test_a_task_is_stored_as_format_1_spells_it(jobs):
+    """Hosts upgrade one at a time, and an Idempotency-Key outlives the upgrade."""
+    work = {"owner": "local", "method": "spectral", "kind": "table", "options": {}}
+    job = jobs.submit(io.BytesIO(b"x\n1\n"), "key", task_type="predict", target_id="model", **work)
+    assert (job.task_type, job.target_id) == ("predict", "model")
+    stored = jobs.store.redis.hmget(f"fiedler:job:{job.id}", "errand", "subject")
+    assert stored == [b'"predict"', b'"model"']
+    assert job.fingerprint == "76eb7dac6843e27f502520a5d2c41cecf2c46e70d5573a74af6654688814746b"
+    jobs.erase(job.id)
+    assert jobs.store.redis.zscore("fiedler:litter", job.id)
 
 
 def test_a_deletion_holds_where_the_model_is_still_loaded(jobs, content):
