@@ -4,14 +4,16 @@ docs/operations.md describes each of them.
 """
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from ipaddress import ip_address
 from typing import Any, Self
 
 MEGABYTE = 2**20
 MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 LOG_LEVELS = ("debug", "info", "warning", "error")
 # Any other number must be 1 or more, unless its default is 0.
-LEAST = {"api_threads": 8, "lease_seconds": 2}
+MINIMUMS = {"api_threads": 8, "lease_seconds": 2}
 
 
 class SettingError(ValueError):
@@ -70,14 +72,18 @@ class Settings:
     def keys(self) -> list[str]:
         return self.api_keys.replace(",", " ").split()
 
+    @property
+    def address(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
     @classmethod
     def from_environment(cls) -> Self:
         values: dict[str, Any] = {}
         for setting in fields(cls):
             if text := os.environ.get(variable(setting.name)):
-                least = LEAST.get(setting.name, 1 if setting.default else 0)
+                minimum = MINIMUMS.get(setting.name, 1 if setting.default else 0)
                 is_number = setting.type is int
-                values[setting.name] = _number(setting.name, text, least) if is_number else text
+                values[setting.name] = _number(setting.name, text, minimum) if is_number else text
         settings = cls(**values)
         if settings.log_level.lower() not in LOG_LEVELS:
             raise SettingError(f"{variable('log_level')} must be one of {', '.join(LOG_LEVELS)}.")
@@ -93,9 +99,15 @@ def variable(setting: str) -> str:
     return f"FIEDLER_{setting.upper()}"
 
 
-def _number(setting: str, text: str, least: int) -> int:
-    if not text.isdecimal() or int(text) < least:
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host.strip("[]")).is_loopback
+    return host.lower() == "localhost"
+
+
+def _number(setting: str, text: str, minimum: int) -> int:
+    if not text.isdecimal() or int(text) < minimum:
         raise SettingError(
-            f"{variable(setting)} must be a whole number, {least} or more, not {text!r}."
+            f"{variable(setting)} must be a whole number, {minimum} or more, not {text!r}."
         )
     return int(text)

@@ -5,9 +5,8 @@ import re
 
 from flask import current_app, request
 
-from service.api.hosts import is_loopback
 from worker.problems import ApiError
-from worker.settings import Settings
+from worker.settings import Settings, is_loopback
 
 # The pages, the spec and the health checks are open, because they tell nothing of any caller.
 GUARDED = ("/v1/", "/metrics")
@@ -38,7 +37,7 @@ def access() -> Access:
 
 
 def _owner(key: str) -> str:
-    """What stands for a key in Redis, in storage and in the log."""
+    """The digest that identifies a key in Redis, in storage and in the log."""
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 

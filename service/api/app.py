@@ -6,7 +6,7 @@ from flask import Flask, Response
 
 from service.api import health, jobs, models, outputs, pages
 from service.api.access import Access
-from service.api.concurrency import ConcurrencyLimits
+from service.api.context import ConcurrencyLimits
 from service.api.errors import register_errors
 from service.api.spec import FiedlerApi
 from service.api.tracing import close_request, open_request
@@ -15,8 +15,8 @@ from worker.jobs.service import JobService
 from worker.queue.broker import Broker
 from worker.settings import Settings
 
-# Of a multipart body. Each may open a file.
-MOST_PARTS = 16
+# Each part of a multipart body may open a file.
+MAX_FORM_PARTS = 16
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -24,7 +24,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     swagger_ui = str(files("flask_swagger_ui") / "dist")
     app = Flask(__name__, static_folder=swagger_ui, static_url_path="/docs/assets")
     app.request_class = SpoolingRequest
-    app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MOST_PARTS)
+    app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.merge_slashes = False
     app.json.sort_keys = False  # type: ignore[attr-defined]
     access = Access(settings)
@@ -38,7 +38,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.before_request(access.check)
     app.after_request(close_request)
     app.after_request(discard_unread)
-    app.after_request(_guard_content)
+    app.after_request(_forbid_sniffing)
     api = FiedlerApi(app)
     for routes in (jobs.routes, outputs.routes, models.routes, pages.routes, health.routes):
         api.register_blueprint(routes)
@@ -46,7 +46,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     return app
 
 
-def _guard_content(response: Response) -> Response:
+def _forbid_sniffing(response: Response) -> Response:
     """Answers quote users' text, which a browser must never take for a page."""
     response.headers["X-Content-Type-Options"] = "nosniff"
     return response

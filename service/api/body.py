@@ -3,9 +3,7 @@
 import io
 import mmap
 import os
-import re
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, BinaryIO
 
 import msgspec
@@ -21,21 +19,26 @@ from worker.jobs.files import input_path
 from worker.jobs.record import Job
 from worker.problems import ApiError
 
-# `data` up to this size is looked at on submission; it is all that {"job": id} or [] can take.
-GLANCED_BYTES = 1024
+# `data` up to this size is parsed on submission, which is enough to find {"job": id} or [].
+PEEK_BYTES = 1024
 # Options are three levels deep at most. Far deeper ones could not be stored.
-MOST_DEPTH = 16
+MAX_OPTION_DEPTH = 16
 
 
 @dataclass(frozen=True)
-class Body:
+class RequestBody:
     parameters: dict[str, Any]
     source: BinaryIO
     # The job whose input is reused.
     earlier: Job | None = None
 
 
-def read_body(schema: Schema) -> Body:
+class _FieldName(str):
+    """A type of its own makes msgspec pass each key to a hook as it is read, so a body with
+    millions of keys is refused at the first."""
+
+
+def read_body(schema: Schema) -> RequestBody:
     """The parameters are validated against `schema`. The table stays bytes for its reader."""
     if request.is_json:
         request.max_content_length = job_service().settings.max_json_bytes
@@ -50,10 +53,8 @@ def read_body(schema: Schema) -> Body:
     data = parts.pop("data", None)
     if (data is None) == (file is None):
         raise InputError("missing_data", "Send the table once: as 'data', or as the part 'file'.")
-    for name in sorted(parts.keys() - schema.fields.keys()):
-        raise _unknown_field(name, schema)
-    parameters: Any = schema.load(parts)
-    return _inline(parameters, data) if file is None else Body(parameters, _filled(file))
+    parameters: Any = schema.load({_field_name(name, schema): parts[name] for name in parts})
+    return _inline(parameters, data) if file is None else RequestBody(parameters, _non_empty(file))
 
 
 def _json_parts(schema: Schema) -> dict[str, Any]:
@@ -64,19 +65,9 @@ def _json_parts(schema: Schema) -> dict[str, Any]:
         text = spool.getvalue()
     elif spool.tell():
         text = mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ)
-    try:
-        envelope = _decode("The body", text, _envelope(("data", *schema.fields)))
-    except InputError as error:
-        unknown = re.search(r"unknown field `(.*)`", str(error), re.S)
-        raise _unknown_field(unknown[1], schema) if unknown else error from None
-    parts = {name: raw for name, raw in msgspec.structs.asdict(envelope).items() if raw}
+    shape = dict[_FieldName, msgspec.Raw]
+    parts = _decode("The body", text, shape, dec_hook=lambda _, name: _field_name(name, schema))
     return {name: raw if name == "data" else _parameter(name, raw) for name, raw in parts.items()}
-
-
-@cache
-def _envelope(names: tuple[str, ...]) -> type[msgspec.Struct]:
-    members = [(name, msgspec.Raw, msgspec.Raw()) for name in names]
-    return msgspec.defstruct("Body", members, forbid_unknown_fields=True)
 
 
 def _form_parts() -> tuple[dict[str, Any], Any]:
@@ -86,7 +77,7 @@ def _form_parts() -> tuple[dict[str, Any], Any]:
     files = request.files.to_dict()
     file = files.pop("file", None)
     for name, part in files.items():
-        parts[name] = _short(part.read((request.max_form_memory_size or 0) + 1))
+        parts[name] = _within_field_limit(part.read((request.max_form_memory_size or 0) + 1))
     if isinstance(parts.get("data"), str):
         parts["data"] = parts["data"].encode()
     if "options" in parts:
@@ -94,57 +85,61 @@ def _form_parts() -> tuple[dict[str, Any], Any]:
     return parts, None if file is None else file.stream
 
 
-def _filled(file: BinaryIO) -> BinaryIO:
+def _non_empty(file: BinaryIO) -> BinaryIO:
     if not file.seek(0, os.SEEK_END):
         raise InputError("empty_input", "The file is empty.")
     file.seek(0)
     return file
 
 
-def _inline(parameters: dict[str, Any], data: Any) -> Body:
-    if bytes(memoryview(data)[:GLANCED_BYTES]).lstrip()[:1] not in (b"[", b"{"):
+def _inline(parameters: dict[str, Any], data: Any) -> RequestBody:
+    if bytes(memoryview(data)[:PEEK_BYTES]).lstrip()[:1] not in (b"[", b"{"):
         raise InputError(
             "invalid_data",
             'data must be a list of records, a list of lists, {"columns", "data"} or {"job"}.',
         )
-    if len(data) <= GLANCED_BYTES:
+    if len(data) <= PEEK_BYTES:
         value = _decode("data", data)
         if not value:
             raise InputError("empty_input", "The table has no rows.")
         if isinstance(value, dict) and value.keys() == {"job"}:
             earlier = own_job(str(value["job"]))
-            return Body(parameters, job_service().storage.read(input_path(earlier.id)), earlier)
+            return RequestBody(
+                parameters, job_service().storage.read(input_path(earlier.id)), earlier
+            )
     source = upload.spool()
     source.write(data)
-    return Body(parameters, _filled(source))
+    return RequestBody(parameters, _non_empty(source))
 
 
 def _parameter(name: str, text: Any) -> Any:
-    value = _decode(name, _short(text))
+    value = _decode(name, _within_field_limit(text))
     level = [value]
-    for _ in range(MOST_DEPTH):
+    for _ in range(MAX_OPTION_DEPTH):
         nested = [item for item in level if isinstance(item, dict | list)]
         level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
     if level:
-        raise InputError("invalid_request", f"{name} is nested more than {MOST_DEPTH} deep.")
+        raise InputError("invalid_request", f"{name} is nested more than {MAX_OPTION_DEPTH} deep.")
     return value
 
 
-def _short(text: Any) -> Any:
+def _within_field_limit(text: Any) -> Any:
     if len(text) > (request.max_form_memory_size or 0):
         raise RequestEntityTooLarge
     return text
 
 
-def _unknown_field(name: str, schema: Schema) -> InputError:
-    name = name[:GLANCED_BYTES]
-    hint = suggestion(name, ["data", *schema.fields])
-    return InputError("unknown_field", f"Unknown field {name!r}; options go in 'options'. {hint}")
+def _field_name(name: str, schema: Schema) -> _FieldName:
+    name, known = name[:PEEK_BYTES], ["data", *schema.fields]
+    if name not in known:
+        detail = f"Unknown field {name!r}; options go in 'options'. {suggestion(name, known)}"
+        raise ApiError(422, "unknown_field", detail)
+    return _FieldName(name)
 
 
-def _decode(what: str, text: Any, shape: Any = Any) -> Any:
+def _decode(what: str, text: Any, shape: Any = Any, dec_hook: Any = None) -> Any:
     try:
-        return msgspec.json.decode(text, type=shape)
+        return msgspec.json.decode(text, type=shape, dec_hook=dec_hook)
     except msgspec.ValidationError as error:
         raise InputError("invalid_request", f"{what} has the wrong form: {error}.") from None
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:

@@ -1,6 +1,9 @@
 """What a route needs to know about the service and the caller."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import BoundedSemaphore
 
 from flask import current_app
 
@@ -9,6 +12,35 @@ from service.api.tracing import note_job
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.problems import ApiError
+
+
+class Bulkhead:
+    def __init__(self, size: int) -> None:
+        self._free = BoundedSemaphore(size)
+
+    @contextmanager
+    def enter(self) -> Iterator[bool]:
+        """Yields whether a slot was free, without waiting for one."""
+        admitted = self._free.acquire(blocking=False)
+        try:
+            yield admitted
+        finally:
+            if admitted:
+                self._free.release()
+
+
+class ConcurrencyLimits:
+    """A slow request holds a thread, so each kind gets a share and quick ones always find one."""
+
+    def __init__(self, threads: int) -> None:
+        self.waiting = Bulkhead(threads // 2)
+        self.uploading = Bulkhead(threads // 4)
+        # Not shared with `waiting`: a wait can be skipped, but a task without a slot is refused.
+        self.tasks = Bulkhead(threads // 8)
+
+
+def concurrency() -> ConcurrencyLimits:
+    return current_app.extensions["concurrency"]
 
 
 def job_service() -> JobService:

@@ -17,7 +17,7 @@ from worker.settings import variable
 log = logging.getLogger(__name__)
 
 PROBLEM_JSON = "application/problem+json"
-RETRY_SECONDS = 2
+RETRY_AFTER_SECONDS = 2
 
 
 def register_errors(app: Flask) -> None:
@@ -53,7 +53,7 @@ def _http_problem(error: HTTPException) -> Response:
 
 
 def _respond(body: dict[str, Any]) -> Response:
-    headers = {"Retry-After": str(RETRY_SECONDS)} if body["status"] in (429, 503) else {}
+    headers = {"Retry-After": str(RETRY_AFTER_SECONDS)} if body["status"] in (429, 503) else {}
     if body["status"] == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return Response(orjson.dumps(body), body["status"], headers, mimetype=PROBLEM_JSON)

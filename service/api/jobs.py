@@ -1,24 +1,34 @@
 """Routes that submit, follow and end jobs."""
 
-from typing import Any
+from typing import Any, BinaryIO
 
 from flask import Response
 from flask_smorest import Blueprint
 
 from clustering.methods import load_request
+from clustering.options.reading import ReadingOptions
 from service.api.body import read_body
 from service.api.context import caller, job_service, no_such_job, own_job
-from service.api.preview import PreviewQuerySchema, PreviewSchema, preview
-from service.api.reuse import inherited
-from service.api.schemas import JobPageSchema, JobSchema, PageQuerySchema, SubmissionSchema
+from service.api.schemas import (
+    JobPageSchema,
+    JobSchema,
+    PageQuerySchema,
+    PreviewQuerySchema,
+    PreviewSchema,
+    SubmissionSchema,
+)
 from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
-from service.api.submission import submit
-from service.api.waiting import wait_as_preferred
+from service.api.submission import run_task, submit, wait_as_preferred
+from worker.jobs.files import RESULT, open_output
 from worker.jobs.record import Job
 from worker.limits import check_clusters
 from worker.problems import ApiError
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
+
+# The options that describe an input, and not what to do with it.
+FILE_OPTIONS = set(ReadingOptions.schema()().fields)
+KIND_OPTIONS = {"id_column", "column_types", "level_order", "squared", "symmetrise"}
 
 
 @routes.post("")
@@ -35,7 +45,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
     """Submit a job"""
     body = read_body(SubmissionSchema())
     with body.source:
-        parameters = inherited(body.parameters, body.earlier) if body.earlier else body.parameters
+        parameters = _inherited(body.parameters, body.earlier) if body.earlier else body.parameters
         request = load_request(**parameters)
         check_clusters(request, job_service().settings)
         work = {
@@ -44,7 +54,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
             "options": parameters["options"] or {},
         }
         if query["validate_only"]:
-            return preview(body.source, work)
+            return _preview(body.source, work)
         job = submit(body.source, **work)
     return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
 
@@ -83,3 +93,22 @@ def cancel_job(job_id: str) -> Job:
 def delete_job(job_id: str) -> None:
     """Stop a job, and erase its input and output"""
     job_service().erase(own_job(job_id).id)
+
+
+def _preview(source: BinaryIO, work: dict[str, Any]) -> Response:
+    with (
+        run_task("preview", source, **work) as job,
+        open_output(job_service().storage, job, RESULT) as file,
+    ):
+        return Response(file.read(), mimetype="application/json")
+
+
+def _inherited(parameters: dict[str, Any], earlier: Job) -> dict[str, Any]:
+    """With `{"job": id}` as data, that job's reading options are the defaults."""
+    kind = earlier.kind if parameters["kind"] is None else parameters["kind"]
+    accepted = load_request(parameters["method"], kind, None).options.schema()().fields
+    names = FILE_OPTIONS | KIND_OPTIONS if kind == earlier.kind else FILE_OPTIONS
+    kept = {
+        name: given for name, given in earlier.options.items() if name in names & accepted.keys()
+    }
+    return parameters | {"kind": kind, "options": kept | (parameters["options"] or {})}

@@ -13,17 +13,16 @@ from clustering.data.raw import RawTable
 from clustering.errors import InputError, LimitError
 from service.api.body import read_body
 from service.api.context import caller, job_service, succeeded_job
-from service.api.documents import json_response
-from service.api.model_schemas import (
-    PREDICTION_BODY,
+from service.api.outputs import json_response, labels_document
+from service.api.schemas import (
+    JobSchema,
     KeepSchema,
     ModelPageSchema,
     ModelSchema,
+    PageQuerySchema,
     PredictionSchema,
 )
-from service.api.outputs import labels_document
-from service.api.schemas import JobSchema, PageQuerySchema
-from service.api.spec import FILE, IDEMPOTENCY_KEY, PREFER
+from service.api.spec import FILE, IDEMPOTENCY_KEY, PREDICTION_BODY, PREFER
 from service.api.submission import submit
 from worker.formats.read import is_plain_text
 from worker.jobs.files import open_output

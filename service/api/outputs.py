@@ -1,13 +1,16 @@
 """Routes that serve what a job made."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+import orjson
 import pyarrow as pa
 from flask import Response, send_file
 from flask_smorest import Blueprint
 
 from service.api.context import job_service, succeeded_job
-from service.api.documents import json_response
 from service.api.schemas import (
     ArrayQuerySchema,
     EmbeddingSchema,
@@ -24,6 +27,8 @@ from worker.problems import ApiError
 
 routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetch what a job made.")
 
+# Encoding holds the GIL, so a long array goes out in chunks of about this many values.
+CHUNK_VALUES = 65_536
 WRITERS = {"csv": as_csv, "parquet": as_parquet}
 TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "npy": "application/x-npy"}
 AS_FILES = {200: {"content": {TYPES[format]: {"schema": FILE} for format in WRITERS}}}
@@ -74,6 +79,44 @@ def get_matrix(query: dict[str, Any], job_id: str) -> Response:
 def labels_document(rows: pa.Table) -> dict[str, Any]:
     plural = {"id": "ids", "label": "labels"}
     return {plural.get(name, name): rows[name] for name in rows.column_names}
+
+
+def json_response(document: dict[str, Any]) -> Response:
+    """Encodes NumPy and Arrow arrays without a Python object for each number."""
+    is_long = any(_size(value) > CHUNK_VALUES for value in document.values())
+    return Response(
+        _chunks(document) if is_long else _encode(document), mimetype="application/json"
+    )
+
+
+def _chunks(document: dict[str, Any]) -> Iterator[bytes]:
+    for at, (name, value) in enumerate(document.items()):
+        yield (b"," if at else b"{") + _encode(name) + b":"
+        if not _size(value):
+            yield _encode(value)
+            continue
+        step = math.ceil(len(value) * CHUNK_VALUES / _size(value))
+        for start in range(0, len(value), step):
+            yield (b"," if start else b"[") + _encode(value[start : start + step])[1:-1]
+        yield b"]"
+    yield b"}"
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        return value.size
+    return len(value) if isinstance(value, pa.ChunkedArray) else 0
+
+
+def _encode(value: Any) -> bytes:
+    return orjson.dumps(value, default=_listed, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _listed(value: Any) -> Any:
+    if not isinstance(value, pa.ChunkedArray):
+        return str(value)
+    numeric = pa.types.is_primitive(value.type) and not pa.types.is_temporal(value.type)
+    return value.to_numpy() if numeric and not value.null_count else value.to_pylist()
 
 
 def _array_response(job: Job, name: str, format: str) -> Response:

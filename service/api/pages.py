@@ -7,7 +7,7 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from service.api.context import job_service, no_such_job, succeeded_job
-from service.api.tasks import run_task
+from service.api.submission import run_task
 from worker.jobs.files import job_folder, open_output, output_folder
 from worker.jobs.record import Job
 from worker.problems import ApiError
@@ -48,7 +48,7 @@ def get_report(job_id: str) -> Response:
 
 
 @routes.after_request
-def _confine(response: Response) -> Response:
+def _add_policy(response: Response) -> Response:
     response.headers.setdefault("Content-Security-Policy", PAGE_POLICY)
     return response
 

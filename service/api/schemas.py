@@ -10,7 +10,7 @@ from clustering.options.declare import choice
 from worker.jobs.record import STATUSES, Job
 
 
-class Moment(fields.DateTime):
+class Timestamp(fields.DateTime):
     """Seconds since 1970, shown as an RFC 3339 time."""
 
     def _serialize(self, value: Any, attr: str | None, obj: Any, **kwargs: Any) -> str | None:
@@ -45,10 +45,10 @@ class JobSchema(Schema):
     method = fields.String()
     kind = fields.String()
     attempt = fields.Integer()
-    created_at = Moment()
-    started_at = Moment(allow_none=True)
-    finished_at = Moment(allow_none=True)
-    expires_at = Moment()
+    created_at = Timestamp()
+    started_at = Timestamp(allow_none=True)
+    finished_at = Timestamp(allow_none=True)
+    expires_at = Timestamp()
     error = fields.Nested(ProblemSchema, allow_none=True)
     links = fields.Method(
         "link", metadata={"type": "object", "additionalProperties": {"type": "string"}}
@@ -135,3 +135,62 @@ class MatrixSchema(IdsSchema):
 
 class HealthSchema(Schema):
     status = fields.String(required=True)
+
+
+class PreviewQuerySchema(Schema):
+    validate_only = fields.Boolean(
+        load_default=False, metadata={"description": "Answer with how the input would be read."}
+    )
+
+
+class PreviewColumnSchema(ColumnSchema):
+    sample = fields.List(fields.String(), required=True)
+
+
+class PreviewSchema(Schema):
+    method = fields.String(required=True)
+    kind = fields.String(required=True)
+    n_rows = fields.Integer(required=True)
+    n_columns = fields.Integer(required=True)
+    format = fields.Integer()
+    columns = fields.List(fields.Nested(PreviewColumnSchema), required=True)
+    warnings = fields.List(fields.Nested(WarningSchema), required=True)
+
+
+class KeepSchema(Schema):
+    job = fields.String(required=True, metadata={"description": "A spectral job on a table."})
+
+
+class ModelColumnSchema(Schema):
+    name = fields.String(required=True)
+    type = fields.String(required=True)
+
+
+class ListedModelSchema(Schema):
+    id = fields.String(required=True)
+    job = fields.String(required=True)
+    created_at = Timestamp(required=True)
+    n_clusters = fields.Integer(required=True)
+    size_bytes = fields.Integer(required=True)
+
+
+class ModelSchema(ListedModelSchema):
+    columns = fields.List(fields.Nested(ModelColumnSchema), required=True)
+    id_column = fields.String(allow_none=True)
+
+
+class ModelPageSchema(Schema):
+    models = fields.List(fields.Nested(ListedModelSchema), required=True)
+    next_cursor = fields.String(allow_none=True)
+
+
+def _flag(description: str) -> fields.Field:
+    return fields.List(fields.Boolean(), required=True, metadata={"description": description})
+
+
+class PredictionSchema(LabelsSchema):
+    confidence = fields.List(fields.Float(), required=True)
+    unseen = _flag("Whether the row has a level that the training rows lacked.")
+    missing = _flag("Whether the row has a missing cell.")
+    far = _flag("Whether the row is far from all the training rows.")
+    warnings = fields.List(fields.Nested(WarningSchema), required=True)

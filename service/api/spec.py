@@ -1,6 +1,7 @@
 """The OpenAPI document, generated from the schemas and the catalogue of methods."""
 
 from functools import cached_property
+from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
@@ -32,6 +33,23 @@ TABLE = {
     "items": {"type": ["object", "array"]},
 }
 FILE = {"type": "string", "format": "binary"}
+PREDICTION_BODY = {
+    "required": True,
+    "content": {
+        media_type: {
+            "schema": {
+                "type": "object",
+                "properties": {name: shape},
+                "required": [name],
+                "additionalProperties": False,
+            }
+        }
+        for media_type, name, shape in (
+            ("application/json", "data", TABLE),
+            ("multipart/form-data", "file", FILE),
+        )
+    },
+}
 
 
 class FiedlerApi(Api):
@@ -53,16 +71,14 @@ class FiedlerApi(Api):
         self.ma_plugin.converter.add_attribute_function(_name_or)
         for method in METHODS.values():
             self.spec.components.schema(method.options.__name__, schema=method.options.schema())
+        content = {PROBLEM_JSON: {"schema": ProblemSchema}}
+        for name in (self.DEFAULT_ERROR_RESPONSE_NAME, HTTPStatus(422).name):
+            response = {"description": "A problem that names the cause.", "content": content}
+            self.spec.components.response(name, response, lazy=True)
         self.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
         # The empty alternative is a service on loopback, which has no keys.
         self.spec.options["security"] = [{"key": []}, {}]
         app.add_url_rule("/openapi.yaml", "spec", self._yaml)
-
-    def _register_responses(self) -> None:
-        content = {PROBLEM_JSON: {"schema": self.ERROR_SCHEMA}}
-        for name in ("Problem", "UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT"):
-            refused = {"description": "A problem that names the cause.", "content": content}
-            self.spec.components.response(name, refused, lazy=True)
 
     def _yaml(self) -> Response:
         return Response(self._text, mimetype="application/yaml")

@@ -1,15 +1,18 @@
-"""Submits a request's job under the caller's name and Idempotency-Key."""
+"""Submits jobs and tasks for the caller, and waits for them."""
 
-from contextlib import suppress
+import math
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, BinaryIO
 
 from flask import request
 from redis import RedisError
 
-from service.api.context import caller, job_service
+from service.api.context import caller, concurrency, job_service, own_job
 from service.api.tracing import note_job
-from service.api.waiting import wait_as_preferred
 from worker.jobs.record import Job
+from worker.problems import ApiError
 
 
 def submit(source: BinaryIO, **work: Any) -> Job:
@@ -23,3 +26,41 @@ def submit(source: BinaryIO, **work: Any) -> Job:
     with suppress(RedisError):
         job = wait_as_preferred(job)
     return job
+
+
+@contextmanager
+def run_task(task_type: str, source: BinaryIO, **fields: Any) -> Iterator[Job]:
+    """Have a worker parse or draw within this request. Yields the unlisted job once it has
+    succeeded, and erases it when the block ends."""
+    with ExitStack() as stack:
+        if not stack.enter_context(concurrency().tasks.enter()):
+            raise _busy()
+        job = job_service().submit(
+            source, owner=caller(), task_type=task_type, listed=False, **fields
+        )
+        stack.callback(job_service().erase, job.id)
+        job = _wait_for(job, math.inf)
+        if job.error:
+            raise ApiError(job.error["status"], job.error["code"], job.error["detail"])
+        if job.status != "succeeded":
+            raise _busy()
+        yield job
+
+
+def _busy() -> ApiError:
+    return ApiError(503, "busy", "The workers are busy. Try again soon.")
+
+
+def wait_as_preferred(job: Job) -> Job:
+    """Honour `Prefer: wait=N` (RFC 7240), unless too many requests are waiting already."""
+    preference = re.search(r'\bwait\s*=\s*"?([0-9]+)', request.headers.get("Prefer", ""), re.I)
+    if job.is_final or not preference:
+        return job
+    with concurrency().waiting.enter() as admitted:
+        return _wait_for(job, float(preference[1])) if admitted else job
+
+
+def _wait_for(job: Job, seconds: float) -> Job:
+    """The job's record once it is final, or as it stands when time runs out."""
+    job_service().store.wait(job.id, min(seconds, job_service().settings.longest_wait_seconds))
+    return own_job(job.id)

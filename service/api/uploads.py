@@ -11,13 +11,12 @@ from typing import Any, BinaryIO
 from flask import Request, Response, request
 from gunicorn.http.errors import ParseException
 
-from service.api.concurrency import concurrency
-from service.api.context import job_service
+from service.api.context import concurrency, job_service
 from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
 # A body up to this size stays in memory. A larger one goes straight to storage's spool.
-HELD_BYTES = MEGABYTE
+IN_MEMORY_BYTES = MEGABYTE
 # A client that neither sends nor reads for this long is dropped.
 STALL_SECONDS = 60
 DISCARD_SECONDS = 5
@@ -30,12 +29,12 @@ class SpoolingRequest(Request):
 
     @cached_property
     def stream(self) -> Any:
-        """gunicorn copies all that it holds at each read, so a large body is read in few."""
+        """gunicorn copies its whole buffer at each read, so a large body is read in big blocks."""
         return io.BufferedReader(super().stream, MEGABYTE) if self.is_large else super().stream
 
     @property
     def is_large(self) -> bool:
-        return self.content_length is None or self.content_length > HELD_BYTES
+        return self.content_length is None or self.content_length > IN_MEMORY_BYTES
 
     def spool(self) -> BinaryIO:
         """An empty file for some of this request's body, closed when the request ends."""
@@ -70,7 +69,7 @@ def discard_unread(response: Response) -> Response:
         deadline = time.monotonic() + DISCARD_SECONDS
         with suppress(OSError, ParseException):
             connection.settimeout(DISCARD_SECONDS)
-            while body.read(HELD_BYTES // 16) and time.monotonic() < deadline:
+            while body.read(IN_MEMORY_BYTES // 16) and time.monotonic() < deadline:
                 pass
 
     if connection and response.status_code >= 400:
@@ -80,7 +79,7 @@ def discard_unread(response: Response) -> Response:
 
 @contextmanager
 def receiving() -> Iterator[None]:
-    """The block in which the body is read. Only so many large ones are taken at once."""
+    """The block in which the body is read. It limits how many large ones come at once."""
     if not upload.is_large:
         yield
         return

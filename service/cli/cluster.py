@@ -11,10 +11,10 @@ from service.cli.flags import Sectioned, given_options, option_flags
 from service.cli.session import (
     path_flag,
     progress_bar,
+    reduce_gc,
     rereadable,
     shared_flags,
     show,
-    spare_overheads,
 )
 from service.cli.summary import describe_preview, describe_result
 from service.cli.targets import check_targets, write
@@ -78,15 +78,15 @@ def cluster(
     paths = given_options({f"--{name.replace('_', '-')}": flags.pop(name) for name in names})
     options = given_options(flags)
     request = load_request(method, kind, options)
-    _refuse_unmade(request, paths)
+    _check_output_flags(request, paths)
     check_targets(paths, [file])
     if not url or paths:
-        spare_overheads()
+        reduce_gc()
     with rereadable(file) as source:
         if url:
-            from service.cli.remote import Service
+            from service.cli.remote import ApiClient
 
-            service = Service(url, api_key, retries)
+            service = ApiClient(url, api_key, retries)
             form = {"method": request.method.name, "kind": request.options.kind}
             form["options"] = json.dumps(options)
         if dry_run:
@@ -110,10 +110,10 @@ def cluster(
             if paths:
                 progress("writing", 0.95)
                 _write_outputs(job, request, source, paths)
-    show(job.result(), describe_result, as_json, aside="-" in paths.values())
+    show(job.result(), describe_result, as_json, to_stderr="-" in paths.values())
 
 
-def _refuse_unmade(request: Request, paths: dict[str, str]) -> None:
+def _check_output_flags(request: Request, paths: dict[str, str]) -> None:
     method = request.method.name
     needs = {
         "--save-embedding": (method == "spectral", "--method spectral"),

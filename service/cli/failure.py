@@ -27,9 +27,9 @@ class Failure(click.ClickException):
 
 
 def failure_for(problem: dict[str, Any]) -> Failure:
-    """The same problem fails in the same way here and on a service."""
-    about_option = str(problem.get("code")).endswith(OPTION_FAULTS)
-    code = BAD_USAGE if about_option else BY_STATUS.get(problem["status"], NO_SERVICE)
+    """A problem gives the same exit code whether the job ran here or on a service."""
+    is_option_fault = str(problem.get("code")).endswith(OPTION_FAULTS)
+    code = BAD_USAGE if is_option_fault else BY_STATUS.get(problem["status"], NO_SERVICE)
     return Failure(problem["detail"], code)
 
 

@@ -41,7 +41,7 @@ class Sectioned(click.Command):
 
 
 def option_flags() -> list[click.Parameter]:
-    flags = [_flag(name, takers) for name, takers in _TAKERS.items()]
+    flags = [_flag(name, by_method) for name, by_method in _OPTION_FIELDS.items()]
     flags.sort(key=lambda flag: flag.section != READING)
     return [*flags]
 
@@ -50,45 +50,45 @@ def given_options(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _takers() -> dict[str, dict[str, fields.Field]]:
+def _option_fields() -> dict[str, dict[str, fields.Field]]:
     """For each option, its field in each method that takes it."""
-    takers: dict[str, dict[str, fields.Field]] = {}
+    by_method: dict[str, dict[str, fields.Field]] = {}
     for method in METHODS.values():
         for name, field in method.options.schema()().fields.items():
-            takers.setdefault(name, {})[method.name] = field
-    return takers
+            by_method.setdefault(name, {})[method.name] = field
+    return by_method
 
 
-_TAKERS = _takers()
-OPTION_NAMES = frozenset(_TAKERS)
+_OPTION_FIELDS = _option_fields()
+OPTION_NAMES = frozenset(_OPTION_FIELDS)
 
 
-def _flag(name: str, takers: dict[str, fields.Field]) -> Flag:
-    field, flag = next(iter(takers.values())), "--" + name.replace("_", "-")
+def _flag(name: str, by_method: dict[str, fields.Field]) -> Flag:
+    field, flag = next(iter(by_method.values())), "--" + name.replace("_", "-")
     if name in ("n_clusters", "seed"):
         section = "Options"
-    elif len(takers) < len(METHODS):
-        section = f"For --method {', '.join(takers)}"
+    elif len(by_method) < len(METHODS):
+        section = f"For --method {', '.join(by_method)}"
     else:
         section = READING if name in READING_OPTIONS else COMPARING
-    choices = list(dict.fromkeys(word for other in takers.values() for word in _choices(other)))
+    choices = list(dict.fromkeys(word for other in by_method.values() for word in _choices(other)))
     help = field.metadata["description"] + (f"  [{' | '.join(choices)}]" if choices else "")
     if "default" in field.metadata:
         help += f"  [default: {str(field.metadata['default']).lower()}]"
-    about: dict[str, Any] = {"section": section, "help": help}
+    attributes: dict[str, Any] = {"section": section, "help": help}
     if isinstance(field, fields.Boolean):
-        return Flag([f"{flag}/--no-{flag[2:]}"], default=None, **about)
+        return Flag([f"{flag}/--no-{flag[2:]}"], default=None, **attributes)
     if isinstance(field, fields.Dict):
         value = {fields.List: "A,B,C", fields.Nested: "JSON"}.get(type(field.value_field), "VALUE")
 
         def merged(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> Any:
             return {k: v for text in texts for k, v in _entries(text, field).items()} or None
 
-        return Flag([flag], multiple=True, callback=merged, metavar=f"COLUMN={value}", **about)
+        return Flag([flag], multiple=True, callback=merged, metavar=f"COLUMN={value}", **attributes)
     text = isinstance(field, fields.String)
     metavar = "NAME" if text else "NAME|N" if choices else "N"
     names = [*SHORT_FLAGS.get(name, []), flag]
-    return Flag(names, type=str if text else _json_or_text, metavar=metavar, **about)
+    return Flag(names, type=str if text else _json_or_text, metavar=metavar, **attributes)
 
 
 def _choices(field: fields.Field | None) -> Sequence[str]:

@@ -12,10 +12,10 @@ from service.cli.flags import Sectioned
 from service.cli.session import (
     path_flag,
     progress_bar,
+    reduce_gc,
     rereadable,
     shared_flags,
     show,
-    spare_overheads,
 )
 from service.cli.summary import describe_result
 from service.cli.targets import check_targets
@@ -24,7 +24,7 @@ from worker.settings import Settings
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from service.cli.remote import Service
+    from service.cli.remote import ApiClient
     from worker.models.codec import SavedModel
 
 Labelled = tuple["pa.Table", dict[str, Any]]
@@ -56,7 +56,7 @@ def predict(
       fiedler cluster customers.csv -k 4 --save-model segments.zip
       fiedler predict segments.zip new.csv -o labels.csv
     """
-    spare_overheads()
+    reduce_gc()
     from service.cli.tables import write_copy, write_rows
     from worker.formats.read import read_new_rows
     from worker.models.codec import decode_model
@@ -68,11 +68,11 @@ def predict(
         source = stack.enter_context(rereadable(file))
         progress = stack.enter_context(progress_bar())
         if url:
-            from service.cli.remote import Service
+            from service.cli.remote import ApiClient
 
             if not re.fullmatch(r"\w+", model, re.ASCII):
                 raise Failure(f"With --url, MODEL is a model's id, unlike {model!r}.", BAD_USAGE)
-            service = Service(url, api_key, retries)
+            service = ApiClient(url, api_key, retries)
             rows, result = _on_service(service, model, source, progress)
         else:
             saved = decode_model(stored[0].read())
@@ -85,7 +85,7 @@ def predict(
             fields, limits = saved.model.fields, Settings.from_environment()
             copy = read_new_rows(source, fields, limits, saved.id_column, saved.names, copying=True)
             write_copy(write_back, copy, "table", rows)
-    show(result, describe_result, as_json, aside="-" in paths.values())
+    show(result, describe_result, as_json, to_stderr="-" in paths.values())
 
 
 def _here(saved: "SavedModel", source: BinaryIO, progress: Progress) -> Labelled:
@@ -97,7 +97,7 @@ def _here(saved: "SavedModel", source: BinaryIO, progress: Progress) -> Labelled
     return output.rows, output.summary
 
 
-def _on_service(service: "Service", model: str, source: BinaryIO, progress: Progress) -> Labelled:
+def _on_service(service: "ApiClient", model: str, source: BinaryIO, progress: Progress) -> Labelled:
     import numpy as np
 
     answer = service.upload(f"/v1/models/{model}/predict", source)

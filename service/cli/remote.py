@@ -17,9 +17,9 @@ from worker.settings import MEGABYTE
 if TYPE_CHECKING:
     import pyarrow as pa
 
-BUSY = (429, 502, 503, 504)
+RETRIED_STATUSES = (429, 502, 503, 504)
 TIMEOUT = urllib3.Timeout(connect=10, read=300)
-# Short enough for the bar to move.
+# Short enough for the progress bar to move.
 WAIT = {"Prefer": "wait=1"}
 
 
@@ -46,7 +46,7 @@ class Upload:
         yield self._tail
 
 
-class Service:
+class ApiClient:
     def __init__(self, url: str, api_key: str | None, retries: int) -> None:
         if not url.startswith(("http://", "https://")):
             raise Failure(f"--url must start with http:// or https://, unlike {url!r}.", BAD_USAGE)
@@ -54,14 +54,14 @@ class Service:
             raise Failure("The API key has a character that a key cannot have.", BAD_USAGE)
         self.url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
-        again = urllib3.Retry(
+        retry = urllib3.Retry(
             retries,
-            status_forcelist=BUSY,
+            status_forcelist=RETRIED_STATUSES,
             allowed_methods=None,
             backoff_factor=0.25,
             raise_on_status=False,
         )
-        self._pool = urllib3.PoolManager(retries=again, timeout=TIMEOUT)
+        self._pool = urllib3.PoolManager(retries=retry, timeout=TIMEOUT)
 
     def call(
         self, verb: str, path: str, headers: dict[str, str] | None = None, **more: Any
@@ -117,7 +117,7 @@ class Service:
 class RemoteJob:
     """A finished job. `local.LocalJob` has the same members."""
 
-    service: Service
+    service: ApiClient
     id: str
 
     def result(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from clustering.reporting import Progress
 from service.cli.flags import Flag
 
 BAR_STEPS = 100
-YOUNG_OBJECTS = 100_000
+GC_THRESHOLD = 100_000
 OUTPUT, SERVICE = "Output", "On a service"
 
 
@@ -26,8 +26,8 @@ def path_flag(*names: str, help: str) -> Callable[[Any], Any]:
 
 
 def shared_flags(command: Any) -> Any:
-    def flag(*names: str, section: str, **about: Any) -> Callable[[Any], Any]:
-        return click.option(*names, cls=Flag, section=section, **about)
+    def flag(*names: str, section: str, **attributes: Any) -> Callable[[Any], Any]:
+        return click.option(*names, cls=Flag, section=section, **attributes)
 
     flags = [
         path_flag("--write-back", help="Write a copy of the input with a cluster column."),
@@ -86,36 +86,21 @@ def progress_bar() -> Iterator[Progress]:
         progress("done", 1)
 
 
-def spare_overheads() -> None:
-    """Each of these takes longer than a small job."""
-    # Searching the libraries' objects for cycles, as they are imported and at exit.
-    gc.set_threshold(YOUNG_OBJECTS)
+def reduce_gc() -> None:
+    """Collecting cycles during imports and at exit would take longer than a small job."""
+    gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
-    # Where pandas is installed, Arrow imports it to look at the first list that it is given.
-    # Arrow remembers that it was not found.
-    import pyarrow as pa
-
-    class NoPandas:
-        def find_spec(self, name: str, *where: Any) -> None:
-            if name == "pandas":
-                raise ModuleNotFoundError(name)
-
-    sys.meta_path.insert(0, finder := NoPandas())
-    try:
-        pa.array([])
-    finally:
-        sys.meta_path.remove(finder)
 
 
 def show(
     document: dict[str, Any],
     describe: Callable[[dict[str, Any]], str],
     as_json: bool,
-    aside: bool = False,
+    to_stderr: bool = False,
 ) -> None:
-    """`aside` is for when standard output carries a file."""
+    """`to_stderr` is for when standard output carries a file."""
     text = json.dumps(document, indent=2, default=_listed) if as_json else describe(document)
-    click.echo(text, err=aside)
+    click.echo(text, err=to_stderr)
 
 
 def _listed(array: Any) -> Any:

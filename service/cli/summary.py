@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-MOST_CLUSTERS, MOST_COLUMNS = 20, 100
-# Members of a result that the first lines already tell, or that only a program wants.
-TOLD = {
+SHOWN_CLUSTERS, SHOWN_COLUMNS = 20, 100
+# Members of a result that the headline already shows, or that only a program needs.
+UNLISTED = {
     "format",
     "method",
     "kind",
@@ -17,7 +17,7 @@ TOLD = {
     "k_measure",
     "explained_rows",
 }
-# Text from a file must not steer the terminal.
+# Text from a file must not send control codes to the terminal.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -32,7 +32,7 @@ def describe_result(result: dict[str, Any]) -> str:
 
 def describe_preview(preview: dict[str, Any]) -> str:
     rows = [["column", "read as", "missing", "sample"]]
-    for column in preview["columns"][:MOST_COLUMNS]:
+    for column in preview["columns"][:SHOWN_COLUMNS]:
         type = column["type"] + (f" ({column['n_levels']:,})" if "n_levels" in column else "")
         type = f"left out: {column['left_out']}" if "left_out" in column else type
         missing = f"{column['missing']:,}" if column.get("missing") else ""
@@ -42,7 +42,7 @@ def describe_preview(preview: dict[str, Any]) -> str:
         f"of kind {preview['kind']}",
         "",
         *_aligned(rows, right={2}),
-        *_rest(len(preview["columns"]) - MOST_COLUMNS),
+        *_rest(len(preview["columns"]) - SHOWN_COLUMNS),
         "",
         *_warnings(preview),
     ]
@@ -59,7 +59,7 @@ def _headline(result: dict[str, Any]) -> str:
 
 def _clusters(result: dict[str, Any]) -> Iterator[str]:
     clusters = result.get("clusters", [])
-    shown = clusters[:MOST_CLUSTERS]
+    shown = clusters[:SHOWN_CLUSTERS]
     measures = [name for name, value in (shown or [{}])[0].items() if isinstance(value, float)]
     measures = [name for name in measures if name != "share"]
     rows = [["cluster", "size", "share", *measures, ""]]
@@ -70,7 +70,7 @@ def _clusters(result: dict[str, Any]) -> Iterator[str]:
     if clusters:
         yield ""
         yield from _aligned(rows, right=set(range(len(rows[0]) - 1)))
-        yield from _rest(len(clusters) - MOST_CLUSTERS)
+        yield from _rest(len(clusters) - SHOWN_CLUSTERS)
 
 
 def _facts(result: dict[str, Any]) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _facts(result: dict[str, Any]) -> Iterator[str]:
     if used:
         yield "Columns: " + ", ".join(f"{count:,} {type}" for type, count in used.items())
     for name, value in result.items():
-        if name not in TOLD and isinstance(value, int | float | str):
+        if name not in UNLISTED and isinstance(value, int | float | str):
             if isinstance(value, bool):
                 value = "yes" if value else "no"
             elif isinstance(value, float):

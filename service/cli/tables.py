@@ -38,15 +38,15 @@ def write_copy(path: str, raw: RawTable, kind: str, rows: pa.Table) -> None:
             for end, name in zip(("source", "target"), ends, strict=True)
         }
     elif raw.row_names is not None:
-        cells = cells.add_column(0, _fresh("id", cells), raw.row_names)
+        cells = cells.add_column(0, _unused_name("id", cells), raw.row_names)
     for name, labels in added.items():
         if len(labels) != cells.num_rows:
             raise InputError("rows_differ", "The input no longer has the rows that were labelled.")
-        cells = cells.append_column(_fresh(name, cells), labels)
+        cells = cells.append_column(_unused_name(name, cells), labels)
     _write_table(path, cells.replace_schema_metadata(), raw.delimiter)
 
 
-def _fresh(name: str, cells: pa.Table) -> str:
+def _unused_name(name: str, cells: pa.Table) -> str:
     """A name that no column has, so that an earlier clustering is kept."""
     names = (name if at == 1 else f"{name}_{at}" for at in count(1))
     return next(name for name in names if name not in cells.column_names)

@@ -55,13 +55,13 @@ def write(path: str, content: bytes) -> None:
         # A device or a pipe cannot be replaced.
         Path(path).write_bytes(content)
         return
-    draft = place.with_name(f".{place.name}.{os.getpid()}")
+    temporary = place.with_name(f".{place.name}.{os.getpid()}")
     try:
-        draft.touch(place.stat().st_mode if place.exists() else 0o666, exist_ok=False)
-        draft.write_bytes(content)
-        draft.replace(place)
+        temporary.touch(place.stat().st_mode if place.exists() else 0o666, exist_ok=False)
+        temporary.write_bytes(content)
+        temporary.replace(place)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _is_same_file(path: str, file: BinaryIO) -> bool:

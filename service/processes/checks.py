@@ -9,11 +9,9 @@ import sys
 
 from redis import BusyLoadingError, RedisError
 
-from service.api.hosts import is_loopback
-from service.processes.commands import address
 from worker.jobs.job_store import JobStore
 from worker.jobs.storage import load_driver
-from worker.settings import SettingError, Settings
+from worker.settings import SettingError, Settings, is_loopback
 
 # The job scripts use flags that came with this version.
 OLDEST_REDIS = 7
@@ -36,7 +34,7 @@ def check_address(settings: Settings) -> None:
     except (OSError, OverflowError) as error:
         reason = str(getattr(error, "strerror", error)).split(" (")[0]
         raise SettingError(
-            f"Cannot listen on {address(settings)}: {reason}. Choose another --host or --port."
+            f"Cannot listen on {settings.address}: {reason}. Choose another --host or --port."
         ) from None
 
 
@@ -51,13 +49,13 @@ def check_shared_redis(settings: Settings) -> None:
     if not settings.redis_url:
         raise SettingError("Set FIEDLER_REDIS_URL to the Redis that the API and workers share.")
     try:
-        about = JobStore(settings).redis.info()
+        info = JobStore(settings).redis.info()
     except BusyLoadingError:
         return
     except (RedisError, ValueError) as error:
         raise SettingError(f"The Redis at FIEDLER_REDIS_URL does not answer: {error}") from None
-    _check_version("The Redis at FIEDLER_REDIS_URL", str(about["redis_version"]))
-    if not about.get("aof_enabled") or about.get("maxmemory_policy") != "noeviction":
+    _check_version("The Redis at FIEDLER_REDIS_URL", str(info["redis_version"]))
+    if not info.get("aof_enabled") or info.get("maxmemory_policy") != "noeviction":
         print(
             "Warning: this Redis can lose jobs. Give it `appendonly yes`, `appendfsync always` "
             "and `maxmemory-policy noeviction`.",

@@ -1,4 +1,4 @@
-"""What `fiedler serve` holds in its data folder while it runs."""
+"""The lock and the link to Redis's socket that `fiedler serve` keeps in its data folder."""
 
 import fcntl
 import os
@@ -15,8 +15,8 @@ LOCK_SECONDS = 2
 
 
 @contextmanager
-def sole_use(folder: str) -> Iterator[int]:
-    """Lock the data folder. The lock lasts while any process has the descriptor that is given."""
+def locked(folder: str) -> Iterator[int]:
+    """Lock the data folder. The lock lasts while any process has the yielded descriptor."""
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         lock = os.open(os.path.join(folder, "lock"), os.O_WRONLY | os.O_CREAT, 0o600)

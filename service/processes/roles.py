@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,8 @@ import urllib3
 from redis import RedisError
 
 from service.processes import checks
-from service.processes.commands import address, api_process, redis_process, workers_process
-from service.processes.folder import redis_socket, sole_use
-from service.processes.supervisor import supervise
+from service.processes.folder import locked, redis_socket
+from service.processes.supervisor import ChildProcess, supervise
 from worker.jobs.job_store import JobStore
 from worker.jobs.record import QUEUES
 from worker.logs import start_logging
@@ -22,7 +22,9 @@ from worker.settings import Settings
 SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 # glibc's malloc then asks for huge pages, which spares a large input most of its page faults.
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
-EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# -P keeps a folder named `worker` or `service` in the working directory from shadowing ours.
+PYTHON = (sys.executable, "-P", "-m")
+LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: Settings) -> None:
@@ -30,25 +32,25 @@ def serve(settings: Settings) -> None:
     start_logging(settings)
     checks.check_storage(settings)
     with ExitStack() as stack:
-        lock = stack.enter_context(sole_use(settings.data_dir))
+        lock = stack.enter_context(locked(settings.data_dir))
         checks.check_address(settings)
-        children = [workers_process(), api_process(settings)]
+        children = [_workers_process(), _api_process(settings)]
         if settings.redis_url:
             checks.check_shared_redis(settings)
         else:
             program = checks.find_redis()
             path = stack.enter_context(redis_socket(Path(settings.data_dir)))
-            children.insert(0, redis_process(program, settings.data_dir, path))
+            children.insert(0, _redis_process(program, settings.data_dir, path))
             settings = replace(settings, redis_url=f"unix://{path}")
         print("Starting Fiedler. The first start compiles its kernels.", flush=True)
-        supervise(children, _environment(settings), lambda: _greet_if_ready(settings), [lock])
+        supervise(children, _environment(settings), lambda: _announce_if_ready(settings), [lock])
 
 
 def api(settings: Settings) -> None:
     checks.check_address(settings)
     checks.check_storage(settings)
     checks.check_shared_redis(settings)
-    command = api_process(settings).command
+    command = _api_process(settings).command
     os.execve(command[0], list(command), _environment(settings))
 
 
@@ -57,13 +59,41 @@ def worker(settings: Settings) -> None:
     checks.check_storage(settings)
     checks.check_shared_redis(settings)
     store = JobStore(settings)
-    supervise([workers_process()], _environment(settings), lambda: _has_workers_here(store))
+    supervise([_workers_process()], _environment(settings), lambda: _has_workers_here(store))
 
 
 def check_worker(settings: Settings) -> None:
     """Exit with status 1 unless this host's workers are taking jobs."""
     checks.check_shared_redis(settings)
     raise SystemExit(0 if _has_workers_here(JobStore(settings)) else "No worker is ready here.")
+
+
+def _api_process(settings: Settings) -> ChildProcess:
+    return ChildProcess(
+        "the API",
+        [
+            *(*PYTHON, "gunicorn", "service.api.app:create_app()"),
+            *("--config", "python:service.processes.server", "--bind", settings.address),
+            *("--workers", str(settings.api_processes), "--threads", str(settings.api_threads)),
+        ],
+    )
+
+
+def _workers_process() -> ChildProcess:
+    return ChildProcess("the workers", [*PYTHON, "worker.queue"])
+
+
+def _redis_process(program: str, folder: str, socket: str) -> ChildProcess:
+    """A Redis that only this user can reach, and that syncs each write before it answers."""
+    return ChildProcess(
+        "Redis",
+        [
+            *(program, "--port", "0", "--unixsocket", socket, "--unixsocketperm", "700"),
+            *("--dir", folder, "--appendonly", "yes", "--appendfsync", "always", "--save", ""),
+            *("--maxmemory-policy", "noeviction", "--logfile", "redis.log"),
+        ],
+        log=f"{folder}/redis.log",
+    )
 
 
 def _has_workers_here(store: JobStore) -> bool:
@@ -73,10 +103,10 @@ def _has_workers_here(store: JobStore) -> bool:
     return False
 
 
-def _greet_if_ready(settings: Settings) -> bool:
+def _announce_if_ready(settings: Settings) -> bool:
     """Print the URL and a line to try, once the service is ready."""
-    local = replace(settings, host=EVERY_ADDRESS.get(settings.host, settings.host))
-    url = f"http://{address(local)}"
+    local = replace(settings, host=LOOPBACK_FOR_WILDCARD.get(settings.host, settings.host))
+    url = f"http://{local.address}"
     try:
         if urllib3.request("GET", f"{url}/readyz", retries=False, timeout=1).status != 200:
             return False

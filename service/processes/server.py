@@ -1,4 +1,4 @@
-"""Adjustments to gunicorn: its pauses, how it closes connections, and its log."""
+"""gunicorn's configuration module. Its lower-case names are gunicorn's settings and hooks."""
 
 import gc
 import logging
@@ -13,17 +13,26 @@ from gunicorn.workers.gthread import ThreadWorker
 from worker.logs import start_logging
 from worker.settings import Settings
 
+worker_class, logger_class = f"{__name__}.Server", f"{__name__}.ServerLog"
+loglevel = "warning"
+control_socket_disable = True
+# The first start compiles kernels. A request's own time is not bound by this.
+timeout = 600
+graceful_timeout = 5
+keepalive = 75
+
+
+def post_worker_init(worker: Any) -> None:
+    """A full collection would otherwise walk every loaded library, while all requests wait."""
+    gc.collect()
+    gc.freeze()
+
 
 class Server(ThreadWorker):
-    def run(self) -> None:
-        """A full collection would otherwise walk every loaded library, while all requests wait."""
-        gc.collect()
-        gc.freeze()
-        super().run()
-
     def handle(self, conn: Any) -> Any:
         """gunicorn waits up to 2 s for a client to hang up, in the loop that serves all clients.
-        Waiting in the request's own thread leaves that loop nothing to wait for."""
+        This waits in the request's own thread instead. No setting turns that wait off, and the
+        `post_request` hook never sees a malformed request, so a subclass is the only way."""
         keep_open = super().handle(conn)
         if not keep_open:
             with suppress(OSError):

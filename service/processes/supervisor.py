@@ -13,7 +13,7 @@ from worker.settings import SettingError
 
 log = logging.getLogger(__name__)
 
-ROUND_SECONDS = 0.05
+POLL_SECONDS = 0.05
 # A child that dies at once is not restarted in a tight loop.
 RESTART_SECONDS = 1
 STOP_SECONDS = 8
@@ -61,7 +61,7 @@ def supervise(
 ) -> None:
     """Start the children in order, restart any that dies, and stop them in reverse on a signal.
 
-    `is_ready` is asked until it is true. A child that gives up before then is not restarted.
+    `is_ready` is polled until it is true. A child that fails before then raises SettingError.
     """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -84,4 +84,4 @@ def supervise(
                 log.warning("Restarting %s, which ended with status %d.", child.name, code)
                 child.stop()
                 child.start(environment, inherited)
-            time.sleep(ROUND_SECONDS)
+            time.sleep(POLL_SECONDS)

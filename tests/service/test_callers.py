@@ -136,10 +136,11 @@ def test_slow_clients_cannot_starve_the_health_check_and_a_job_stops_at_its_dead
     assert rig.run(slow_csv(), n_clusters=2)
 
 
-def test_clients_that_never_hang_up_do_not_hold_up_the_rest(fleeting):
+@pytest.mark.parametrize("header", ["Connection: close", "Malformed header"])
+def test_clients_that_never_hang_up_do_not_hold_up_the_rest(fleeting, header):
     with ExitStack() as stack:
         for _ in range(THREADS // 2):
-            head = "GET /healthz HTTP/1.1\nHost: localhost\nConnection: close\n\n"
+            head = f"GET /healthz HTTP/1.1\nHost: localhost\n{header}\n\n"
             stack.enter_context(connected(fleeting, head))
         time.sleep(0.2)
         # gunicorn alone would wait 2 s for each of them in turn.

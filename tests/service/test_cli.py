@@ -210,7 +210,7 @@ def test_a_terminal_gets_a_bar_and_no_control_codes_from_the_file():
     ("line", "heavy"),
     [
         ("cluster --help", {"numpy", "pyarrow", "flask", "celery"}),
-        ("cluster in.csv -o out.csv", {"pandas", "sklearn", "matplotlib", "flask", "celery"}),
+        ("cluster in.csv -o out.csv", {"sklearn", "matplotlib", "flask", "celery"}),
     ],
 )
 def test_a_command_loads_only_what_it_needs(line, heavy):
@@ -218,6 +218,13 @@ def test_a_command_loads_only_what_it_needs(line, heavy):
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     # A module that was only looked for is listed too, but its parts are not.
     assert not heavy & {name.split(".")[0] for n in lines if "." in (name := n.split()[-1])}
+
+
+def test_a_command_needs_no_pandas():
+    """Arrow imports pandas wherever it is installed, so here it is made to look absent."""
+    start = "import sys; sys.modules['pandas'] = None; from service.cli import main; main()"
+    subprocess.run([sys.executable, "-c", start, "cluster", "in.csv", "-o", "out.csv"], check=True)
+    assert len(pd.read_csv("out.csv")) == len(FRAME)
 
 
 @pytest.mark.parametrize("name", ["embedding", "matrix"])

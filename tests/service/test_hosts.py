@@ -79,10 +79,12 @@ def test_an_input_of_several_blocks_passes_through_the_bucket(hosts):
     )
 
 
-def test_a_frozen_bucket_gives_503_until_it_is_back(hosts):
+# The larger body fills the socket's buffers, so the client never gets as far as reading.
+@pytest.mark.parametrize("size", [10, 7_000_000])
+def test_a_frozen_bucket_gives_503_until_it_is_back(hosts, size):
     api = hosts.apis[0]
     with paused(hosts.weed):
-        answer = api.post("/v1/jobs", json={"data": ROWS}, timeout=30)
+        answer = api.post("/v1/jobs", files={"file": b"1" * size}, timeout=25)
     assert (answer.status_code, "Retry-After" in answer.headers) == (503, True)
     assert api.run(ROWS)
 

@@ -60,6 +60,20 @@ def test_bad_requests_get_problem_json(service, verb, path, arguments, status):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        {"json": {"data": ROWS, "metod": "spectral"}},
+        {"files": {"file": b"a\n1\n2"}, "data": {"metod": "spectral"}},
+    ],
+)
+def test_an_unknown_field_is_named_with_the_nearest_known_one(service, body):
+    problem = service.post("/v1/jobs", **body).json()
+    assert (problem["status"], problem["code"]) == (422, "unknown_field")
+    assert "'metod'" in problem["detail"]
+    assert "Did you mean 'method'" in problem["detail"]
+
+
+@pytest.mark.parametrize(
     ("headers", "code"),
     [
         ({"Host": "rebound.example:8000"}, "foreign_host"),

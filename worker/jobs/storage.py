@@ -21,16 +21,19 @@ import fsspec
 
 from worker.settings import MEGABYTE, Settings
 
-# The size of the pieces in which a file travels to or from a bucket.
-BLOCK_BYTES = 8 * MEGABYTE
+# The size of the blocks in which a file travels to or from a bucket.
+TRANSFER_BYTES = 8 * MEGABYTE
 
 fsspec.register_implementation(
-    "s3", "worker.jobs.bucket.Bucket", clobber=True, errtxt="S3 needs Fiedler's `s3` extra"
+    "s3",
+    "worker.jobs.bucket.BucketFileSystem",
+    clobber=True,
+    errtxt="S3 needs Fiedler's `s3` extra",
 )
 
 
 class StorageError(OSError):
-    """The store is full or away, whatever its client called that."""
+    """The store is full or unreachable, whichever exception its client raised."""
 
 
 def load_driver(settings: Settings) -> None:
@@ -42,7 +45,7 @@ def open_storage(settings: Settings) -> "Storage":
     url = settings.storage_url or os.path.join(settings.data_dir, "files")
     # Other hosts write too, so a remembered listing would be stale.
     files, root = fsspec.url_to_fs(url, use_listings_cache=False)
-    return (Folder if getattr(files, "local_file", False) else Storage)(files, root)
+    return (FolderStorage if getattr(files, "local_file", False) else Storage)(files, root)
 
 
 class Storage:
@@ -58,51 +61,51 @@ class Storage:
     def put(self, path: str, source: BinaryIO) -> None:
         """Store the whole of `source`, durably."""
         source.seek(0)
-        with _reported():
+        with _storage_errors():
             self._put(f"{self._root}/{path}", source)
 
     @contextmanager
     def write(self, path: str) -> Iterator[BinaryIO]:
         """A file that is put at `path` if the block ends well."""
-        with _reported(OSError), self.spool() as file:
+        with _storage_errors(OSError), self.spool() as file:
             yield file
             self.put(path, file)
 
     def read(self, path: str) -> BinaryIO:
         """A local, seekable file. Raises FileNotFoundError if there is none."""
-        with _reported():
+        with _storage_errors():
             return self._read(f"{self._root}/{path}")
 
     def names(self, folder: str) -> list[str]:
-        with _reported(), suppress(FileNotFoundError):
+        with _storage_errors(), suppress(FileNotFoundError):
             paths = self._files.ls(f"{self._root}/{folder}", detail=False)
             return [os.path.basename(path) for path in paths]
         return []
 
     def remove(self, path: str) -> None:
         """Remove a file or a folder, if it is there."""
-        with _reported(), suppress(FileNotFoundError):
+        with _storage_errors(), suppress(FileNotFoundError):
             self._files.rm(f"{self._root}/{path}", recursive=True)
 
     def require_room(self, free_bytes: int) -> None:
-        """Raise StorageError if less than this is free. A bucket has no end."""
+        """Raise StorageError if less than this is free. A bucket has no limit."""
 
     def remove_spools(self, idle_seconds: float) -> None:
-        """Remove the spools of dead processes. The system does that for nameless ones."""
+        """Remove the spools of dead processes. Unnamed temporary files need no removal."""
 
     def _put(self, path: str, source: BinaryIO) -> None:
-        with self._files.open(path, "wb", block_size=BLOCK_BYTES) as file:
-            shutil.copyfileobj(source, file, BLOCK_BYTES)
+        with self._files.open(path, "wb", block_size=TRANSFER_BYTES) as file:
+            shutil.copyfileobj(source, file, TRANSFER_BYTES)
 
     def _read(self, path: str) -> BinaryIO:
         with self._files.open(path, "rb", cache_type="none") as file:
             copy = self.spool()
-            shutil.copyfileobj(file, copy, BLOCK_BYTES)
+            shutil.copyfileobj(file, copy, TRANSFER_BYTES)
         copy.seek(0)
         return copy
 
 
-class Folder(Storage):
+class FolderStorage(Storage):
     """A local folder, in which a spool or a stored file is put elsewhere by a link, not a copy."""
 
     @property
@@ -152,14 +155,14 @@ class Folder(Storage):
 
 
 class _Spool(io.BufferedRandom):
-    _started = 0
+    _written_back = 0
 
     def write(self, data: Any) -> int:
-        """Linux is told to start on each megabyte at once, so the final sync has little to do."""
+        """Start the write-back of each megabyte at once, so the final fsync has little to do."""
         count = super().write(data)
-        if sys.platform == "linux" and (size := self.tell() - self._started) >= MEGABYTE:
-            os.posix_fadvise(self.fileno(), self._started, size, os.POSIX_FADV_DONTNEED)
-            self._started += size
+        if sys.platform == "linux" and (size := self.tell() - self._written_back) >= MEGABYTE:
+            os.posix_fadvise(self.fileno(), self._written_back, size, os.POSIX_FADV_DONTNEED)
+            self._written_back += size
         return count
 
     def close(self) -> None:
@@ -169,7 +172,7 @@ class _Spool(io.BufferedRandom):
 
 
 @contextmanager
-def _reported(failure: type[Exception] = Exception) -> Iterator[None]:
+def _storage_errors(failure: type[Exception] = Exception) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, MemoryError, StorageError):
