@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -27,9 +30,25 @@ def test_equal_rows_get_room_and_stay_with_their_copies():
     assert places[labels == 0].std(0).min() > 0.03 * places.std()
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 4, 10])
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 15, 16, 40])
 @pytest.mark.parametrize("unit", [0, 1e-200, 1, 1e150])
-def test_a_few_items_in_any_units_have_places(count, unit):
+def test_a_few_items_in_any_units_have_places(count, unit, caplog):
     places = laid_out(unit * np.random.default_rng(count).random((count, 3)))
     assert places.shape == (count, 2)
     assert np.isfinite(places).all()
+    assert not caplog.records
+
+
+FORKED = """
+import multiprocessing, numpy as np
+from clustering.explanation.layout import lay_out, squared_distances
+squared = squared_distances(np.random.default_rng(0).random((200, 3)))
+here = lay_out(squared, np.random.default_rng(0))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    there = pool.apply_async(lay_out, (squared, np.random.default_rng(0))).get(60)
+np.testing.assert_array_equal(here, there)
+"""
+
+
+def test_a_process_forked_after_one_map_draws_the_same_map():
+    assert subprocess.run([sys.executable, "-c", FORKED], timeout=120).returncode == 0
