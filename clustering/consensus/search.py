@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.consensus.fixed import move_within, with_count
+from clustering.consensus.fixed import move_within, with_n_clusters
 from clustering.consensus.moves import move_freely
 from clustering.consensus.votes import Votes
 from clustering.correlation import multilevel
-from clustering.correlation.evidence import Index
 from clustering.correlation.network import overlay, renumbered
+from clustering.correlation.signed_graph import Index
 from clustering.correlation.solve import bounded
 from clustering.parallel import parallel_map
 from clustering.reporting import Progress
@@ -32,7 +32,7 @@ Sweep = Callable[[Integers, Integers], Integers]
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     # For each row of the votes.
     labels: Integers
     # What each labeling costs as a clustering itself.
@@ -40,40 +40,42 @@ class Found:
     optimal: bool
 
 
-def search(votes: Votes, count: int | None, rng: np.random.Generator, progress: Progress) -> Found:
-    """No worse than the best labeling; or, given `count`, than the best with that many clusters."""
+def search(
+    votes: Votes, n_clusters: int | None, rng: np.random.Generator, progress: Progress
+) -> SearchResult:
+    """No worse than the best labeling, or than the best that has `n_clusters`."""
 
-    def judge(column: int) -> tuple[float, int]:
+    def cost_and_size(column: int) -> tuple[float, int]:
         labels = votes.labeling(column)
         return votes.cost(labels), int(labels.max()) + 1
 
     progress("scoring", 0.6)
-    costs, sizes = np.array(parallel_map(judge, range(len(votes.weights)))).T
+    costs, sizes = np.array(parallel_map(cost_and_size, range(len(votes.weights)))).T
     ranking, few = np.argsort(costs, kind="stable"), votes.n_rows <= PAIRED_ROWS
     progress("search", 0.7)
     labels, optimal = votes.labeling(ranking[0]), False
     if few:
-        evidence = votes.as_evidence()
-        solution = bounded(evidence, multilevel.search(evidence, rng, start=labels), EXACT_SECONDS)
+        graph = votes.as_signed_graph()
+        solution = bounded(graph, multilevel.search(graph, rng, start=labels), EXACT_SECONDS)
         labels, optimal = renumbered(solution.labels)[0], solution.optimal
     else:
         labels = _descend(votes, labels, partial(move_freely, votes, rng=rng))
-    if count is None or count == labels.max() + 1:
-        return Found(labels, costs, optimal)
+    if n_clusters is None or n_clusters == labels.max() + 1:
+        return SearchResult(labels, costs, optimal)
 
-    def settle(start: Integers) -> Integers:
-        first = with_count(votes, start, count)
-        return _descend(votes, first, partial(move_within, votes, count=count), start)
+    def descend_from(start: Integers) -> Integers:
+        first = with_n_clusters(votes, start, n_clusters)
+        return _descend(votes, first, partial(move_within, votes, n_clusters=n_clusters), start)
 
-    columns = [*ranking[sizes[ranking] == count][:1], *ranking[: FIXED_STARTS if few else 0]]
-    settled = parallel_map(settle, [labels, *map(votes.labeling, dict.fromkeys(columns))])
-    return Found(min(settled, key=votes.cost), costs, False)
+    columns = [*ranking[sizes[ranking] == n_clusters][:1], *ranking[: FIXED_STARTS if few else 0]]
+    candidates = parallel_map(descend_from, [labels, *map(votes.labeling, dict.fromkeys(columns))])
+    return SearchResult(min(candidates, key=votes.cost), costs, False)
 
 
 def _descend(
     votes: Votes, labels: Integers, sweep: Sweep, blocks: Integers | None = None
 ) -> Integers:
-    """Sweep with ever other units, going back to single rows after each gain, until none gains.
+    """Sweep with each choice of units in turn, restarting after a gain, until none gains.
 
     `blocks` are groups that are worth moving whole; by default, the clusters themselves.
     """
@@ -84,7 +86,7 @@ def _descend(
     def unit_choices() -> Iterator[Integers]:
         yield np.arange(votes.n_rows, dtype=Index)
         yield labels if blocks is None else overlay(labels, blocks)
-        # The labelings that separate most pairs within the clusters know best how to split them.
+        # The labelings that separate most pairs within the clusters are the likeliest splits.
         for column in np.argsort(tally.shared - tally.joined, kind="stable")[:splits]:
             yield overlay(labels, votes.codes[:, column].copy())
 

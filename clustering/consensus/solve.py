@@ -12,8 +12,8 @@ from clustering.consensus.ensemble import spectral_labelings
 from clustering.consensus.fixed import MOST_COUNTS
 from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
-from clustering.correlation.evidence import Index
 from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.correlation.signed_graph import Index
 from clustering.data.columns import read_features
 from clustering.data.labelings import labeling_warnings, labeling_weights, read_labelings
 from clustering.errors import LimitError, OptionError

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba.extending import register_jitable
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index, group_by
 from clustering.correlation.network import renumbered
+from clustering.correlation.signed_graph import Index, SignedGraph, group_by
 from clustering.data.distinct import distinct_rows
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.parallel import cached_blocks, parallel_map
@@ -39,8 +40,8 @@ class Support:
     joining: Floats
     whole: Floats
     # What all the row's items gain by those pairs.
-    pull: Floats
-    # For each code, the cluster with most of it, each cluster's count multiplied by its luck.
+    gain: Floats
+    # For each code, the cluster with most of it, each cluster's count multiplied by its factor.
     leaders: Integers
 
 
@@ -87,13 +88,13 @@ class Votes:
         labels[empty] = len(self.code_weights) + np.arange(len(empty))
         return renumbered(labels)[0]
 
-    def support(self, labels: Integers, luck: Floats | None = None) -> Support:
+    def support(self, labels: Integers, factors: Floats | None = None) -> Support:
         spans, members = members_of(labels)
-        luck = np.zeros(len(spans)) if luck is None else luck
-        joining, whole, leaders = _support(*self.arrays, spans, members, luck)
+        factors = np.zeros(len(spans)) if factors is None else factors
+        joining, whole, leaders = _support(*self.arrays, spans, members, factors)
         return Support(joining, whole, self.sample_weight * (2 * joining - whole), leaders)
 
-    def as_evidence(self) -> Evidence:
+    def as_signed_graph(self) -> SignedGraph:
         """The weights of every pair of rows: quadratic, so only for a few rows."""
         low, high = np.triu_indices(self.n_rows, 1)
         positive, negative = np.zeros((2, len(low)))
@@ -103,7 +104,7 @@ class Votes:
             positive += cast * same
             negative += cast * ~same
         pairs = self.sample_weight[low] * self.sample_weight[high]
-        return Evidence(
+        return SignedGraph(
             low.astype(Index),
             high.astype(Index),
             positive * pairs,
@@ -148,21 +149,21 @@ def members_of(labels: Integers) -> tuple[Integers, Integers]:
     return group_by(labels, int(labels.max()) + 1)
 
 
-@kernel
+@register_jitable
 def count_in(
     codes: Integers, sample_weight: Floats, rows: Integers, sign: float, counts: Floats
 ) -> float:
-    """Add the votes of `rows` to `counts`, or take them away; gives the change in mass."""
+    """Add the votes of `rows` to `counts`, or take them away; gives the change in size."""
     change = 0.0
     for row in rows:
-        mass = sign * sample_weight[row]
-        change += mass
+        weight = sign * sample_weight[row]
+        change += weight
         for column in range(codes.shape[1]):
-            counts[codes[row, column]] += mass
+            counts[codes[row, column]] += weight
     return change
 
 
-@kernel
+@register_jitable
 def count_out(codes: Integers, sample_weight: Floats, rows: Integers, counts: Floats) -> None:
     """Clear `counts`, which hold just `rows`, by the shorter way."""
     if len(rows) * codes.shape[1] < len(counts) // 8:
@@ -181,12 +182,12 @@ def _count_pairs(
     for cluster in range(len(spans) - 1):
         rows, size = members[spans[cluster] : spans[cluster + 1]], 0.0
         for row in rows:
-            mass = sample_weight[row]
-            size += mass
+            weight = sample_weight[row]
+            size += weight
             for column in range(width):
                 code = codes[row, column]
-                shared[column] += mass * (counts[code] + (mass - 1) / 2)
-                counts[code] += mass
+                shared[column] += weight * (counts[code] + (weight - 1) / 2)
+                counts[code] += weight
         for column in range(width):
             empty = counts[column]
             shared[column] -= empty * (empty - 1) / 2
@@ -202,7 +203,7 @@ def _support(
     code_weights: Floats,
     spans: Integers,
     members: Integers,
-    luck: Floats,
+    factors: Floats,
 ) -> tuple[Floats, Floats, Integers]:
     joining, whole = np.zeros(len(sample_weight)), np.zeros(len(sample_weight))
     counts, most = np.zeros(len(code_weights)), np.zeros(len(code_weights))
@@ -216,8 +217,8 @@ def _support(
                 code = codes[row, column]
                 same += code_weights[code] * counts[code]
                 cast += code_weights[code] * (size - counts[column])
-                if counts[code] * luck[cluster] > most[code]:
-                    most[code], leaders[code] = counts[code] * luck[cluster], cluster
+                if counts[code] * factors[cluster] > most[code]:
+                    most[code], leaders[code] = counts[code] * factors[cluster], cluster
             joining[row], whole[row] = same, cast
         count_out(codes, sample_weight, rows, counts)
     return joining, whole, leaders

@@ -1,1 +1,1 @@
-"""Correlation clustering: the labels that least contradict evidence about pairs."""
+"""Correlation clustering: the labels that least contradict the signed weights of pairs."""

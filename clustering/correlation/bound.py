@@ -4,13 +4,17 @@ Every clustering contradicts some pair on a cycle with exactly one negative pair
 cycle adds its lightest weight to the bound, provided that no weight is spent twice.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index, group_by
 from clustering.correlation.network import adjacency, renumbered
+from clustering.correlation.signed_graph import Index, SignedGraph, first_rows, group_by
 
+# Up to this many nodes, every absent pair is listed.
+COMPLETED_NODES = 300
 # How many links the search for one cycle may look at, in each pass. Short cycles go first, since
 # they spend the least weight.
 REACHES = (64, 512, 16_384)
@@ -19,30 +23,67 @@ REACHES = (64, 512, 16_384)
 LEAST_STEPS, STEPS_PER_PAIR = 2_000_000, 10
 
 
-def lower_bound(evidence: Evidence, labels: Integers) -> float:
-    """No clustering costs less. Good `labels` make the bound tighter; any leave it valid."""
-    low, high, net, labels = _by_cluster(evidence, labels)
-    drawn, opposed = np.flatnonzero(net > 0), np.flatnonzero(net < 0)
-    starts, neighbours, links = adjacency(
-        low[drawn], high[drawn], np.arange(len(drawn), dtype=Index), len(labels)
+def with_absent_pairs(graph: SignedGraph) -> SignedGraph:
+    """The graph with absent pairs listed in place of its repulsion. No clustering costs more.
+
+    A large network gains at most one pair for each that it has: neighbours of one node, since
+    those are the absent pairs that a clustering may be forced to put together.
+    """
+    if not graph.repulsion:
+        return graph
+    count, sample_weight = graph.n_nodes, graph.sample_weight
+    ones, others = np.triu_indices(count, 1) if count <= COMPLETED_NODES else _wedges(graph)
+    low = np.concatenate([graph.low, np.minimum(ones, others).astype(Index)])
+    high = np.concatenate([graph.high, np.maximum(ones, others).astype(Index)])
+    kept = first_rows(low, high, count) == np.arange(len(low), dtype=Index)
+    low, high, added = low[kept], high[kept], slice(len(graph.low), None)
+    repelled = graph.repulsion * sample_weight[low[added]] * sample_weight[high[added]]
+    return replace(
+        graph,
+        low=low,
+        high=high,
+        positive=np.concatenate([graph.positive, np.zeros(len(repelled))]),
+        negative=np.concatenate([graph.negative, repelled]),
+        repulsion=0.0,
     )
-    spare, owed = net[drawn], -net[opposed]
-    low, high = low[opposed], high[opposed]
-    lists = starts, starts[1:].copy(), neighbours, links, spare
+
+
+def _wedges(graph: SignedGraph) -> tuple[Integers, Integers]:
+    """The first half of each node's positive neighbours, paired off with the second half."""
+    attracting = graph.positive > graph.negative
+    starts, neighbours, _ = adjacency(
+        graph.low[attracting], graph.high[attracting], graph.positive[attracting], graph.n_nodes
+    )
+    degrees = np.diff(starts)
+    halves = (degrees // 2).astype(np.intp)
+    places = np.arange(halves.sum()) + np.repeat(starts[:-1] - (np.cumsum(halves) - halves), halves)
+    return neighbours[places], neighbours[places + np.repeat(halves, halves)]
+
+
+def lower_bound(graph: SignedGraph, labels: Integers) -> float:
+    """No clustering costs less. Good `labels` make the bound tighter; any leave it valid."""
+    low, high, net, labels = _by_cluster(graph, labels)
+    attracting, repelling = np.flatnonzero(net > 0), np.flatnonzero(net < 0)
+    starts, neighbours, links = adjacency(
+        low[attracting], high[attracting], np.arange(len(attracting), dtype=Index), len(labels)
+    )
+    capacity, demand = net[attracting], -net[repelling]
+    low, high = low[repelling], high[repelling]
+    lists = starts, starts[1:].copy(), neighbours, links, capacity
     # A negative pair that the labels had to keep together surely lies on a cycle.
     kept = labels.take(low) == labels.take(high)
     turns = [np.flatnonzero(kept), np.flatnonzero(~kept)]
-    bound = float(np.minimum(evidence.positive, evidence.negative).sum())
+    bound = float(np.minimum(graph.positive, graph.negative).sum())
     steps = LEAST_STEPS + STEPS_PER_PAIR * len(net)
     for reach in REACHES:
         for pairs in turns:
-            packed, steps = _pack(*lists, low, high, owed, pairs, reach, steps)
+            packed, steps = _pack(*lists, low, high, demand, pairs, reach, steps)
             bound += packed
     return bound
 
 
 def _by_cluster(
-    evidence: Evidence, labels: Integers
+    graph: SignedGraph, labels: Integers
 ) -> tuple[Integers, Integers, Floats, Integers]:
     """The pairs, their net weights and the labels, renumbered so that a cluster's nodes and pairs
     lie together in memory. Most searches stay inside one."""
@@ -50,9 +91,9 @@ def _by_cluster(
     nodes = group_by(labels, count)[1]
     places = np.empty_like(nodes)
     places[nodes] = np.arange(len(nodes))
-    low, high = places.take(evidence.low), places.take(evidence.high)
+    low, high = places.take(graph.low), places.take(graph.high)
     order = group_by(low, len(nodes))[1]
-    net = evidence.positive - evidence.negative
+    net = graph.positive - graph.negative
     return low.take(order), high.take(order), net.take(order), labels.take(nodes)
 
 
@@ -62,24 +103,24 @@ def _pack(
     ends: Integers,
     neighbours: Integers,
     links: Integers,
-    spare: Floats,
+    capacity: Floats,
     low: Integers,
     high: Integers,
-    owed: Floats,
+    demand: Floats,
     pairs: Integers,
     reach: int,
     steps: int,
 ) -> tuple[float, int]:
     """Close cycles through the negative `pairs`, searching breadth first from both their ends.
 
-    Spends `spare` and `owed`, and gives the weight packed and the steps that are left.
+    Spends `capacity` and `demand`, and gives the weight packed and the steps that are left.
     """
     count = len(ends)
     marks, queue = np.zeros(count), np.empty(count, Index)
     parents, parent_links = np.empty(count, Index), np.empty(count, Index)
     packed, mark = 0.0, 0.0
     for pair in pairs:
-        while owed[pair] > 0 and steps > 0:
+        while demand[pair] > 0 and steps > 0:
             # Nodes reached from one end are marked `mark`, and from the other `-mark`.
             mark += 1
             one, other = low[pair], high[pair]
@@ -93,7 +134,7 @@ def _pack(
                 while at < ends[one] and looked < reach:
                     looked += 1
                     other, link = neighbours[at], links[at]
-                    if spare[link] == 0:
+                    if capacity[link] == 0:
                         ends[one] -= 1
                         neighbours[at], links[at] = neighbours[ends[one]], links[ends[one]]
                         continue
@@ -108,16 +149,16 @@ def _pack(
             steps -= looked
             if bridge < 0:
                 break
-            flow = min(owed[pair], spare[bridge])
+            flow = min(demand[pair], capacity[bridge])
             for node in (one, other):
                 while parents[node] != node:
-                    flow = min(flow, spare[parent_links[node]])
+                    flow = min(flow, capacity[parent_links[node]])
                     node = parents[node]
             for node in (one, other):
                 while parents[node] != node:
-                    spare[parent_links[node]] -= flow
+                    capacity[parent_links[node]] -= flow
                     node = parents[node]
-            spare[bridge] -= flow
-            owed[pair] -= flow
+            capacity[bridge] -= flow
+            demand[pair] -= flow
             packed += flow
     return packed, steps

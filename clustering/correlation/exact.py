@@ -6,28 +6,28 @@ import numpy as np
 from scipy import optimize, sparse
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.evidence import Evidence
+from clustering.correlation.signed_graph import SignedGraph
 
 # The programme has up to three rows for each triple of nodes; past this it seldom ends in seconds.
 EXACT_NODES = 50
-# HiGHS stops at an absolute gap of 1e-6, so the known cost is scaled to this.
+# HiGHS stops within 1e-6 of its bound, so the known cost is scaled to this.
 SCALED_COST = 1e5
 
 
-def solve_exactly(evidence: Evidence, labels: Integers, seconds: float) -> tuple[Integers, float]:
+def solve_exactly(graph: SignedGraph, labels: Integers, seconds: float) -> tuple[Integers, float]:
     """The optimal labels and their cost; or, if time runs out, `labels` and a lower bound.
 
-    `evidence` has no repulsion, and `labels` contradict some of it. A clustering found before
+    `graph` has no repulsion, and `labels` contradict some of it. A clustering found before
     time ran out is not used, so that the labels do not depend on how far the solver got.
     """
-    count, net = evidence.n_nodes, evidence.positive - evidence.negative
-    unavoidable = float(np.minimum(evidence.positive, evidence.negative).sum())
-    known = float(np.abs(net) @ (evidence.together(labels) != (net > 0)))
+    count, net = graph.n_nodes, graph.positive - graph.negative
+    unavoidable = float(np.minimum(graph.positive, graph.negative).sum())
+    known = float(np.abs(net) @ (graph.together(labels) != (net > 0)))
     # No better clustering contradicts a pair that is heavier than the known cost.
     scaled = np.clip(net, -2 * known, 2 * known) / known * SCALED_COST
     variables = np.zeros((count, count), int)
     variables[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
-    listed = variables[evidence.low, evidence.high]
+    listed = variables[graph.low, graph.high]
     gains = np.bincount(listed, scaled, variables.max() + 1)
     # A variable is 1 for a pair that is together. The last is always 1, and carries the constant.
     solved = optimize.milp(
@@ -39,7 +39,7 @@ def solve_exactly(evidence: Evidence, labels: Integers, seconds: float) -> tuple
     )
     bound = solved.get("mip_dual_bound") or 0.0
     if solved.success and solved.fun < SCALED_COST * (1 - 1e-9):
-        labels = evidence.components((solved.x[listed] > 0.5) & (net > 0))
+        labels = graph.components((solved.x[listed] > 0.5) & (net > 0))
     return labels, unavoidable + max(bound, 0.0) / SCALED_COST * known
 
 

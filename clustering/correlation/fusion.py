@@ -4,8 +4,8 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Index
 from clustering.correlation.network import Network
+from clustering.correlation.signed_graph import Index
 
 
 def fuse(network: Network, first: Integers, second: Integers) -> Integers:
@@ -45,9 +45,9 @@ def undo_losses(
     before: Integers,
     labels: Integers,
 ) -> None:
-    """Put back each connected patch of relabelled nodes whose moves, taken together, lost.
+    """Put back each connected patch of relabelled nodes whose moves together raised the cost.
 
-    Patches share no link, so each is judged alone, and luck in one place is not spent in another.
+    Patches share no link, so each is judged alone, and a gain in one cannot hide a loss.
     """
     count = len(labels)
     seen, patch, sizes = np.zeros(count, Index), np.empty(count, Index), np.zeros(count)

@@ -1,18 +1,18 @@
-"""The two local steps of the search: moving nodes between clusters, and cutting clusters up."""
+"""The two local steps of the search: moving nodes between clusters, and finding subclusters."""
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Index
+from clustering.correlation.signed_graph import Index
 
 # Knuth's 64-bit linear congruential generator: random enough for ties, and one instruction.
 MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
 # Quantiles of the exponential distribution: the loss that a move may have at temperature 1.
-LUCK = -np.log((np.arange(1024) + 0.5) / 1024)
-# Each label's worth is raised by a random share up to 1e-11, which breaks ties and little else.
+EXPONENTIAL = -np.log((np.arange(1024) + 0.5) / 1024)
+# Each label's gain is raised by a random share up to 1e-11, which breaks ties and little else.
 TIE_MASK, TIE_SHARE = 2**20 - 1, 1e-17
-# A node joins a piece only by a link this strong, as a share of the strongest at the piece's seed.
+# A node joins a group only by a link this strong, as a share of the strongest at the group's seed.
 # Strong links then contract before weak ones, as in greedy contraction, with no priority queue.
 JOINING_SHARE = 0.6
 
@@ -48,7 +48,7 @@ def move_nodes(
         moved = False
         for node in range(count):
             state = state * MULTIPLIER + INCREMENT
-            allowance = temperature * LUCK[(state >> 40) & (len(LUCK) - 1)]
+            allowance = temperature * EXPONENTIAL[(state >> 40) & (len(EXPONENTIAL) - 1)]
             if floors[node] >= allowance:
                 continue
             own, first, last = labels[node], starts[node], starts[node + 1]
@@ -97,7 +97,7 @@ def move_nodes(
 
 
 @kernel
-def cut_up(
+def subclusters(
     starts: Integers,
     neighbours: Integers,
     weights: Floats,
@@ -106,13 +106,13 @@ def cut_up(
     labels: Integers,
     order: Integers,
 ) -> Integers:
-    """Well-knit pieces of the clusters: each node still alone joins the piece that it likes best.
+    """Well-connected groups within the clusters: each lone node joins the group that gains most.
 
     `order` shuffles equal runs of the nodes. This is the refinement of Leiden
     (Traag, Waltman and van Eck 2019).
     """
     count = len(labels)
-    pieces, sizes, links = np.empty(count, Index), np.empty(count), np.zeros(count)
+    groups, sizes, links = np.empty(count, Index), np.empty(count), np.zeros(count)
     strongest = np.empty(count)
     for node in range(count):
         top = 0.0
@@ -124,23 +124,23 @@ def cut_up(
                 else weights[at]
             )
             top = max(top, value * (labels[other] == labels[node]))
-        pieces[node], sizes[node], strongest[node] = node, sample_weight[node], top
+        groups[node], sizes[node], strongest[node] = node, sample_weight[node], top
     for run in order:
         for node in range(run * count // len(order), (run + 1) * count // len(order)):
             if sizes[node] != sample_weight[node] or strongest[node] == 0:
                 continue
             for at in range(starts[node], starts[node + 1]):
                 other = neighbours[at]
-                links[pieces[other]] += weights[at] * (labels[other] == labels[node])
+                links[groups[other]] += weights[at] * (labels[other] == labels[node])
             best, best_value = node, 0.0
             for at in range(starts[node], starts[node + 1]):
-                piece = pieces[neighbours[at]]
-                value = links[piece] - repulsion * sample_weight[node] * sizes[piece]
-                links[piece] = 0
+                group = groups[neighbours[at]]
+                value = links[group] - repulsion * sample_weight[node] * sizes[group]
+                links[group] = 0
                 if value > best_value:
-                    best, best_value = piece, value
+                    best, best_value = group, value
             if best_value >= JOINING_SHARE * strongest[best]:
-                pieces[node] = best
+                groups[node] = best
                 sizes[node] -= sample_weight[node]
                 sizes[best] += sample_weight[node]
-    return pieces
+    return groups

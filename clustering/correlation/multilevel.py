@@ -1,16 +1,21 @@
-"""The default solver: in each round, two rival clusterings are found and then combined."""
+"""The default solver: in each round, two multilevel cycles find clusterings, which are then fused.
+
+A cycle contracts the network step by step, and moves nodes on the way back. A move at a coarse
+level splits, merges or shifts a whole group. Time is linear in the links.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import call
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.cycle import Cycle
-from clustering.correlation.evidence import Evidence
-from clustering.correlation.fusion import fuse
-from clustering.correlation.network import network_of, renumbered
+from clustering.correlation.fusion import fuse, undo_losses
+from clustering.correlation.moves import move_nodes, subclusters
+from clustering.correlation.network import Network, network_of, overlay, renumbered
+from clustering.correlation.signed_graph import Index, SignedGraph
 from clustering.parallel import parallel_map
 from clustering.reporting import Progress, silent
 
@@ -28,42 +33,50 @@ STALLED = 0.002
 # The search ends at its first stall, but a small network first gets the rounds in which to visit
 # this many pairs, up to this number: they take next to no time.
 PATIENT_PAIRS, MOST_PATIENCE = 120_000, 8
+# A cycle has at most this many levels, and moves nodes at this share of them.
+MOST_LEVELS, SEARCHED_LEVELS = 40, 0.5
+# A step of contraction is not worth a level unless it makes this share of the merges open to it.
+LEAST_SHRINKAGE = 0.1
+# Nodes are shuffled in this many runs, since scattered nodes are slow to read from memory.
+SHUFFLED_RUNS = 1024
+# The share of their weight that negative links keep while clusters are merged on trial.
+LENIENCE = 0.7
 
 
 def search(
-    evidence: Evidence,
+    graph: SignedGraph,
     rng: np.random.Generator,
     progress: Progress = silent,
     effort: int = 1,
     start: Integers | None = None,
 ) -> Integers:
     """Labels of low cost, and never of higher cost than `start`."""
-    network, n_pairs = network_of(evidence), len(evidence.low)
+    network, n_pairs = network_of(graph), len(graph.low)
     if not n_pairs:
         return network.singletons()
     best = network.singletons() if start is None else renumbered(start)[0]
-    cost = evidence.cost(best)
+    cost = graph.cost(best)
 
     def attempt(*plans: Callable[[], Integers]) -> list[Integers]:
         """Run the plans side by side, and take what they do better into `best`."""
         nonlocal best, cost
         found = parallel_map(call, plans)
         fused = reduce(partial(fuse, network), found, best)
-        if (fused_cost := evidence.cost(fused)) <= cost:
+        if (fused_cost := graph.cost(fused)) <= cost:
             best, cost = fused, fused_cost
         return found
 
-    typical, bare_signs = _typical_weight(evidence, rng)
+    typical, bare_signs = _typical_weight(graph, rng)
     pairs_per_node = n_pairs // network.n_nodes
     one, other = map(Cycle, typical * _schedules(pairs_per_node, bare_signs), rng.spawn(2))
     least_rounds = effort * int(np.clip(PATIENT_PAIRS // n_pairs, 1, MOST_PATIENCE))
-    # A thin network has the most levels for its pairs, and its first rounds gain the most.
+    # A sparse network has the most levels for its pairs, and its first rounds gain the most.
     most_rounds = least_rounds + pairs_per_node
     # Bare signs have no strong links to contract first.
     second_start = other.by_moves if bare_signs else other.by_contraction
     rivals = attempt(partial(one.by_moves, network), partial(second_start, network))
-    # Starts that end far apart show that more is to be had, even if the first round saves little.
-    before = sum(map(evidence.cost, rivals)) / 2
+    # Measured from the starts' mean cost, the first round does not stall if they differ much.
+    before = sum(map(graph.cost, rivals)) / 2
     for turn in range(1, most_rounds + 1):
         progress("search", 0.3 + 0.5 * turn / max(turn + 1, least_rounds))
         attempt(partial(one.cross, network, best, rivals), partial(other.overmerge, network, best))
@@ -72,18 +85,18 @@ def search(
             break
         before = cost
         # After a stall, a new start may find what no change to the best can reach.
-        second = partial(other.split_merge, network, best)
+        second = partial(other.refine, network, best)
         if stalled and turn % 2 == 0:
             second = partial(other.by_contraction, network)
-        rivals = attempt(partial(one.split_merge, network, best), second)
-    # Parts of a cluster that nothing draws together cost no more apart, and mean more.
-    return evidence.components(evidence.together(best) & (evidence.positive > evidence.negative))
+        rivals = attempt(partial(one.refine, network, best), second)
+    # Splitting a cluster into the parts that attracting pairs connect never raises the cost.
+    return graph.components(graph.together(best) & (graph.positive > graph.negative))
 
 
-def _typical_weight(evidence: Evidence, rng: np.random.Generator) -> tuple[float, bool]:
+def _typical_weight(graph: SignedGraph, rng: np.random.Generator) -> tuple[float, bool]:
     """The median size of a net weight, and whether most have just that size."""
-    pairs = rng.integers(len(evidence.low), size=SAMPLED_WEIGHTS)
-    weights = np.abs(evidence.positive[pairs] - evidence.negative[pairs])
+    pairs = rng.integers(len(graph.low), size=SAMPLED_WEIGHTS)
+    weights = np.abs(graph.positive[pairs] - graph.negative[pairs])
     typical = float(np.median(weights[weights > 0])) if weights.any() else 0.0
     return typical, bool(np.mean(weights == typical) >= ONE_SIZE)
 
@@ -93,3 +106,79 @@ def _schedules(pairs_per_node: int, bare_signs: bool) -> Floats:
     most = MOST_SWEEPS_FOR_SIGNS if bare_signs else MOST_SWEEPS_FOR_GRADES
     cooling = np.linspace(1, COOLED, min(pairs_per_node + 3, most))
     return np.outer(TEMPERATURES, np.append(cooling, np.zeros(MOST_COLD_SWEEPS)))
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """The ways to go up the levels and down again. Each gives new labels."""
+
+    temperatures: Floats
+    rng: np.random.Generator
+
+    def by_moves(self, network: Network, level: int = 0) -> Integers:
+        """From nothing, contracting the clusters that local moves find: best for noisy signs."""
+        labels = self._anneal(network, network.singletons())
+        groups, count = renumbered(labels)
+        if count == network.n_nodes or level == MOST_LEVELS:
+            return labels
+        coarse = self.by_moves(network.contract(groups, count), level + 1)
+        return self._anneal(network, coarse.take(groups))
+
+    def by_contraction(self, network: Network, level: int = 0) -> Integers:
+        """From nothing, contracting the strongest links first: best for graded weights."""
+        groups, count = self._subclusters(network, np.zeros(network.n_nodes, Index))
+        if count >= (1 - LEAST_SHRINKAGE) * network.n_nodes:
+            return self.by_moves(network)
+        coarse = self.by_contraction(network.contract(groups, count), level + 1)
+        return self._uncoarsen(network, coarse.take(groups), level)
+
+    def refine(self, network: Network, labels: Integers, level: int = 0) -> Integers:
+        """From `labels`, contracting subclusters until only the clusters are left."""
+        labels, n_clusters = renumbered(labels)
+        if n_clusters == network.n_nodes or level == MOST_LEVELS:
+            return self._anneal(network, labels)
+        groups, count = self._subclusters(network, labels)
+        if network.n_nodes - count < LEAST_SHRINKAGE * (network.n_nodes - n_clusters):
+            groups, count = labels, n_clusters
+        return self._coarsen(network, labels, groups, count, level)
+
+    def cross(self, network: Network, labels: Integers, rivals: list[Integers]) -> Integers:
+        """From `labels`, contracting the groups that they and their rivals all keep together."""
+        groups = reduce(overlay, rivals, labels)
+        return self._coarsen(network, renumbered(labels)[0], groups, int(groups.max()) + 1, 0)
+
+    def overmerge(self, network: Network, labels: Integers) -> Integers:
+        """From `labels`, after merging the clusters that only mildly repel.
+
+        Two halves of one true cluster come to repel, since local moves have already taken from each
+        the nodes that the other attracts. Only a trial merge can undo that.
+        """
+        groups, count = renumbered(labels)
+        lenient = replace(network, weights=np.maximum(network.weights, LENIENCE * network.weights))
+        merged = self._anneal(lenient.contract(groups, count), np.arange(count, dtype=Index))
+        return self._anneal(network, merged.take(groups))
+
+    def _coarsen(
+        self, network: Network, labels: Integers, groups: Integers, count: int, level: int
+    ) -> Integers:
+        coarse = np.empty(count, Index)
+        coarse[groups] = labels
+        coarse = self.refine(network.contract(groups, count), coarse, level + 1)
+        return self._uncoarsen(network, coarse.take(groups), level)
+
+    def _uncoarsen(self, network: Network, labels: Integers, level: int) -> Integers:
+        """Neighbouring levels offer much the same moves, so some are passed over."""
+        if level and self.rng.random() > SEARCHED_LEVELS:
+            return labels
+        return self._anneal(network, labels)
+
+    def _subclusters(self, network: Network, labels: Integers) -> tuple[Integers, int]:
+        order = self.rng.permutation(min(network.n_nodes, SHUFFLED_RUNS))
+        return renumbered(subclusters(*network.arrays, labels, order))
+
+    def _anneal(self, network: Network, before: Integers) -> Integers:
+        labels = before.copy()
+        state = int(self.rng.integers(2**62))
+        move_nodes(*network.arrays, labels, self.temperatures, state)
+        undo_losses(*network.arrays, before, labels)
+        return labels

@@ -1,4 +1,4 @@
-"""Evidence as adjacency lists, which the search walks and contracts."""
+"""A signed graph as adjacency lists, which the search walks and contracts."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index, first_rows, group_by
+from clustering.correlation.signed_graph import Index, SignedGraph, first_rows, group_by
 
 
 @dataclass(frozen=True)
 class Network:
-    """Putting two nodes together gains their link's weight, less `repulsion` times both masses.
+    """Joining two nodes gains their link's weight, less `repulsion` times both sample weights.
 
     Charging every pair, and paying it back to the listed ones, spares building the absent pairs.
     """
@@ -42,23 +42,23 @@ class Network:
         return Network(*lists, np.bincount(groups, self.sample_weight, count), self.repulsion)
 
 
-def network_of(evidence: Evidence) -> Network:
-    low, high, sample_weight = evidence.low, evidence.high, evidence.sample_weight
-    weights = evidence.positive - evidence.negative
-    if evidence.repulsion:
-        weights += evidence.repulsion * sample_weight[low] * sample_weight[high]
+def network_of(graph: SignedGraph) -> Network:
+    low, high, sample_weight = graph.low, graph.high, graph.sample_weight
+    weights = graph.positive - graph.negative
+    if graph.repulsion:
+        weights += graph.repulsion * sample_weight[low] * sample_weight[high]
     return Network(
-        *adjacency(low, high, weights, len(sample_weight)), sample_weight, evidence.repulsion
+        *adjacency(low, high, weights, len(sample_weight)), sample_weight, graph.repulsion
     )
 
 
 def renumbered(labels: Integers) -> tuple[Integers, int]:
-    """The labels with no gaps, in order of first appearance, and how many there are."""
+    """The labels numbered from 0 in order of first appearance, and how many there are."""
     return _renumbered(labels, int(labels.max()) + 1)
 
 
 def overlay(labels: Integers, others: Integers) -> Integers:
-    """The groups that are together in both clusterings, numbered with no gaps."""
+    """The groups that are together in both clusterings, numbered consecutively."""
     return renumbered(first_rows(labels, others, int(max(labels.max(), others.max())) + 1))[0]
 
 

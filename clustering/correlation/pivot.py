@@ -7,14 +7,14 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.evidence import Evidence, Index
 from clustering.correlation.network import network_of
+from clustering.correlation.signed_graph import Index, SignedGraph
 
 
-def pivot(evidence: Evidence, rng: np.random.Generator) -> Integers:
+def pivot(graph: SignedGraph, rng: np.random.Generator) -> Integers:
     # A node's turn comes when that of the first of its items would.
-    order = np.argsort(rng.exponential(1 / evidence.sample_weight)).astype(Index)
-    return _claim_neighbours(*network_of(evidence).arrays, order)
+    order = np.argsort(rng.exponential(1 / graph.sample_weight)).astype(Index)
+    return _claim_neighbours(*network_of(graph).arrays, order)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.evidence import Evidence, Index, gather, signed_parts
+from clustering.correlation.signed_graph import Index, SignedGraph, gather, signed_parts
 from clustering.data.columns import read_features
 from clustering.data.distinct import distinct_rows
 from clustering.data.edges import Edges
@@ -31,7 +31,7 @@ SAMPLED_ROWS, PERCENTILES = 300, (1, 5, 25, 50, 75)
 
 @dataclass(frozen=True)
 class Problem:
-    evidence: Evidence
+    evidence: SignedGraph
     # For each item, its name and its node. Only the equal rows of a table share a node.
     ids: pa.Array | pa.ChunkedArray
     nodes: Integers
@@ -75,7 +75,9 @@ def matrix_problem(matrix: Floats, ids: pa.ChunkedArray, options: CorrelationOpt
             "invalid_cell", f"A probability is from 0 to 1, but {cell(matrix, low[at], high[at])}."
         )
     positive, negative = (values, 1 - values) if options.probabilities else signed_parts(values)
-    evidence = Evidence(low.astype(Index), high.astype(Index), positive, negative, np.ones(count))
+    evidence = SignedGraph(
+        low.astype(Index), high.astype(Index), positive, negative, np.ones(count)
+    )
     return Problem(evidence, ids, np.arange(count))
 
 
@@ -148,7 +150,9 @@ def _first_outside(values: Floats, most: float) -> int | None:
     return int(outside.argmax()) if outside.any() else None
 
 
-def _close_pairs(are_close: Callable[[slice, slice], Integers], sample_weight: Floats) -> Evidence:
+def _close_pairs(
+    are_close: Callable[[slice, slice], Integers], sample_weight: Floats
+) -> SignedGraph:
     """+1 for each pair of items that is close, and -1, by repulsion, for all the rest."""
     pieces = blocks(len(sample_weight), COMPARED_TILE)
     counts = np.zeros(len(pieces), int)
@@ -169,6 +173,6 @@ def _close_pairs(are_close: Callable[[slice, slice], Integers], sample_weight: F
         return np.concatenate(found, axis=1)
 
     low, high = np.ascontiguousarray(np.concatenate(parallel_map(band, range(len(pieces))), axis=1))
-    return Evidence(
+    return SignedGraph(
         low, high, sample_weight[low] * sample_weight[high], np.zeros(len(low)), sample_weight, 1.0
     )

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.absent import with_absent_pairs
-from clustering.correlation.bound import lower_bound
-from clustering.correlation.evidence import Evidence
+from clustering.correlation.bound import lower_bound, with_absent_pairs
 from clustering.correlation.exact import EXACT_NODES, solve_exactly
 from clustering.correlation.multilevel import search
 from clustering.correlation.pivot import pivot
 from clustering.correlation.problems import Problem
 from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.correlation.signed_graph import SignedGraph
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first
 from clustering.options.correlation import CorrelationOptions
@@ -31,7 +30,7 @@ class Solution:
     cost_parts: tuple[float, float]
     lower_bound: float
     # The pairs that the bound was drawn from.
-    listed: Evidence
+    listed: SignedGraph
 
     @property
     def optimal(self) -> bool:
@@ -68,7 +67,7 @@ def correlate(
 
 
 def bounded(
-    evidence: Evidence, labels: Integers, exact_seconds: float, progress: Progress = silent
+    evidence: SignedGraph, labels: Integers, exact_seconds: float, progress: Progress = silent
 ) -> Solution:
     """`labels` with their cost and a lower bound, or the optimum if there is time to prove it."""
     progress("bound", 0.8)
@@ -81,7 +80,7 @@ def bounded(
     return Solution(labels, evidence.cost_parts(labels), max(bound, found.lower_bound), listed)
 
 
-def _agreement(evidence: Evidence, labels: Integers) -> Floats:
+def _agreement(evidence: SignedGraph, labels: Integers) -> Floats:
     """The share of each node's weight that the labels satisfy; 1 for a node that has none.
 
     Absent pairs count only within the node's cluster, or those outside would swamp the rest.
@@ -123,7 +122,7 @@ def _violations(problem: Problem, found: Solution) -> list[dict[str, Any]]:
     ]
 
 
-def _one_sided(evidence: Evidence) -> tuple[Notice, ...]:
+def _one_sided(evidence: SignedGraph) -> tuple[Notice, ...]:
     count = evidence.n_nodes
     repelled = evidence.repulsion and len(evidence.low) < count * (count - 1) // 2
     if count > 1 and not (evidence.positive > evidence.negative).any():

@@ -5,14 +5,13 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from clustering.correlation import problems
-from clustering.correlation.absent import with_absent_pairs
-from clustering.correlation.bound import lower_bound
-from clustering.correlation.evidence import Index, gather, signed_parts
+from clustering.correlation.bound import lower_bound, with_absent_pairs
 from clustering.correlation.exact import solve_exactly
 from clustering.correlation.fusion import fuse
 from clustering.correlation.multilevel import search
 from clustering.correlation.network import network_of
 from clustering.correlation.pivot import pivot
+from clustering.correlation.signed_graph import Index, gather, signed_parts
 from clustering.errors import InputError, LimitError, OptionError
 from tests.support.core import codes_of, reference, run
 from tests.support.signed import mosaic, network_cost, pair_cost, partitions, planted
@@ -34,7 +33,7 @@ def labels_by_id(output):
 
 
 def random_rows(rng, count, n_rows, repulsion):
-    """Evidence from rows with repeats and self-loops, and the same as two full matrices."""
+    """SignedGraph from rows with repeats and self-loops, and the same as two full matrices."""
     sources, targets = rng.integers(count, size=(2, n_rows))
     parts = signed_parts(rng.normal(0.3, 1, n_rows))
     matrices = np.zeros((3, count, count))

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from clustering.correlation.evidence import gather, signed_parts
+from clustering.correlation.signed_graph import gather, signed_parts
 
 
 def _network(sources, targets, weights):

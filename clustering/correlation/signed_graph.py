@@ -1,10 +1,10 @@
-"""What is known about pairs of items, and what a clustering costs in its light."""
+"""Pairs of items that attract or repel, and the cost of a clustering of them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
 from clustering.compiled import kernel
 
 # Indices are unsigned, since numba tests every signed index for wrapping around.
@@ -12,7 +12,7 @@ Index = np.uint32
 
 
 @dataclass(frozen=True)
-class Evidence:
+class SignedGraph:
     """Each listed pair once, with `low < high`."""
 
     low: Integers
@@ -29,7 +29,7 @@ class Evidence:
     def n_nodes(self) -> int:
         return len(self.sample_weight)
 
-    def together(self, labels: Integers) -> Integers:
+    def together(self, labels: Integers) -> Mask:
         return labels.take(self.low) == labels.take(self.high)
 
     def cost_parts(self, labels: Integers) -> tuple[float, float]:
@@ -48,7 +48,7 @@ class Evidence:
     def cost(self, labels: Integers) -> float:
         return sum(self.cost_parts(labels))
 
-    def components(self, joined: Integers) -> Integers:
+    def components(self, joined: Mask) -> Integers:
         """The clusters that form when the pairs marked in `joined` are put together."""
         return _components(self.low, self.high, joined, self.n_nodes)
 
@@ -60,8 +60,8 @@ def gather(
     positive: Floats,
     negative: Floats,
     repulsion: float = 0.0,
-) -> Evidence:
-    """Evidence from rows: those of one pair add up, in either direction; self-loops are dropped."""
+) -> SignedGraph:
+    """The rows of one pair add up, in either direction. Self-loops are dropped."""
     low = np.minimum(sources, targets).astype(Index)
     high = np.maximum(sources, targets).astype(Index)
     first = first_rows(low, high, n_nodes)
@@ -71,7 +71,7 @@ def gather(
             np.bincount(first, part, len(first))[kept] for part in (positive, negative)
         )
         low, high = low[kept], high[kept]
-    return Evidence(low, high, positive, negative, np.ones(n_nodes), float(repulsion))
+    return SignedGraph(low, high, positive, negative, np.ones(n_nodes), float(repulsion))
 
 
 def first_rows(low: Integers, high: Integers, n_nodes: int) -> Integers:
@@ -113,7 +113,7 @@ def _first_rows(high: Integers, starts: Integers, order: Integers) -> Integers:
 
 
 @kernel
-def _components(low: Integers, high: Integers, joined: Integers, count: int) -> Integers:
+def _components(low: Integers, high: Integers, joined: Mask, count: int) -> Integers:
     """Rem's union-find, with splicing. A node's parent is never a later node."""
     parents = np.empty(count, Index)
     for node in range(count):
