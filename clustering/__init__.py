@@ -9,11 +9,11 @@ from typing import Any
 
 # Each loads from its module on first use, so that reading the options needs no NumPy.
 _HOMES = {
-    "ConsensusClustering": "estimators.agreement",
-    "CorrelationClustering": "estimators.agreement",
-    "PairwiseMatrix": "estimators.geometry",
+    "ConsensusClustering": "estimators.transductive",
+    "CorrelationClustering": "estimators.transductive",
+    "PairwiseMatrix": "estimators.transductive",
     "SpectralClustering": "estimators.spectral",
-    "SpectralEmbedding": "estimators.geometry",
+    "SpectralEmbedding": "estimators.transductive",
     "use_threads": "parallel",
 }
 __all__ = list(_HOMES)

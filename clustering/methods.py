@@ -1,30 +1,34 @@
-"""Each method, declared once. HTTP, the command line and the spec all follow from this."""
+"""Each method, declared once. HTTP, the command line, the spec and the estimators follow from it.
 
-from dataclasses import dataclass
-from typing import Any
+Nothing here imports NumPy until a method is run, so that a request is validated quickly.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from clustering.errors import OptionError
 from clustering.options.correlation import ConsensusOptions, CorrelationOptions
 from clustering.options.geometry import DistancesOptions, EmbeddingOptions
-from clustering.options.kinds import KINDS, checked_kind
 from clustering.options.spectral import SpectralOptions
-from clustering.options.table import CommonOptions
-from clustering.reporting import listing, suggestion
+from clustering.options.table import TableOptions
+from clustering.reporting import Progress, listing, silent, suggestion
+
+if TYPE_CHECKING:
+    from clustering.data.dataset import Dataset
+    from clustering.result import Result
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
     summary: str
-    options: type[CommonOptions]
-    # Named rather than imported, so that validating a request loads no mathematics. It has
-    # `run(sheet, options, rng, progress) -> Output` and `rehearsals()`, the jobs that warm it up.
-    module: str
+    options: type[TableOptions]
+    # The kinds of input that it takes. The first is its default.
+    kinds: tuple[str, ...]
+    # The import path of `function(dataset, options, rng, progress) -> Result`.
+    function: str
     gives_labels: bool = True
-
-    @property
-    def kinds(self) -> tuple[str, ...]:
-        return KINDS[self.name]
 
 
 METHODS = {
@@ -34,32 +38,37 @@ METHODS = {
             "spectral",
             "Labels and an embedding, from the eigenvectors of a graph Laplacian.",
             SpectralOptions,
-            "worker.methods.spectral",
+            ("table", "distances", "similarities", "kernel", "edges"),
+            "clustering.spectral.method:spectral",
         ),
         Method(
             "correlation",
             "The labels that least contradict pairwise evidence, and their cost.",
             CorrelationOptions,
-            "worker.methods.correlation",
+            ("edges", "similarities", "table", "distances"),
+            "clustering.correlation.solve:correlate",
         ),
         Method(
             "consensus",
             "The labels that agree most with several clusterings, and each item's agreement.",
             ConsensusOptions,
-            "worker.methods.consensus",
+            ("labelings", "table"),
+            "clustering.consensus.solve:consensus",
         ),
         Method(
             "embedding",
             "Coordinates only: an eigenmap, commute times, or a kernel's Euclidean embedding.",
             EmbeddingOptions,
-            "worker.methods.embedding",
+            ("table", "distances", "similarities", "kernel", "edges"),
+            "clustering.geometry.embedding:embed",
             gives_labels=False,
         ),
         Method(
             "distances",
             "The pairwise matrix, as distances or a kernel, and whether it is of negative type.",
             DistancesOptions,
-            "worker.methods.distances",
+            ("table", "distances", "kernel", "edges"),
+            "clustering.geometry.distances:pairwise_matrix",
             gives_labels=False,
         ),
     )
@@ -72,7 +81,7 @@ class Request:
     """A validated request for work."""
 
     method: Method
-    options: CommonOptions
+    options: TableOptions
 
 
 def load_request(method: str | None, kind: str | None, options: dict[str, Any] | None) -> Request:
@@ -88,4 +97,28 @@ def load_request(method: str | None, kind: str | None, options: dict[str, Any] |
                 "unused_option",
                 f"{option} would be ignored: it applies only when method is {listing(takers)}.",
             )
-    return Request(declared, declared.options.load(options or {}, checked_kind(name, kind)))
+    if kind is not None and kind not in declared.kinds:
+        raise OptionError(
+            "unknown_kind",
+            f"The method {name!r} does not take the kind {kind!r}, only {listing(declared.kinds)}.",
+        )
+    return Request(declared, declared.options.load(options or {}, kind or declared.kinds[0]))
+
+
+def run(dataset: "Dataset", options: TableOptions, progress: Progress = silent) -> "Result":
+    """Run the method whose options these are. The summary is the whole result document."""
+    import numpy as np
+
+    method = next(method for method in METHODS.values() if type(options) is method.options)
+    options, rng = dataset.completed(options), np.random.default_rng(options.seed)
+    result: Result = resolve_name(method.function)(dataset, options, rng, progress)
+    warnings = dataset.warnings + result.warnings
+    summary = {
+        "method": method.name,
+        "kind": options.kind,
+        "n_rows": len(dataset.ids),
+        **result.summary,
+        "warnings": [asdict(warning) for warning in warnings],
+        "options": options.resolved(),
+    }
+    return replace(result, summary=summary, warnings=warnings)

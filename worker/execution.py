@@ -1,17 +1,18 @@
 """Runs one request from its input to its output. Workers and the command line share this."""
 
 import time
-from dataclasses import asdict, replace
-from importlib import import_module
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
-from clustering.methods import Request
+from clustering.data.build import as_dataset
+from clustering.methods import Request, run
 from clustering.parallel import Threads, use_threads
 from clustering.reporting import Progress
 from worker.formats.read import read_table
 from worker.limits import check_clusters, check_memory
+from worker.models.codec import MODEL, encode_model
 from worker.output import Output
 from worker.settings import Settings
 
@@ -47,16 +48,26 @@ def execute(
         watch("reading", 0.0)
         raw = read_table(source, options, limits)
         check_memory(request, raw.cells.shape, raw.cells.get_total_buffer_size(), limits)
-        run = import_module(request.method.module).run
-        output: Output = run(raw, options, np.random.default_rng(options.seed), watch)
-    warnings = raw.warnings + output.warnings
-    summary = {
-        "method": request.method.name,
-        "kind": options.kind,
-        "n_rows": output.rows.num_rows,
-        **output.summary,
-        "warnings": [asdict(warning) for warning in warnings],
-        "options": options.resolved(),
-        "timings": watch.timings(),
-    }
-    return replace(output, summary=summary, warnings=warnings)
+        dataset = as_dataset(raw, options, limits.max_levels)
+        result = run(dataset, options, watch)
+    documents = {}
+    if result.model:
+        documents[MODEL] = encode_model(result.model, options.id_column, raw.cells.column_names)
+    return Output(
+        summary=result.summary | {"timings": watch.timings()},
+        rows=pa.table(
+            _made(
+                id=dataset.ids,
+                label=result.labels,
+                confidence=result.confidence,
+                agreement=result.agreement,
+            )
+        ),
+        warnings=result.warnings,
+        arrays=_made(embedding=result.embedding, matrix=result.matrix),
+        documents=documents,
+    )
+
+
+def _made(**arrays: Any) -> dict[str, Any]:
+    return {name: array for name, array in arrays.items() if array is not None}

@@ -1,4 +1,4 @@
-"""What a method hands back, and the files that it becomes."""
+"""What a job hands back, and the files that it becomes."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,13 +8,10 @@ import pyarrow as pa
 from clustering.arrays import Floats
 from clustering.reporting import Notice
 
-# A small made-up job that warms a method up: its kind, options and input.
-Rehearsal = tuple[str, dict[str, Any], bytes]
-
 
 @dataclass(frozen=True)
 class Output:
-    # The method's part of the result document, as plain values.
+    # The result document, as plain values.
     summary: dict[str, Any]
     # A line for each input row or node: `id`, then `label` and whatever else is known per item.
     rows: pa.Table

@@ -15,7 +15,7 @@ from clustering.parallel import use_threads
 from tests.support.files import FORMATS, options_for, written
 from tests.support.gallery import as_csv, mixed
 from tests.support.service import FIEDLER
-from worker.formats.read import read_table
+from worker.formats.read import read_dataset
 from worker.settings import Settings
 
 PEERS = {
@@ -46,10 +46,10 @@ def compare(bench, work, content, peers, kind="table", repeats=3):
 
     def read():
         with use_threads(), path.open("rb") as file:
-            cells = read_table(file, options, Settings()).cells
+            dataset = read_dataset(file, options, Settings())
             if kind != "table":
-                return cells.shape
-            return cells.num_rows, len(read_features(cells, options).table.columns)
+                return dataset.cells.shape
+            return len(dataset.ids), len(read_features(dataset, options).table.columns)
 
     ours = bench.python(read, repeats)
     for name, peer_read in peers:

@@ -1,47 +1,46 @@
-"""The whole `consensus` method: gather the votes, search, and say who agrees."""
+"""The `consensus` method: the votes, a search, and the agreement of each item and labeling."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
 from clustering.consensus.ensemble import spectral_labelings
 from clustering.consensus.fixed import MOST_COUNTS
 from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
-from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.correlation.result import cluster_agreements, costs
 from clustering.correlation.signed_graph import Index
 from clustering.data.columns import read_features
-from clustering.data.labelings import labeling_warnings, labeling_weights, read_labelings
+from clustering.data.dataset import Labelings, Table
+from clustering.data.labelings import labeling_weights
 from clustering.errors import LimitError, OptionError
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first
 from clustering.options.correlation import ConsensusOptions
 from clustering.parallel import parallel_map
 from clustering.reporting import Progress, silent
+from clustering.result import Result
 
 
 def consensus(
-    cells: pa.Table,
-    ids: pa.ChunkedArray,
+    dataset: Labelings | Table,
     options: ConsensusOptions,
     rng: np.random.Generator,
-    progress: Progress = silent,
-) -> AgreementResult:
-    """Merge the labelings that `cells` hold, or, for the kind `table`, an ensemble made of them."""
-    if options.kind == "labelings":
-        labelings = read_labelings(cells, options.id_column)
-        result = merge(labelings, options, rng, progress)
-        return replace(result, warnings=labeling_warnings(labelings))
-    features = read_features(cells, options)
+    progress: Progress,
+) -> Result:
+    """Merge the given labelings, or an ensemble of spectral clusterings of a table."""
+    if isinstance(dataset, Labelings):
+        return merge(dataset.labels, options, rng, progress)
+    features = read_features(dataset, options)
     runs = spectral_labelings(features.table, options, rng, progress)
     result = merge({f"run {at + 1}": run for at, run in enumerate(runs)}, options, rng, progress)
+    assert result.labels is not None
     reasons = explain(features.table, result.labels, result.agreement)
-    about = reasons.added_to(result.about | {"columns": features.columns}, ids)
-    return replace(result, about=about, warnings=features.warnings)
+    summary = reasons.added_to(result.summary | {"columns": features.columns}, dataset.ids)
+    return replace(result, summary=summary, warnings=features.warnings)
 
 
 def merge(
@@ -49,7 +48,7 @@ def merge(
     options: ConsensusOptions,
     rng: np.random.Generator,
     progress: Progress = silent,
-) -> AgreementResult:
+) -> Result:
     """The consensus of named int32 labelings that count from 0, with -1 for no vote."""
     weights = labeling_weights(list(labelings), options.weights or {})
     progress("votes", 0.6)
@@ -71,10 +70,9 @@ def merge(
         }
         for at, (name, given) in enumerate(labelings.items())
     ]
-    about = cluster_agreements(labels, agreement) | costs(votes.cost_parts(tally))
-    return AgreementResult(
-        labels, agreement, about | {"optimal": found.optimal, "labelings": inputs}
-    )
+    summary = cluster_agreements(labels, agreement) | costs(votes.cost_parts(tally))
+    summary |= {"optimal": found.optimal, "labelings": inputs}
+    return Result(summary=summary, labels=labels, agreement=agreement)
 
 
 def _checked_count(votes: Votes, n_clusters: int | str) -> int | None:

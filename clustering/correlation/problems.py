@@ -1,4 +1,4 @@
-"""Each kind of input as evidence about pairs."""
+"""Each kind of input as evidence summary pairs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
 from clustering.correlation.signed_graph import Index, SignedGraph, gather, signed_parts
 from clustering.data.columns import read_features
+from clustering.data.dataset import Edges, Matrix, Table
 from clustering.data.distinct import distinct_rows
-from clustering.data.edges import Edges
-from clustering.data.matrix import checked_distances, disguise_warnings, finite_square
+from clustering.data.matrix import checked_distances, dense, finite_square, wrong_kind_warnings
 from clustering.data.symmetry import cell, symmetric
 from clustering.data.table import FeatureTable
 from clustering.distances.fit import fit_metric
@@ -32,16 +33,41 @@ SAMPLED_ROWS, PERCENTILES = 300, (1, 5, 25, 50, 75)
 @dataclass(frozen=True)
 class Problem:
     evidence: SignedGraph
-    # For each item, its name and its node. Only the equal rows of a table share a node.
-    ids: pa.Array | pa.ChunkedArray
+    # For each item, its node. Only the equal rows of a table share a node.
     nodes: Integers
-    about: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
     # The features, if the input was a table.
     table: FeatureTable | None = None
 
 
-def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
+def read_problem(
+    dataset: Table | Matrix | Edges,
+    options: CorrelationOptions,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> Problem:
+    match dataset:
+        case Table():
+            return _table_problem(dataset, options, rng, progress)
+        case Edges():
+            return _edge_problem(dataset, options)
+        case Matrix(kind="edges"):
+            return _edge_problem(_stored_edges(dataset), options)
+        case _:
+            return _matrix_problem(dataset, options)
+
+
+def _stored_edges(adjacency: Matrix) -> Edges:
+    """A sparse matrix's stored cells. A symmetric one gives each pair once."""
+    cells = sparse.csr_array(adjacency.values, dtype=float)
+    cells = cells.tocoo() if (cells != cells.T).nnz else sparse.triu(cells)
+    sources, targets = (ends.astype(np.int32) for ends in cells.coords)
+    weights = pa.table({"weight": cells.data})
+    return Edges(ids=adjacency.ids, sources=sources, targets=targets, others=weights)
+
+
+def _edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
     count, parts = len(edges.ids), _edge_parts(edges, options)
     evidence = gather(count, edges.sources, edges.targets, *parts, options.repulsion)
     loops = int(np.count_nonzero(edges.sources == edges.targets))
@@ -51,22 +77,22 @@ def edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
         ("repeated_pairs", repeats, "Rows that repeat a pair, either way round, were added to it"),
     )
     warnings = tuple(Notice(code, f"{text}: {rows:,}.") for code, rows, text in findings if rows)
-    return Problem(evidence, edges.ids, np.arange(count), warnings=warnings)
+    return Problem(evidence, np.arange(count), warnings=warnings)
 
 
-def matrix_problem(matrix: Floats, ids: pa.ChunkedArray, options: CorrelationOptions) -> Problem:
+def _matrix_problem(given: Matrix, options: CorrelationOptions) -> Problem:
     """A square matrix of similarities or distances. A similarity's diagonal is not read."""
     warnings: tuple[Notice, ...] = ()
-    if options.kind == "distances":
-        matrix = checked_distances(matrix, options.symmetrise)
-        warnings = disguise_warnings(matrix, options.kind)
+    if given.is_metric:
+        matrix = checked_distances(given.values, options.symmetrise)
+        warnings = wrong_kind_warnings(matrix, given.kind)
     else:
-        matrix = symmetric(finite_square(matrix)[0], options.symmetrise)
+        matrix = symmetric(finite_square(dense(given.values))[0], options.symmetrise)
     count = len(matrix)
     if (threshold := options.threshold) is not None:
-        within = np.less_equal if options.kind == "distances" else np.greater_equal
+        within = np.less_equal if given.is_metric else np.greater_equal
         evidence = _close_pairs(lambda *tile: within(matrix[tile], threshold), np.ones(count))
-        return Problem(evidence, ids, np.arange(count), warnings=warnings)
+        return Problem(evidence, np.arange(count), warnings=warnings)
     # A probability of 0 is evidence, but a signed weight of 0 is none.
     low, high = np.nonzero(np.triu((matrix != 0) | options.probabilities, 1))
     values = matrix[low, high].astype(float)
@@ -78,17 +104,13 @@ def matrix_problem(matrix: Floats, ids: pa.ChunkedArray, options: CorrelationOpt
     evidence = SignedGraph(
         low.astype(Index), high.astype(Index), positive, negative, np.ones(count)
     )
-    return Problem(evidence, ids, np.arange(count))
+    return Problem(evidence, np.arange(count))
 
 
-def table_problem(
-    cells: pa.Table,
-    ids: pa.ChunkedArray,
-    options: CorrelationOptions,
-    rng: np.random.Generator,
-    progress: Progress = silent,
+def _table_problem(
+    dataset: Table, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
 ) -> Problem:
-    features = read_features(cells, options)
+    features = read_features(dataset, options)
     progress("distances", 0.1)
     distinct = distinct_rows(features.table)
     count = distinct.table.n_rows
@@ -98,7 +120,7 @@ def table_problem(
             f"A threshold compares every two rows, so it takes at most {MOST_COMPARED_ROWS:,} "
             f"distinct rows, not {count:,}. Send the likely pairs as edges instead.",
         )
-    about: dict[str, Any] = {"columns": features.columns}
+    summary: dict[str, Any] = {"columns": features.columns}
     if count == 1:
         evidence = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
     else:
@@ -110,9 +132,9 @@ def table_problem(
         )
         sample = points[rng.choice(count, min(count, SAMPLED_ROWS), replace=False)]
         distances = metric.between(sample, sample)[np.triu_indices(len(sample), 1)]
-        spots = np.percentile(distances, PERCENTILES).tolist()
-        about["distance_percentiles"] = dict(zip(map(str, PERCENTILES), spots, strict=True))
-    return Problem(evidence, ids, distinct.index, about, features.warnings, features.table)
+        percentiles = np.percentile(distances, PERCENTILES).tolist()
+        summary["distance_percentiles"] = dict(zip(map(str, PERCENTILES), percentiles, strict=True))
+    return Problem(evidence, distinct.index, summary, features.warnings, features.table)
 
 
 def _edge_parts(edges: Edges, options: CorrelationOptions) -> tuple[Floats, Floats]:
@@ -130,8 +152,8 @@ def _edge_parts(edges: Edges, options: CorrelationOptions) -> tuple[Floats, Floa
     if len(columns) == 2 and not options.probabilities:
         return _bounded(edges, "positive", np.inf), _bounded(edges, "negative", np.inf)
     if "probability" in columns or options.probabilities:
-        chances = _bounded(edges, "probability" if "probability" in columns else "weight", 1)
-        return chances, 1 - chances
+        probabilities = _bounded(edges, "probability" if "probability" in columns else "weight", 1)
+        return probabilities, 1 - probabilities
     return signed_parts(edges.values("weight"))
 
 
@@ -150,29 +172,27 @@ def _first_outside(values: Floats, most: float) -> int | None:
     return int(outside.argmax()) if outside.any() else None
 
 
-def _close_pairs(
-    are_close: Callable[[slice, slice], Integers], sample_weight: Floats
-) -> SignedGraph:
+def _close_pairs(are_close: Callable[[slice, slice], Mask], sample_weight: Floats) -> SignedGraph:
     """+1 for each pair of items that is close, and -1, by repulsion, for all the rest."""
-    pieces = blocks(len(sample_weight), COMPARED_TILE)
-    counts = np.zeros(len(pieces), int)
+    bands = blocks(len(sample_weight), COMPARED_TILE)
+    counts = np.zeros(len(bands), int)
 
     def band(at: int) -> Integers:
         found = []
-        for others in pieces[at:]:
+        for others in bands[at:]:
             if counts.sum() > MOST_CLOSE_PAIRS:
                 raise LimitError(
                     "too_many_pairs",
                     f"threshold: over {MOST_CLOSE_PAIRS:,} pairs are within it. Tighten it.",
                 )
-            close = are_close(pieces[at], others)
+            close = are_close(bands[at], others)
             low, high = np.divmod(np.flatnonzero(close), close.shape[1])
-            pairs = np.array([low + pieces[at].start, high + others.start], Index)
+            pairs = np.array([low + bands[at].start, high + others.start], Index)
             found.append(pairs[:, pairs[0] < pairs[1]])
             counts[at] += found[-1].shape[1]
         return np.concatenate(found, axis=1)
 
-    low, high = np.ascontiguousarray(np.concatenate(parallel_map(band, range(len(pieces))), axis=1))
+    low, high = np.ascontiguousarray(np.concatenate(parallel_map(band, range(len(bands))), axis=1))
     return SignedGraph(
         low, high, sample_weight[low] * sample_weight[high], np.zeros(len(low)), sample_weight, 1.0
     )

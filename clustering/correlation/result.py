@@ -1,26 +1,13 @@
-"""The outcome of correlation or consensus clustering."""
+"""The members that the results of correlation and consensus clustering share."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.reporting import Notice
 
 # Matching a million records leaves about as many clusters. The labels hold them all.
 LISTED_CLUSTERS = 10_000
-
-
-@dataclass(frozen=True)
-class AgreementResult:
-    # Numbered from 0, largest cluster first.
-    labels: Integers
-    # For each item, from 0 to 1, how well the evidence supports its place.
-    agreement: Floats
-    # The cost and all else that was found, as plain values.
-    about: dict[str, Any]
-    warnings: tuple[Notice, ...] = ()
 
 
 def costs(parts: tuple[float, float]) -> dict[str, Any]:

@@ -1,22 +1,25 @@
-"""The whole `correlation` method: search, prove what can be proved, and say what is left."""
+"""The `correlation` method: a search, a lower bound or a proof, and the violated pairs."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
 from clustering.correlation.bound import lower_bound, with_absent_pairs
 from clustering.correlation.exact import EXACT_NODES, solve_exactly
 from clustering.correlation.multilevel import search
 from clustering.correlation.pivot import pivot
-from clustering.correlation.problems import Problem
-from clustering.correlation.result import AgreementResult, cluster_agreements, costs
+from clustering.correlation.problems import Problem, read_problem
+from clustering.correlation.result import cluster_agreements, costs
 from clustering.correlation.signed_graph import SignedGraph
+from clustering.data.dataset import Edges, Matrix, Table
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first
 from clustering.options.correlation import CorrelationOptions
 from clustering.reporting import Notice, Progress, silent
+from clustering.result import Result
 
 # A bound within this share of the cost differs from it only by rounding.
 ROUNDING = 1e-9
@@ -38,11 +41,12 @@ class Solution:
 
 
 def correlate(
-    problem: Problem,
+    dataset: Table | Matrix | Edges,
     options: CorrelationOptions,
     rng: np.random.Generator,
-    progress: Progress = silent,
-) -> AgreementResult:
+    progress: Progress,
+) -> Result:
+    problem = read_problem(dataset, options, rng, progress)
     evidence = problem.evidence
     progress("search", 0.3)
     if options.solver == "pivot":
@@ -53,17 +57,18 @@ def correlate(
     progress("explaining", 0.9)
     labels = largest_first(found.labels[problem.nodes])
     agreement = _agreement(evidence, found.labels)[problem.nodes]
-    about = cluster_agreements(labels, agreement) | {
+    summary = cluster_agreements(labels, agreement) | {
         **costs(found.cost_parts),
         "lower_bound": sum(found.cost_parts) if found.optimal else found.lower_bound,
         "optimal": found.optimal,
         "n_pairs": len(evidence.low),
-        "violated_pairs": _violations(problem, found),
-        **problem.about,
+        "violated_pairs": _violations(problem, dataset.ids, found),
+        **problem.summary,
     }
     if problem.table is not None:
-        about = explain(problem.table, labels, agreement).added_to(about, problem.ids)
-    return AgreementResult(labels, agreement, about, problem.warnings + _one_sided(evidence))
+        summary = explain(problem.table, labels, agreement).added_to(summary, dataset.ids)
+    warnings = problem.warnings + _one_sided(evidence)
+    return Result(summary=summary, warnings=warnings, labels=labels, agreement=agreement)
 
 
 def bounded(
@@ -102,7 +107,7 @@ def _agreement(evidence: SignedGraph, labels: Integers) -> Floats:
     return np.divide(kept, kept + lost, out=np.ones(len(labels)), where=lost > 0)
 
 
-def _violations(problem: Problem, found: Solution) -> list[dict[str, Any]]:
+def _violations(problem: Problem, ids: pa.ChunkedArray, found: Solution) -> list[dict[str, Any]]:
     """The pairs that most oppose the labels, heaviest first."""
     listed = found.listed
     net = listed.positive - listed.negative
@@ -113,8 +118,8 @@ def _violations(problem: Problem, found: Solution) -> list[dict[str, Any]]:
     first_items[problem.nodes[::-1]] = np.arange(len(problem.nodes))[::-1]
     return [
         {
-            "source": problem.ids[first_items[listed.low[pair]]].as_py(),
-            "target": problem.ids[first_items[listed.high[pair]]].as_py(),
+            "source": ids[first_items[listed.low[pair]]].as_py(),
+            "target": ids[first_items[listed.high[pair]]].as_py(),
             "weight": float(net[pair]),
             "together": bool(together[pair]),
         }

@@ -18,6 +18,21 @@ MISSING, UNSEEN = -1, -2
 # "NA" is North America or Namibia beside codes such as EU and APAC, or in a column of places.
 CODE = re.compile(r"[A-Z]{2,5}")
 PLACE = re.compile(r"region|countr|continent|market|territor|geo", re.IGNORECASE)
+# Well-known ordinal scales, lowest first.
+SCALES = [
+    scale.split(", ")
+    for scale in (
+        "none, very low, low, med, medium, moderate, high, very high, critical",
+        "none, tiny, small, medium, large, huge",
+        "xxs, xs, s, m, l, xl, xxl",
+        "very poor, poor, bad, fair, average, good, very good, excellent",
+        "none, mild, moderate, severe",
+        "never, rarely, sometimes, often, usually, always",
+        "strongly disagree, disagree, neutral, agree, strongly agree",
+        "very dissatisfied, dissatisfied, neutral, satisfied, very satisfied",
+        "bronze, silver, gold, platinum",
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -74,10 +89,19 @@ def find_levels(name: str, counts: dict[str, int], declared: bool) -> dict[str, 
             truths[str(TRUTHS[key])] += spellings
         groups = truths
     levels = {}
-    for key in sorted(groups, key=_natural_place):
+    for key in sorted(groups, key=_natural_order):
         ranked = sorted(groups[key], key=lambda word: (-groups[key][word], word))
         levels[tidy(ranked[0])] = ranked
     return levels
+
+
+def usual_order(levels: Sequence[str]) -> list[str]:
+    """By a well-known scale that has all of the levels, or else as they are."""
+    keys = {level: key_of(level).replace("_", " ") for level in levels}
+    for scale in SCALES:
+        if set(keys.values()) <= set(scale):
+            return sorted(levels, key=lambda level: scale.index(keys[level]))
+    return list(levels)
 
 
 def _na_is_a_level(name: str, groups: dict[str, Counter[str]], declared: bool) -> bool:
@@ -88,6 +112,6 @@ def _na_is_a_level(name: str, groups: dict[str, Counter[str]], declared: bool) -
     return declared or bool(PLACE.search(name)) or any(map(CODE.fullmatch, others))
 
 
-def _natural_place(key: str) -> tuple[float, str]:
+def _natural_order(key: str) -> tuple[float, str]:
     """Numbers by size and then words by spelling, so that a column's dtype does not matter."""
     return float(key) if PLAIN_NUMBER.fullmatch(key) else np.inf, key

@@ -7,19 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from clustering.arrays import Integers
-from clustering.data.categories import UNSEEN, Words
-from clustering.data.dates import DAY_FIRST, MONTH_FIRST, shown_order
-from clustering.data.inference import INDEX_NAME, glance, inferred_type
-from clustering.data.numbers import shown_mark
-from clustering.data.origin import ParseHints
-from clustering.data.parsing import NOUNS, first_stray, is_opaque, parse_as_trained
-from clustering.data.readings import Plan, Reading, column_of_codes, read_planned
-from clustering.data.table import Column, FeatureTable, Field
+from clustering.arrays import Mask
+from clustering.data.column_types import COLUMN_TYPES, Field, Plan, Reading
+from clustering.data.dataset import Table
+from clustering.data.inference import INDEX_NAME, inferred_type, sample_words
+from clustering.data.parsing import is_opaque
+from clustering.data.raw import require_column
+from clustering.data.table import Column, FeatureTable
 from clustering.errors import InputError, OptionError
 from clustering.options.table import TableOptions
 from clustering.parallel import parallel_map
-from clustering.reporting import Notice, listing, suggestion
+from clustering.reporting import Notice, listing
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -62,46 +60,70 @@ class Features:
 class Matched:
     table: FeatureTable
     # For each categorical or ordinal column, the rows with a level that training did not have.
-    unseen: dict[str, Integers]
+    unseen: dict[str, Mask]
     warnings: tuple[Notice, ...]
 
 
-def read_features(cells: pa.Table, options: TableOptions) -> Features:
-    """Type the columns of `cells`, of which one at least must be of use. Declared types win."""
-    features = survey_features(cells, options)
-    abouts = features.columns
-    if not features.table.columns and all(about["left_out"] != "constant" for about in abouts):
-        reasons = ", ".join(f"{a['name']!r} ({a['left_out']})" for a in abouts[:MOST_NAMED])
+def read_features(dataset: Table, options: TableOptions) -> Features:
+    """Type the columns, of which one at least must be of use. Declared types win."""
+    features = survey_features(dataset, options)
+    columns = features.columns
+    if not features.table.columns and all(c["left_out"] != "constant" for c in columns):
+        reasons = ", ".join(f"{c['name']!r} ({c['left_out']})" for c in columns[:MOST_NAMED])
         raise InputError("no_features", f"No column is left to cluster on: {reasons}.")
     return features
 
 
-def survey_features(cells: pa.Table, options: TableOptions) -> Features:
-    def read(plan: Plan) -> Reading:
-        if plan.name == options.id_column:
-            return Reading("ignore", left_out="id")
-        if plan.type == "ignore":
-            return Reading("ignore", left_out="declared" if plan.declared else "index")
-        if options.weight_of(plan.name) == 0:
-            return Reading("ignore", left_out="zero_weight")
-        return read_planned(plan)
+def survey_features(dataset: Table, options: TableOptions) -> Features:
+    cells, options = dataset.cells, dataset.completed(options)
+    declared, orders = _checked_types(options, cells.column_names), options.level_order or {}
+    words = {name: sample_words(cells[name]) for name in cells.column_names}
 
-    plans = _plans(cells, options)
-    readings = _each(read, plans, cells.num_rows)
+    def type_of(name: str) -> str:
+        is_index = name in dataset.index_columns or INDEX_NAME.fullmatch(name)
+        is_label = is_index or name == options.id_column
+        return "ignore" if is_label else inferred_type(cells[name].type, words[name])
+
+    types = {name: declared.get(name) or type_of(name) for name in words}
+    # A column that does not show its own decimal mark or date order follows the others.
+    spellings = {
+        type: column_type.spelling(
+            (word for name in types if types[name] == type for word in words[name]),
+            options,
+            dataset.decimal_mark,
+        )
+        for type, column_type in COLUMN_TYPES.items()
+    }
+
+    def read(name: str) -> Reading:
+        type, column, is_declared = types[name], cells[name], name in declared
+        if name == options.id_column:
+            reason = "id"
+        elif type == "ignore":
+            reason = "declared" if is_declared else "index"
+        elif options.weight_of(name) == 0:
+            reason = "zero_weight"
+        elif not is_opaque(column.type):
+            order, most = orders.get(name), dataset.max_levels
+            plan = Plan(name, column, is_declared, words[name], *spellings[type], order, most)
+            return COLUMN_TYPES[type].read(plan)
+        elif is_declared:
+            raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not values.")
+        else:
+            reason = "nested"
+        return Reading(Field(name, "ignore"), left_out=reason)
+
+    readings = _each(read, types, cells.num_rows)
     if all(reading.left_out for reading in readings):
         # With nothing else to go on, numbers that looked like an identifier are the data.
         readings = [
-            replace(r, left_out=None) if r.left_out == "identifier" and r.column else r
+            replace(r, left_out=None) if r.left_out == "identifier" and r.values is not None else r
             for r in readings
         ]
-    table = FeatureTable(
-        tuple(r.column for r in readings if r.column and not r.left_out), cells.num_rows
-    )
-    abouts = [
-        {"name": plan.name, "declared": plan.declared} | reading.about()
-        for plan, reading in zip(plans, readings, strict=True)
-    ]
-    return Features(table, abouts, _warnings(table, cells.column_names, readings))
+    used = (Column(r.field, r.values) for r in readings if r.values is not None and not r.left_out)
+    table = FeatureTable(tuple(used), cells.num_rows)
+    summaries = [_summary(reading, reading.field.name in declared) for reading in readings]
+    return Features(table, summaries, _warnings(table, readings))
 
 
 def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
@@ -111,77 +133,41 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
     present = set(cells.column_names)
     if absent := [field.name for field in fields if field.name not in present]:
         raise InputError("missing_column", f"The model needs the columns {listing(absent)}.")
-    unseen = {}
-
-    def read(field: Field) -> tuple[Column, str | None]:
-        name, column = field.name, cells[field.name]
-        if field.type not in NOUNS:
-            if is_opaque(column.type):
-                column = pa.chunked_array([pa.nulls(len(column))])
-            codes = Words.of(column).codes(field.levels)
-            unseen[name] = codes == UNSEEN
-            return column_of_codes(field, codes), None
-        parsed = parse_as_trained(field, column)
-        stray = first_stray(name, column, parsed) if len(parsed.strays) else None
-        return Column(field, parsed.values), stray and f"{stray} is not {NOUNS[field.type]}"
-
-    outcomes = _each(read, fields, cells.num_rows)
-    table = FeatureTable(tuple(column for column, _ in outcomes), cells.num_rows)
-    strays = [stray for _, stray in outcomes if stray]
-    return Matched(table, unseen, (_notice("stray_cells", strays),) if strays else ())
-
-
-def require_column(name: str, names: Sequence[str]) -> None:
-    if name not in names:
-        raise OptionError(
-            "unknown_column", f"The table has no column {name!r}. {suggestion(name, names)}"
-        )
+    found = _each(lambda f: f.column_type.read_again(f, cells[f.name]), fields, cells.num_rows)
+    pairs = list(zip(fields, found, strict=True))
+    table = FeatureTable(tuple(Column(field, new.values) for field, new in pairs), cells.num_rows)
+    unseen = {field.name: new.unseen for field, new in pairs if new.unseen is not None}
+    faults = [new.fault for new in found if new.fault]
+    return Matched(table, unseen, (_notice("stray_cells", faults),) if faults else ())
 
 
 def _each(work: Callable[[Item], Outcome], items: Iterable[Item], n_rows: int) -> list[Outcome]:
     return parallel_map(work, items) if n_rows >= THREADED_ROWS else list(map(work, items))
 
 
-def _plans(cells: pa.Table, options: TableOptions) -> list[Plan]:
-    names, orders = cells.column_names, options.level_order or {}
-    declared: dict[str, str] = dict.fromkeys(orders, "ordinal") | (options.column_types or {})
+def _checked_types(options: TableOptions, names: Sequence[str]) -> dict[str, str]:
+    declared = options.declared_types()
     for name in options.named_columns():
         require_column(name, names)
-        if name in orders and declared[name] != "ordinal":
+        if name in (options.level_order or {}) and declared[name] != "ordinal":
             raise OptionError(
                 "unused_option", f"level_order: {name!r} is {declared[name]}, not ordinal."
             )
-    if not cells.num_rows:
-        raise InputError("empty_input", "The table has no rows.")
-    origin, plans = ParseHints.of(cells), []
-    for name, column in zip(names, cells.columns, strict=True):
-        words = glance(column)
-        is_label = name == options.id_column or INDEX_NAME.fullmatch(name)
-        type = declared.get(name) or ("ignore" if is_label else inferred_type(column.type, words))
-        plan = Plan(name, column, type, name in declared, words)
-        plans.append(replace(plan, order=orders.get(name), max_levels=origin.max_levels))
-
-    def words_of(type: str) -> Iterable[str]:
-        return (word for plan in plans if plan.type == type for word in plan.words)
-
-    # A column that does not show its own decimal mark or date order follows the others.
-    mark = options.decimal_mark or origin.decimal_mark or shown_mark(words_of("numeric"))
-    given_order = {True: DAY_FIRST, False: MONTH_FIRST, None: None}[options.day_first]
-    habits = {
-        "numeric": (mark, options.decimal_mark is not None),
-        "datetime": (given_order or shown_order(words_of("datetime")), given_order is not None),
-    }
-    return [
-        replace(p, spelling=habits[p.type][0], settled=habits[p.type][1]) if p.type in habits else p
-        for p in plans
-    ]
+    return declared
 
 
-def _warnings(
-    table: FeatureTable, names: Sequence[str], readings: Sequence[Reading]
-) -> tuple[Notice, ...]:
+def _summary(reading: Reading, declared: bool) -> dict[str, Any]:
+    field = reading.field
+    facts = {"name": field.name, "declared": declared, "type": field.type}
+    facts |= {"missing": reading.missing, "n_levels": len(field.levels) or None}
+    facts |= {"left_out": reading.left_out}
+    return {key: fact for key, fact in facts.items() if fact is not None}
+
+
+def _warnings(table: FeatureTable, readings: Sequence[Reading]) -> tuple[Notice, ...]:
     notes: dict[str, list[str]] = {code: [] for code in WARNINGS}
-    for name, reading in zip(names, readings, strict=True):
+    for reading in readings:
+        name = reading.field.name
         if reading.left_out in LEFT_OUT_WARNINGS:
             notes[LEFT_OUT_WARNINGS[reading.left_out]].append(repr(name))
         elif reading.missing:

@@ -8,8 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats
-from clustering.data.parsed import Parsed
-from clustering.data.shapes import KNOWN_SHAPES, LONGEST_SHAPE, Group, shape_groups, shape_of
+from clustering.data.shapes import (
+    KNOWN_SHAPES,
+    LONGEST_SHAPE,
+    Group,
+    Parsed,
+    shape_groups,
+    shape_of,
+)
 from clustering.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
@@ -63,7 +69,7 @@ def shown_order(words: Iterable[str]) -> str | None:
 
 def parse_dates(name: str, cells: pa.ChunkedArray, order: str | None, settled: bool) -> Parsed:
     """Read text. Cells such as 01/02/2024 follow `order` if it is `settled` (with none, they are
-    stray), and otherwise the column's other cells, with `order` as the last resort.
+    unparsed), and otherwise the column's other cells, with `order` as the last resort.
     """
     seconds = {DAY_FIRST: np.full(len(cells), np.nan), MONTH_FIRST: np.full(len(cells), np.nan)}
     filled = np.zeros(len(cells), bool)

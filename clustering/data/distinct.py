@@ -26,9 +26,9 @@ class DistinctRows:
 def weighted_sample(
     sample_weight: Floats, most: int, rng: np.random.Generator
 ) -> tuple[Integers, Floats]:
-    """At most `most` rows, and masses for them that stand for all (Duffield, Lund, Thorup 2007).
+    """At most `most` rows, and weights for them that stand for all (Duffield, Lund, Thorup 2007).
 
-    A row is drawn in proportion to its mass, and the masses are scaled so that the least is 1.
+    A row is drawn in proportion to its weight, and the weights are scaled so that the least is 1.
     """
     if len(sample_weight) <= most:
         return np.arange(len(sample_weight)), sample_weight
@@ -43,8 +43,8 @@ def distinct_rows(table: FeatureTable) -> DistinctRows:
 
     The chance that any two of a million different rows collide is 3 in 100 million.
     """
-    pieces = parallel_map(lambda rows: _hashes(table.take(rows)), blocks(table.n_rows, HASHED_ROWS))
-    hashes = np.concatenate(pieces)
+    parts = parallel_map(lambda rows: _hashes(table.take(rows)), blocks(table.n_rows, HASHED_ROWS))
+    hashes = np.concatenate(parts)
     ordered = np.sort(hashes)
     if (ordered[1:] != ordered[:-1]).all():
         return DistinctRows(table, np.ones(table.n_rows), np.arange(table.n_rows))

@@ -13,13 +13,13 @@ from clustering.data.parsing import is_opaque
 from clustering.data.words import is_missing_value, is_text
 
 # Cells are looked at from the start, the middle and the end of a column, this many from each.
-GLANCED_CELLS = 100
+SAMPLED_WORDS = 100
 # A column is an identifier or prose, not a category, when nearly every row has its own value.
 UNIQUE_SHARE = 0.9
-# In fewer rows than this, real categories can all differ, and real counts run on, by chance.
+# In fewer rows than this, categories can all differ, and counts be consecutive, by chance.
 ROWS_TO_JUDGE = 20
-# Up to this share of words among values are slips, not a sign that the column is categorical.
-STRAY_SHARE = 0.05
+# Up to this share of words among values are typos, and no sign of a categorical column.
+TYPO_SHARE = 0.05
 # What surveys and instruments write for a missing number.
 MISSING_CODES = {1 - 10**digits for digits in range(2, 8)}
 # An integer column with no more values than this may well be a coded category.
@@ -43,23 +43,23 @@ POSTCODE_NAME = re.compile(r"(.*[\W_])?((zip|post(al)?)[ _]?code|zip|plz)", re.I
 PADDED_CODE = re.compile(r"0\d+")
 
 
-def glance(cells: pa.ChunkedArray) -> Counter[str]:
+def sample_words(cells: pa.ChunkedArray) -> Counter[str]:
     """A sample of the words of a text column; none for other columns."""
     if not is_text(cells.type):
         return Counter()
-    if len(cells) > 3 * GLANCED_CELLS and cells.null_count > len(cells) // 2:
+    if len(cells) > 3 * SAMPLED_WORDS and cells.null_count > len(cells) // 2:
         cells = cells.drop_null()
-    if len(cells) > 3 * GLANCED_CELLS:
-        starts = 0, len(cells) // 2, len(cells) - GLANCED_CELLS
-        pieces = [chunk for at in starts for chunk in cells.slice(at, GLANCED_CELLS).chunks]
-        cells = pa.chunked_array(pieces, cells.type)
+    if len(cells) > 3 * SAMPLED_WORDS:
+        starts = 0, len(cells) // 2, len(cells) - SAMPLED_WORDS
+        chunks = [chunk for at in starts for chunk in cells.slice(at, SAMPLED_WORDS).chunks]
+        cells = pa.chunked_array(chunks, cells.type)
     words = Counter(cells.cast(pa.large_string()).to_pylist())
     del words[None]
     return words
 
 
 def inferred_type(type: pa.DataType, words: Counter[str]) -> str:
-    """What the column looks like. Numbers or dates in text are confirmed by `are_slips`."""
+    """What the column looks like. Numbers or dates in text are confirmed by `are_typos`."""
     if is_text(type):
         return _type_of_words(words)
     if pa.types.is_timestamp(type) or pa.types.is_date(type) or pa.types.is_time(type):
@@ -80,14 +80,14 @@ def _type_of_words(words: Counter[str]) -> str:
     return "categorical"
 
 
-def are_slips(n_strays: int, values: Floats) -> bool:
+def are_typos(n_unparsed: int, values: Floats) -> bool:
     """Whether the stray words among `values` leave them a measurement. In 2, 3, 4, "5 or more"
     the word is one category among few.
     """
     present = values[~np.isnan(values)]
-    if n_strays >= len(present):
+    if n_unparsed >= len(present):
         return False
-    rare = n_strays <= max(1, STRAY_SHARE * len(values))
+    rare = n_unparsed <= max(1, TYPO_SHARE * len(values))
     return rare or len(np.unique(present[:2000])) > FEW_INTEGERS
 
 
@@ -107,7 +107,7 @@ def numbers_role(name: str, values: Floats, low: float, high: float) -> str | No
         return None
     if POSTCODE_NAME.fullmatch(name):
         return "categorical"
-    # Ages and years run on too, and a rank is a measurement.
+    # Ages and years may be consecutive too, and a rank is a measurement.
     scale = 1 < low < 100 or YEARS.start <= low < high < YEARS.stop or "rank" in name.lower()
     spans_rows = len(values) >= ROWS_TO_JUDGE and high - low == len(values) - 1
     if spans_rows and not scale and is_running(values):

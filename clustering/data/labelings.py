@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.arrays import Floats, Integers
-from clustering.data.columns import require_column
 from clustering.data.inference import ROWS_TO_JUDGE
+from clustering.data.raw import require_column
+from clustering.data.words import is_text
 from clustering.errors import InputError, OptionError
 from clustering.parallel import parallel_map
 from clustering.reporting import Notice, listing
@@ -34,7 +35,7 @@ def labeling_weights(names: list[str], given: Mapping[str, float]) -> Floats:
     return weights
 
 
-def labeling_warnings(labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
+def labeling_warnings(cells: pa.Table, labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
     unvoted = np.logical_and.reduce([labels < 0 for labels in labelings.values()])
     count = len(unvoted)
     findings: list[tuple[str, Sequence[object], str]] = [
@@ -58,9 +59,20 @@ def labeling_warnings(labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
             "These columns vote to part every pair; if one names the items, give it as id_column",
         ),
     ]
-    return tuple(
+    warnings = [
         Notice(code, f"{text}: {listing(names)}.") for code, names, text in findings if names
-    )
+    ]
+    # Labels stay as written, but R writes NA where it means no vote.
+    if with_na := [name for name in labelings if _has_na(cells[name])]:
+        message = f"'NA' was read as a label in {listing(with_na)}. Only an empty cell is no vote."
+        warnings.insert(0, Notice("na_level", message))
+    return tuple(warnings)
+
+
+def _has_na(cells: pa.ChunkedArray) -> bool:
+    encoded = pa.types.is_dictionary(cells.type)
+    words = (chunk.dictionary if encoded else chunk for chunk in cells.chunks)
+    return is_text(cells.type) and any(pc.equal(part, "NA").true_count for part in words)
 
 
 def _labels(name: str, cells: pa.ChunkedArray) -> Integers:
@@ -68,12 +80,9 @@ def _labels(name: str, cells: pa.ChunkedArray) -> Integers:
         raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not labels.")
     if pa.types.is_null(cells.type):
         return np.full(len(cells), -1, np.int32)
-    encoded = pc.dictionary_encode(cells).unify_dictionaries().combine_chunks()
-    values = encoded.dictionary
-    blank = pc.is_null(values, nan_is_null=True)
-    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
-        blank = pc.or_kleene(blank, pc.equal(values, ""))
-    indices = pc.fill_null(encoded.indices.cast(pa.int32()), len(values)).to_numpy()
-    used = np.bincount(indices, minlength=len(values) + 1) > 0
-    used &= ~np.append(blank.to_numpy(zero_copy_only=False), True)
-    return np.where(used, np.cumsum(used) - 1, -1).astype(np.int32)[indices]
+    if pa.types.is_dictionary(cells.type):
+        # Labels are numbered in order of appearance, whatever the order of the dictionary.
+        cells = pa.chunked_array([cells.combine_chunks().indices])
+    elif pa.types.is_floating(cells.type):
+        cells = pc.if_else(pc.is_nan(cells), None, cells)
+    return pc.dictionary_encode(cells).combine_chunks().indices.fill_null(-1).to_numpy()

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Weights
 from clustering.data.parsing import LARGEST_NUMBER
 from clustering.data.symmetry import cell, rounding_allowance, symmetric
-from clustering.errors import InputError
+from clustering.errors import InputError, LimitError
 from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Notice
 
@@ -14,6 +14,20 @@ from clustering.reporting import Notice
 MOST_JUDGED, FEWEST_JUDGED = 200, 6
 # Noise gives a skew near 0, and k clean groups give 1 / sqrt(k - 1).
 TELLING_SKEW = 0.15
+# This many cells take 2 GB.
+MOST_DENSE_CELLS = 250_000_000
+
+
+def dense(array: Weights) -> Floats:
+    if not sparse.issparse(array):
+        return array
+    if (cells := array.shape[0] * array.shape[1]) > MOST_DENSE_CELLS:
+        raise LimitError(
+            "too_many_cells",
+            f"The sparse input would have {cells:,} cells once dense; the limit is "
+            f"{MOST_DENSE_CELLS:,}. Reduce a table's columns, or give a graph as 'edges'.",
+        )
+    return array.toarray(order="F")
 
 
 def finite_square(matrix: Floats) -> tuple[Floats, float]:
@@ -111,7 +125,7 @@ def checked_kernel(matrix: Floats, symmetrise: bool = False) -> Floats:
     return matrix
 
 
-def disguise_warnings(matrix: Floats, kind: str) -> tuple[Notice, ...]:
+def wrong_kind_warnings(matrix: Floats, kind: str) -> tuple[Notice, ...]:
     """A zero diagonal suits both distances and similarities, but their triangles differ.
 
     Two items that are both like a third are like each other. So once a matrix is centred, the

@@ -9,8 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats
-from clustering.data.parsed import Parsed
-from clustering.data.shapes import KNOWN_SHAPES, LONGEST_SHAPE, Group, shape_groups, shape_of
+from clustering.data.shapes import (
+    KNOWN_SHAPES,
+    LONGEST_SHAPE,
+    Group,
+    Parsed,
+    shape_groups,
+    shape_of,
+)
 from clustering.errors import InputError
 
 # In place of a decimal mark, for a file that gives reason to expect either.
@@ -23,12 +29,14 @@ CURRENCY = (
 # One letter needs a space before it, since 5m may be five million.
 MEASURE = r"kg|mg|lbs?|oz|km|cm|mm|mi|ft|ml|kWh|mph|km/h|[KMGT]B|°[CF]|(?<=\s)[gm]"
 SIGN = "[-+\N{MINUS SIGN}]"
-GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+THOUSANDS_SEPARATORS = (
+    " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+)
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
     # Groups of two before the last group of three are India's.
-    whole = rf"9*|9{{1,3}}(?P<gap>[{other}{GAPS}])(?:999?(?P=gap))*999"
+    whole = rf"9*|9{{1,3}}(?P<separator>[{other}{THOUSANDS_SEPARATORS}])(?:999?(?P=separator))*999"
     return re.compile(
         rf"(?P<bracket>\()?{SIGN}?\s?(?P<before>{CURRENCY})?\s*(?P<inner>\()?{SIGN}?"
         rf"(?=[{mark}]?9)(?P<whole>{whole})(?:[{mark}](?P<fraction>9*))?"
@@ -74,7 +82,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     """Read text. Cells such as 1,234 follow `mark` if it is `settled`, and otherwise the column's
     other cells, with `mark` as the last resort.
     """
-    values, strays = np.full(len(cells), np.nan), []
+    values, unparsed = np.full(len(cells), np.nan), []
     votes: Counter[str] = Counter()
     doubtful, units = [], set()
     for group in shape_groups(cells):
@@ -85,7 +93,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
             elif NO_MONEY.fullmatch(group.shape):
                 values[group.rows] = 0
             elif not group.is_missing:
-                strays.append(group.rows)
+                unparsed.append(group.rows)
             continue
         # The reading with a fraction, if only one has it.
         own, match = max(readings.items(), key=lambda item: item[1]["fraction"] is not None)
@@ -114,7 +122,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     for own, rows, as_thousands in doubtful:
         if own != mark:
             values[rows] = as_thousands
-    return Parsed.of(values, strays, mark, tuple(sorted(units - {None})))
+    return Parsed.of(values, unparsed, mark, tuple(sorted(units - {None})))
 
 
 @lru_cache(KNOWN_SHAPES)

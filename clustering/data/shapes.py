@@ -4,20 +4,21 @@ A million cells have only a few dozen shapes. Python works out what each shape m
 NumPy then reads the digits of all its cells together.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
-from clustering.arrays import Integers
+from clustering.arrays import Floats, Integers
 from clustering.data.words import is_missing_value
 
 # No number or date is longer, so longer text is never matched against their patterns.
 LONGEST_SHAPE = 64
-# What this many shapes mean is remembered.
+# The meanings of this many shapes are cached.
 KNOWN_SHAPES = 512
 # East Asian keyboards type full-width digits and signs, which all start with these bytes.
 FULL_WIDTH = b"\xef\xbc"
@@ -25,6 +26,26 @@ _TEXT_NINES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x40)} | {
     code + shift: "9" for code in b"0123456789" for shift in (0, 0xFEE0)
 }
 _BYTE_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Cells read as numbers or as dates."""
+
+    # NaN for a cell that is missing or unparsed.
+    values: Floats
+    # The rows, in order, whose cells are neither values nor words for "missing".
+    unparsed_rows: Integers = field(default_factory=lambda: np.zeros(0, int))
+    # The decimal mark or the date order that the cells were read with.
+    spelling: str = ""
+    # The signs of percent, currencies and measures that were met.
+    units: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, values: Floats, rows: Sequence[Integers], spelling: str, units: tuple[str, ...] = ()
+    ) -> Self:
+        return cls(values, np.sort(np.concatenate([np.zeros(0, int), *rows])), spelling, units)
 
 
 def shape_of(word: str) -> str:
@@ -44,7 +65,7 @@ class Group:
     def is_missing(self) -> bool:
         return is_missing_value(self.shape.replace("9", "0"))  # as in #DIV/0!
 
-    def number(self, start: int, stop: int) -> Integers:
+    def number(self, start: int, stop: int) -> Floats:
         """What the digits within shape[start:stop] spell, as floats; 0 if there are none."""
         first, last = (self.shape.count("9", 0, max(end, 0)) for end in (start, stop))
         return self.digits[:, first:last] @ 10.0 ** np.arange(last - first)[::-1]

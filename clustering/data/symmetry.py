@@ -1,4 +1,4 @@
-"""What rounding does to a matrix, and so whether one that is lopsided is still symmetric."""
+"""How much rounding a matrix shows, and whether that explains its asymmetry."""
 
 import numpy as np
 
@@ -26,15 +26,19 @@ def symmetric(matrix: Floats, symmetrise: bool = False) -> Floats:
 
     Differences beyond rounding are refused, unless the caller asks to `symmetrise`.
     """
-    pieces = blocks(len(matrix), TILE)
-    tiles = [(rows, columns) for at, rows in enumerate(pieces) for columns in pieces[at:]]
-    gaps = parallel_map(lambda tile: np.abs(matrix[tile] - matrix[tile[::-1]].T).max(), tiles)
-    if not max(gaps):
+    bands = blocks(len(matrix), TILE)
+    tiles = [(rows, columns) for at, rows in enumerate(bands) for columns in bands[at:]]
+    differences = parallel_map(
+        lambda tile: np.abs(matrix[tile] - matrix[tile[::-1]].T).max(), tiles
+    )
+    if not max(differences):
         return matrix.T if matrix.flags.f_contiguous else np.ascontiguousarray(matrix)
-    if not symmetrise and max(gaps) > rounding_allowance(matrix):
-        rows, columns = tiles[int(np.argmax(gaps))]
-        gap = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
-        row, column = np.add(np.unravel_index(gap.argmax(), gap.shape), (rows.start, columns.start))
+    if not symmetrise and max(differences) > rounding_allowance(matrix):
+        rows, columns = tiles[int(np.argmax(differences))]
+        difference = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
+        row, column = np.add(
+            np.unravel_index(difference.argmax(), difference.shape), (rows.start, columns.start)
+        )
         raise asymmetry(matrix, row, column)
     mean = np.empty(matrix.shape, matrix.dtype)
 

@@ -4,25 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
 from clustering.data.categories import MISSING
-
-
-@dataclass(frozen=True)
-class Field:
-    """How a column is read: all that is needed to read it again in new rows."""
-
-    name: str
-    type: str
-    levels: tuple[str, ...] = ()
-    # The decimal mark or date order of the training cells, for new ones that read two ways.
-    spelling: str = ""
-    # A number that stood for a missing cell in training, such as -999.
-    missing_code: float | None = None
-
-    @property
-    def is_categorical(self) -> bool:
-        return self.type == "categorical"
+from clustering.data.column_types import Field
 
 
 @dataclass(frozen=True)
@@ -38,7 +22,7 @@ class Column:
     values: Floats | Integers
 
     @property
-    def missing(self) -> Integers:
+    def missing(self) -> Mask:
         return self.values == MISSING if self.field.is_categorical else np.isnan(self.values)
 
 

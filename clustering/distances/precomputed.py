@@ -1,4 +1,4 @@
-"""A given matrix dressed as a table and a metric, so that it gets all that a table gets."""
+"""A given matrix as a table of item numbers and a metric, so that it is clustered as rows are."""
 
 from dataclasses import dataclass
 
@@ -38,6 +38,5 @@ def as_table(squares: Floats) -> tuple[FeatureTable, PrecomputedMetric]:
         return own.astype(float)
 
     items = np.concatenate(parallel_map(positions, cached_blocks(*squares.shape)))
-    return FeatureTable((Column(Field("item", "numeric"), items),), len(items)), PrecomputedMetric(
-        squares
-    )
+    table = FeatureTable((Column(Field("item", "numeric"), items),), len(items))
+    return table, PrecomputedMetric(squares)

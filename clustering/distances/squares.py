@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.arrays import Floats, Weights
-from clustering.data.matrix import checked_distances, checked_kernel, disguise_warnings
+from clustering.arrays import Floats
+from clustering.data.dataset import Matrix
+from clustering.data.matrix import checked_distances, checked_kernel, wrong_kind_warnings
 from clustering.data.symmetry import cell, cell_error, rounding_allowance
 from clustering.errors import InputError
 from clustering.linalg.scaling import from_kernel
@@ -26,14 +27,14 @@ class Squares:
     euclidean: bool = False
 
 
-def given_squares(matrix: Weights, options: MatrixOptions) -> Squares:
+def given_squares(given: Matrix, options: MatrixOptions) -> Squares:
     """Check a caller's matrix of the kind `distances` or `kernel`, and square or convert it."""
-    if options.kind == "kernel":
-        kernel = checked_kernel(matrix, options.symmetrise)
+    if given.kind == "kernel":
+        kernel = checked_kernel(given.values, options.symmetrise)
         return Squares(_kernel_squares(kernel), 2 * cell_error(kernel)[0])
-    distances = checked_distances(matrix, options.symmetrise)
+    distances = checked_distances(given.values, options.symmetrise)
     error, typical = cell_error(distances)
-    warnings = disguise_warnings(distances, "distances")
+    warnings = wrong_kind_warnings(distances, "distances")
     if options.squared:
         return Squares(distances.astype(float, copy=False), error, warnings)
     squares = np.empty(distances.shape)

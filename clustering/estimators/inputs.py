@@ -1,85 +1,105 @@
-"""An estimator's `X` as each kind of input that the methods take."""
+"""An estimator's `X` as the cells that a file would give, and so as a Dataset."""
 
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from clustering.data.columns import require_column
-from clustering.data.edges import Edges, read_edges
-from clustering.data.matrix import require_square
-from clustering.data.parsing import read_column
-from clustering.estimators.frames import array_cells, frame_cells, index_cells, is_frame
+from clustering.data.arrow import plain_table, split_columns, transposed
+from clustering.data.build import as_dataset
+from clustering.data.dataset import Dataset, Matrix
+from clustering.data.matrix import dense, require_square
+from clustering.data.raw import ColumnSpec, RawTable, positions
+from clustering.data.values import record_columns, value_cells
+from clustering.errors import InputError
 from clustering.options.table import CommonOptions
-
-SQUARE_KINDS = ("distances", "similarities", "kernel")
-
-
-class Input:
-    """A DataFrame, or a two-dimensional array or sparse matrix."""
-
-    def __init__(self, given: Any) -> None:
-        self._given = given
-
-    @cached_property
-    def cells(self) -> pa.Table:
-        return frame_cells(self._given) if is_frame(self._given) else array_cells(self._given)
-
-    @property
-    def has_header(self) -> bool:
-        """False for a DataFrame that merely numbers its columns."""
-        if not is_frame(self._given):
-            return False
-        names = self.cells.column_names
-        return names != list(map(str, range(len(names))))
-
-    def read(self, options: CommonOptions) -> tuple[pa.ChunkedArray, Any]:
-        """The items' ids, and the cells, Edges or matrix that `options.kind` calls for."""
-        if options.kind == "edges" and sparse.issparse(self._given):
-            require_square(self._given.shape)
-            return _positions(self._given.shape[0]), self._given
-        if options.kind == "edges":
-            edges = self._edges()
-            return pa.chunked_array([edges.ids]), edges
-        if options.kind in SQUARE_KINDS:
-            return self._matrix(options.id_column)
-        return self._ids(options.id_column), self.cells
-
-    def _ids(self, id_column: str | None) -> pa.ChunkedArray:
-        if id_column is None:
-            return _positions(self.cells.num_rows)
-        require_column(id_column, self.cells.column_names)
-        return self.cells[id_column]
-
-    def _edges(self) -> Edges:
-        columns = self.cells.columns
-        if not self.has_header:
-            # An array with weights in it has made floats of the nodes' numbers.
-            columns[:2] = map(_whole_if_possible, columns[:2])
-        return read_edges(pa.table(columns, self.cells.column_names), self.has_header)
-
-    def _matrix(self, id_column: str | None) -> tuple[pa.ChunkedArray, Any]:
-        given = self._given
-        if not is_frame(given) and id_column is None and given.dtype.kind in "biuf":
-            return _positions(given.shape[0]), given
-        cells, ids = self.cells, self._ids(id_column)
-        if id_column is not None:
-            cells = cells.drop_columns([id_column])
-        elif hasattr(given, "iloc"):
-            ids = index_cells(given)
-        # Columns that are named after the rows need not be in their order.
-        if sorted(names := list(map(str, ids.to_pylist()))) == sorted(cells.column_names):
-            cells = cells.select(names)
-        require_square(cells.shape)
-        columns = [read_column(name, "numeric", cells[name]).values for name in cells.column_names]
-        return ids, np.array(columns).T
+from clustering.reporting import listing
 
 
-def _positions(count: int) -> pa.ChunkedArray:
-    return pa.chunked_array([np.arange(count)])
+def column_labels(X: Any) -> list[Any] | None:
+    """The keys of a list of records, or the columns of a pandas, Polars or Arrow table."""
+    if isinstance(X, list):
+        is_records = X and all(isinstance(row, Mapping) for row in X)
+        return list(dict.fromkeys(chain.from_iterable(X))) if is_records else None
+    if hasattr(X, "columns") and hasattr(X, "__arrow_c_stream__"):
+        return list(X.column_names if isinstance(X, pa.Table | pa.RecordBatch) else X.columns)
+    return None
+
+
+def are_names(labels: list[Any]) -> bool:
+    """False for a DataFrame that merely numbers its columns."""
+    return any(str(label) != str(at) for at, label in enumerate(labels))
+
+
+def read_input(X: Any, options: CommonOptions) -> Dataset:
+    """`X` is a DataFrame, a list of records, a two-dimensional array or a sparse matrix."""
+    spec, is_sparse = ColumnSpec.of(options), sparse.issparse(X)
+    is_numbers = (is_sparse or isinstance(X, np.ndarray)) and X.dtype.kind in "biuf"
+    if (spec.is_edges and is_sparse) or (spec.is_matrix and is_numbers and not spec.known):
+        require_square(X.shape)
+        return Matrix(ids=positions(X.shape[0]), values=X, kind=options.kind)
+    raw = raw_table(X, spec)
+    if spec.is_edges and not raw.has_header:
+        # An array with weights in it has made floats of the nodes' numbers.
+        columns = [*map(_whole_if_possible, raw.cells.columns[:2]), *raw.cells.columns[2:]]
+        raw = replace(raw, cells=pa.table(columns, raw.cells.column_names))
+    elif spec.is_matrix and not spec.known and hasattr(X, "iloc") and _index_names_rows(X):
+        names = pa.chunked_array([value_cells(X.index.tolist(), written=True)])
+        raw = replace(raw, row_names=names, has_header=True)
+    return as_dataset(raw, options)
+
+
+def raw_table(X: Any, spec: ColumnSpec) -> RawTable:
+    if (labels := column_labels(X)) is None:
+        columns = map(_column, transposed(dense(X)))
+        return RawTable(plain_table(spec.position_names(X.shape[1]), columns, spec), (), False)
+    header = list(map(str, labels))
+    if not (header and len(X)):
+        raise InputError("empty_input", f"X has no {'rows' if header else 'columns'}.")
+    if repeated := [name for name, count in Counter(header).items() if count > 1]:
+        raise InputError("duplicate_column", f"Columns share a name: {listing(repeated)}.")
+    parts: list[Any]
+    if isinstance(X, list):
+        parts = record_columns(X, labels)
+    elif hasattr(X, "iloc"):
+        # The index is no column, unless the options or the model name it.
+        named = [name for name in X.index.names if name in spec.known and name not in header]
+        index = [X.index.get_level_values(name).to_series() for name in named]
+        header, parts = named + header, [*map(_series, chain(index, (s for _, s in X.items())))]
+    else:
+        parts = split_columns(pa.table(X))
+    return RawTable(plain_table(header, parts, spec), has_header=are_names(header))
+
+
+def _series(series: Any) -> Any:
+    if series.dtype.name.startswith("Sparse"):
+        series = series.sparse.to_dense()
+    elif series.dtype.name == "category" and series.cat.categories.dtype == object:
+        # Arrow needs the levels to be of one type.
+        series = series.cat.rename_categories(str)
+    return _column(series)
+
+
+def _column(values: Any) -> Any:
+    """An array or a Series as `plain_table` takes it."""
+    if values.dtype.kind == "c":
+        raise InputError("invalid_cell", "Complex data not supported.")
+    if values.dtype != object:
+        with suppress(pa.ArrowException, TypeError):
+            return pa.table([pa.array(values, from_pandas=True)], [""])
+    return np.asarray(values, object)
+
+
+def _index_names_rows(frame: Any) -> bool:
+    """The default index leaves that to the columns' names, as in a file."""
+    index, columns = list(map(str, frame.index)), sorted(map(str, frame.columns))
+    return len(index) == len(columns) and (are_names(index) or sorted(index) == columns)
 
 
 def _whole_if_possible(cells: pa.ChunkedArray) -> pa.ChunkedArray:

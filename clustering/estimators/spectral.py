@@ -2,21 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from sklearn.base import ClusterMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from clustering.arrays import Integers
+from clustering.data.raw import ColumnSpec
 from clustering.errors import InputError
 from clustering.estimators.base import MethodEstimator
-from clustering.estimators.frames import is_frame
+from clustering.estimators.inputs import raw_table
 from clustering.model.model import SpectralModel
 from clustering.model.prediction import Prediction, predict_rows
-from clustering.options.spectral import SpectralOptions
 from clustering.parallel import use_threads
-from clustering.spectral.method import cluster_cells, cluster_pairs
 
 
 def _leaves_a_model(estimator: MethodEstimator) -> bool:
@@ -25,7 +22,7 @@ def _leaves_a_model(estimator: MethodEstimator) -> bool:
     return True
 
 
-class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", options=SpectralOptions):
+class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral"):
     """Clusters from the eigenvectors of a graph Laplacian.
 
     After `fit`, `labels_`, `confidence_` and `embedding_` have an entry for each of `ids_`, and
@@ -47,11 +44,11 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", optio
         Columns are matched by name when both tables have names, and otherwise by position.
         """
         check_is_fitted(self, "model_")
-        data = self._input(X, fitting=False)
-        cells, names = data.cells, [column["name"] for column in self.columns_]
-        both_named = data.has_header and hasattr(self, "feature_names_in_")
+        X, names = self._validated(X, fitting=False), [column["name"] for column in self.columns_]
+        raw = raw_table(X, ColumnSpec.for_new_rows(self.model_.fields, None, names))
+        cells, both_named = raw.cells, raw.has_header and hasattr(self, "feature_names_in_")
         # DataFrames that merely number their columns still name them, in whatever order.
-        if not (both_named or (is_frame(X) and set(names) <= set(cells.column_names))):
+        if not (both_named or set(names) <= set(cells.column_names)):
             if cells.num_columns != len(names):
                 raise InputError(
                     "missing_column",
@@ -60,19 +57,3 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral", optio
             cells = cells.rename_columns(names)
         with use_threads():
             return predict_rows(self.model_, cells)
-
-    def _run(
-        self, ids: pa.ChunkedArray, data: Any, options: SpectralOptions, rng: np.random.Generator
-    ) -> None:
-        if options.kind == "table":
-            result = cluster_cells(data, ids, options, rng)
-        else:
-            result = cluster_pairs(data, options, rng)
-        self._publish(
-            result.summary,
-            result.warnings,
-            labels=result.labels,
-            confidence=result.confidence,
-            embedding=result.embedding,
-            model=result.model,
-        )

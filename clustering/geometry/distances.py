@@ -2,22 +2,26 @@
 
 import numpy as np
 
+from clustering.data.dataset import Edges, Matrix, Table
 from clustering.errors import OptionError
 from clustering.geometry.negative_type import negative_type
-from clustering.geometry.result import GeometryResult
-from clustering.geometry.sources import Data, squares_of
+from clustering.geometry.sources import squares_of
 from clustering.linalg.scaling import covariance_map, double_centred
 from clustering.options.geometry import DistancesOptions
 from clustering.parallel import cached_blocks, parallel_map
-from clustering.reporting import Progress, silent
+from clustering.reporting import Progress
+from clustering.result import Result
 
 
 def pairwise_matrix(
-    data: Data, options: DistancesOptions, rng: np.random.Generator, progress: Progress = silent
-) -> GeometryResult:
+    data: Table | Matrix | Edges,
+    options: DistancesOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Result:
     progress("distances", 0.2)
     instead = "Send a sample, or use the method 'embedding' for coordinates."
-    squares, about = squares_of(data, options, rng, instead)
+    squares, source = squares_of(data, options, rng, instead)
     matrix, form = squares.matrix, options.form
     if options.origin is not None and options.origin >= len(matrix):
         raise OptionError(
@@ -37,4 +41,4 @@ def pairwise_matrix(
         )
         matrix = roots
     labelled = {"output": form} | ({} if form == "kernel" else {"squared": form != "distances"})
-    return GeometryResult(matrix, labelled | verdict | about, squares.warnings)
+    return Result(summary=labelled | verdict | source, warnings=squares.warnings, matrix=matrix)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.data.dataset import Edges, Matrix, Table
 from clustering.data.distinct import DistinctRows, distinct_rows
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.negative_type import negative_type
-from clustering.geometry.result import GeometryResult, require_few_items
-from clustering.geometry.sources import Data, Rows, rows_of, squares_of
+from clustering.geometry.sources import Rows, require_few_items, rows_of, squares_of
 from clustering.graph.adjacency import given_graph
 from clustering.graph.build import RowGraph, row_graph
 from clustering.graph.graph import Graph
@@ -25,8 +25,8 @@ from clustering.graph.laplacian import (
 from clustering.linalg.scaling import classical_scaling
 from clustering.linalg.subspace import fixed_signs
 from clustering.options.geometry import EmbeddingOptions
-from clustering.options.spectral import METRIC_KINDS
-from clustering.reporting import Notice, Progress, silent
+from clustering.reporting import Notice, Progress
+from clustering.result import Result
 
 EIGENMAP_DIMENSIONS = 2
 # Unless told, coordinates that can be exact are so up to this many items, and else truncated.
@@ -38,19 +38,25 @@ APART = 1e-6
 
 
 def embed(
-    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress = silent
-) -> GeometryResult:
+    data: Table | Matrix | Edges,
+    options: EmbeddingOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Result:
     progress("distances", 0.2)
     method = _euclidean if options.embedding == "euclidean" else _spectral
-    found = method(data, options, rng, progress)
-    about = {"embedding": options.embedding, "n_dimensions": found.array.shape[1]} | found.about
-    return GeometryResult(np.ascontiguousarray(found.array), about, found.warnings)
+    coordinates, found, warnings = method(data, options, rng, progress)
+    summary = {"embedding": options.embedding, "n_dimensions": coordinates.shape[1]} | found
+    return Result(summary=summary, warnings=warnings, embedding=np.ascontiguousarray(coordinates))
 
 
 def _euclidean(
-    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
-) -> GeometryResult:
-    squares, about = squares_of(data, options, rng, "An eigenmap has no such limit.")
+    data: Table | Matrix | Edges,
+    options: EmbeddingOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Floats, dict[str, Any], tuple[Notice, ...]]:
+    squares, summary = squares_of(data, options, rng, "An eigenmap has no such limit.")
     progress("eigensolve", 0.45)
     count = _dimensions(options, len(squares.matrix), len(squares.matrix))
     # One more axis shows whether any is left out. The input's rounding alone makes small ones.
@@ -65,28 +71,31 @@ def _euclidean(
         )
         warnings += (Notice("not_negative_type", message),)
     found = {"exact": rank <= count and verdict["negative_type"], "eigenvalues": values.tolist()}
-    return GeometryResult(coordinates, found | verdict | about, warnings)
+    return coordinates, found | verdict | summary, warnings
 
 
 def _spectral(
-    data: Data, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
-) -> GeometryResult:
-    about: dict[str, Any]
-    if options.kind in METRIC_KINDS:
+    data: Table | Matrix | Edges,
+    options: EmbeddingOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Floats, dict[str, Any], tuple[Notice, ...]]:
+    summary: dict[str, Any]
+    if isinstance(data, Table) or (isinstance(data, Matrix) and data.is_metric):
         rows = rows_of(data, options, rng)
         distinct = distinct_rows(rows.table)
         _dimensions(options, distinct.table.n_rows, rows.table.n_rows)
         progress("affinity", 0.3)
         built = _connected_graph(rows, distinct, options, rng)
-        graph, warnings, about, size = built.graph, rows.warnings, rows.about, rows.table.n_rows
+        graph, warnings, summary, size = built.graph, rows.warnings, rows.summary, rows.table.n_rows
     else:
-        (graph, warnings), built, about = given_graph(data, options), None, {}
+        (graph, warnings), built, summary = given_graph(data, options), None, {}
         size = graph.n_nodes
     progress("eigensolve", 0.45)
     count = _dimensions(options, graph.n_nodes, size)
     if options.embedding == "commute_time":
         coordinates, spectrum = commute_coordinates(graph, count, rng, _tolerance(graph))
-        about = {"exact": count == size - 1} | about
+        summary = {"exact": count == size - 1} | summary
     else:
         coordinates, spectrum = _eigenmap(graph, count, options.laplacian, rng)
     if built:
@@ -97,15 +106,15 @@ def _spectral(
             f"{min(count, spectrum.n_components - 1):,} of the coordinates only tell them apart."
         )
         warnings += (Notice("disconnected_graph", message),)
-    about = {"affinity": graph.about} | spectrum.about | about
-    return GeometryResult(coordinates, about, warnings + spectrum.warnings)
+    summary = {"affinity": graph.about} | spectrum.about | summary
+    return coordinates, summary, warnings + spectrum.warnings
 
 
 def _connected_graph(
     rows: Rows, distinct: DistinctRows, options: EmbeddingOptions, rng: np.random.Generator
 ) -> RowGraph:
-    """The automatic width is narrow, unless coordinates would then show only gaps: those between
-    categories, or between groups that lie apart.
+    """The automatic width is narrow, unless coordinates would then only tell apart categories,
+    or groups that lie far from each other.
     """
     if options.bandwidth != "auto" or options.graph == "neighbours":
         return row_graph(distinct, rows.metric, options, rng)

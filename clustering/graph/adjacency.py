@@ -6,13 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from clustering.arrays import Floats, Weights
-from clustering.data.edges import Edges
+from clustering.data.dataset import Edges, Matrix
 from clustering.data.matrix import (
     checked_similarities,
-    disguise_warnings,
     negative_similarity,
-    require_square,
     unusable_cell,
+    wrong_kind_warnings,
 )
 from clustering.data.parsing import LARGEST_NUMBER
 from clustering.data.symmetry import asymmetry, rounding_allowance
@@ -30,23 +29,23 @@ SINGLE_ITEMS, SINGLE_RANGE = 2001, 1e12
 Warnings = tuple[Notice, ...]
 
 
-def given_graph(data: Edges | Weights, options: MatrixOptions) -> tuple[Graph, Warnings]:
+def given_graph(data: Edges | Matrix, options: MatrixOptions) -> tuple[Graph, Warnings]:
     """A checked graph without self-loops, from an edge list or a dense or sparse matrix."""
     if isinstance(data, Edges):
         weights, warnings = _from_edges(data)
-    elif options.kind == "edges":
-        weights, warnings = _undirected(_stored_cells(data))
-    elif sparse.issparse(data):
-        weights, warnings = _from_sparse(_stored_cells(data), options.symmetrise), ()
+    elif data.kind == "edges":
+        weights, warnings = _undirected(_stored_cells(data.values))
+    elif sparse.issparse(data.values):
+        weights, warnings = _from_sparse(_stored_cells(data.values), options.symmetrise), ()
     else:
-        matrix = checked_similarities(data, options.symmetrise)
-        weights, warnings = _from_dense(matrix), disguise_warnings(matrix, "similarities")
-    about: dict[str, Any] = {"graph": "given"}
+        matrix = checked_similarities(data.values, options.symmetrise)
+        weights, warnings = _from_dense(matrix), wrong_kind_warnings(matrix, "similarities")
+    summary: dict[str, Any] = {"graph": "given"}
     if sparse.issparse(weights):
-        about["n_edges"] = weights.nnz // 2
+        summary["n_edges"] = weights.nnz // 2
         if weights.nnz > DENSE_SHARE * weights.shape[0] ** 2:
             weights = _from_dense(weights.toarray())
-    return Graph(weights, np.ones(weights.shape[0]), about), warnings
+    return Graph(weights, np.ones(weights.shape[0]), summary), warnings
 
 
 def _from_edges(edges: Edges) -> tuple[Weights, Warnings]:
@@ -59,7 +58,6 @@ def _from_edges(edges: Edges) -> tuple[Weights, Warnings]:
 
 
 def _stored_cells(matrix: Weights) -> Weights:
-    require_square(matrix.shape)
     cells = sparse.coo_array(matrix, dtype=float)
     if (faults := ~((cells.data >= 0) & (cells.data <= LARGEST_NUMBER))).any():
         row, column, value = (part[faults.argmax()] for part in (*cells.coords, cells.data))
@@ -104,12 +102,12 @@ def _undirected(cells: Weights) -> tuple[Weights, Warnings]:
 def _from_sparse(cells: Weights, symmetrise: bool) -> Weights:
     forward = _between_nodes(cells)
     backward = forward.T.tocsr()
-    gaps = (forward - backward).tocoo()
-    if not gaps.nnz:
+    differences = (forward - backward).tocoo()
+    if not differences.nnz:
         return forward
-    at = gaps.data.argmax()
-    if not symmetrise and gaps.data[at] > rounding_allowance(forward.data):
-        raise asymmetry(forward, gaps.row[at], gaps.col[at])
+    at = differences.data.argmax()
+    if not symmetrise and differences.data[at] > rounding_allowance(forward.data):
+        raise asymmetry(forward, differences.row[at], differences.col[at])
     return (forward + backward) / 2
 
 

@@ -9,7 +9,9 @@ from clustering.options.declare import by_column, choice, integer, number, optio
 from clustering.options.delta_blocks import DeltaBlock, check_block
 from clustering.options.reading import ReadingOptions
 
-COLUMN_TYPES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
+MATRIX_KINDS = ("distances", "similarities", "kernel")
+# What a column may be declared as: a key of `data.column_types.COLUMN_TYPES`, or "ignore".
+TYPE_NAMES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
 TABLE = ("table",)
 ASSOCIATION = ("association",)
 # The distances that are a convex combination of a numeric and a categorical block.
@@ -25,14 +27,14 @@ class CommonOptions(ReadingOptions):
         fields.String(),
         None,
         "The column that names each row. Without one, ids count rows from 0.",
-        kind=("table", "labelings", "distances", "similarities", "kernel"),
+        kind=("table", "labelings", *MATRIX_KINDS),
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(CommonOptions):
     column_types: dict[str, str] | None = option(
-        by_column(choice(*COLUMN_TYPES)), None, "Types that override inference.", kind=TABLE
+        by_column(choice(*TYPE_NAMES)), None, "Types that override inference.", kind=TABLE
     )
     level_order: dict[str, list[str]] | None = option(
         by_column(fields.List(fields.String())),
@@ -113,6 +115,9 @@ class TableOptions(CommonOptions):
         naming = (self.column_types, self.level_order, self.column_weights, self.delta_blocks)
         names = [name for by_name in naming for name in by_name or {}]
         return [*names, self.id_column] if self.id_column else names
+
+    def declared_types(self) -> dict[str, str]:
+        return dict.fromkeys(self.level_order or (), "ordinal") | (self.column_types or {})
 
     def weight_of(self, column: str) -> float:
         return (self.column_weights or {}).get(column, 1.0)

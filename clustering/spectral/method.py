@@ -3,33 +3,46 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from clustering.arrays import Weights
 from clustering.data.columns import read_features
-from clustering.data.edges import Edges
+from clustering.data.dataset import Edges, Matrix, Table
 from clustering.distances.findings import describe_levels
 from clustering.distances.precomputed import as_table
 from clustering.distances.squares import given_squares
 from clustering.explanation.reasons import explain
 from clustering.graph.adjacency import given_graph
-from clustering.options.spectral import METRIC_KINDS, SpectralOptions
-from clustering.reporting import Progress, silent
+from clustering.options.spectral import SpectralOptions
+from clustering.reporting import Progress
 from clustering.result import Result
 from clustering.spectral.graphs import cluster_graph
 from clustering.spectral.tables import cluster_table
 from clustering.spectral.weight_search import fit_spectral_metric
 
 
-def cluster_cells(
-    cells: pa.Table,
-    ids: pa.ChunkedArray,
+def spectral(
+    dataset: Table | Matrix | Edges,
     options: SpectralOptions,
     rng: np.random.Generator,
-    progress: Progress = silent,
+    progress: Progress,
+) -> Result:
+    if isinstance(dataset, Table):
+        return _on_table(dataset, options, rng, progress)
+    progress("checking", 0.15)
+    if isinstance(dataset, Matrix) and dataset.is_metric:
+        squares = given_squares(dataset, options)
+        table, metric = as_table(squares.matrix)
+        result = cluster_table(table, options, rng, progress, metric)
+        return replace(result, warnings=squares.warnings + result.warnings, model=None)
+    graph, warnings = given_graph(dataset, options)
+    result = cluster_graph(graph, options, rng, progress)
+    return replace(result, warnings=warnings + result.warnings)
+
+
+def _on_table(
+    dataset: Table, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Result:
     """The result's summary gains how each column was read, and what sets each cluster apart."""
-    features = read_features(cells, options)
+    features = read_features(dataset, options)
     table = features.table
     progress("distances", 0.2)
     metric = fit_spectral_metric(table, options, rng) if table.columns else None
@@ -38,28 +51,12 @@ def cluster_cells(
     assert result.labels is not None
     reasons = explain(table, result.labels, result.confidence)
     learnt = describe_levels(metric, table.fields) if metric else {}
-    about = result.summary | {
+    summary = result.summary | {
         "columns": [column | learnt.get(column["name"], {}) for column in features.columns],
         "distance": {"name": options.distance} | (metric.settled() if metric else {}),
     }
     return replace(
-        result, summary=reasons.added_to(about, ids), warnings=features.warnings + result.warnings
+        result,
+        summary=reasons.added_to(summary, dataset.ids),
+        warnings=features.warnings + result.warnings,
     )
-
-
-def cluster_pairs(
-    data: Edges | Weights,
-    options: SpectralOptions,
-    rng: np.random.Generator,
-    progress: Progress = silent,
-) -> Result:
-    """`data` is a square matrix, which may be sparse for similarities and edges; or else Edges."""
-    progress("checking", 0.15)
-    if options.kind in METRIC_KINDS:
-        squares = given_squares(data, options)
-        table, metric = as_table(squares.matrix)
-        result = cluster_table(table, options, rng, progress, metric)
-        return replace(result, warnings=squares.warnings + result.warnings, model=None)
-    graph, warnings = given_graph(data, options)
-    result = cluster_graph(graph, options, rng, progress)
-    return replace(result, warnings=warnings + result.warnings)

@@ -49,11 +49,11 @@ def test_every_figure_matches_the_pair_matrix(seed, n_clusters):
     )
     labels, (positive, negative) = result.labels, vote_matrices(votes, weights)
     assert n_clusters in ("auto", len(set(labels)))
-    assert result.about["cost"] == pytest.approx(pair_cost(positive, negative, labels))
+    assert result.summary["cost"] == pytest.approx(pair_cost(positive, negative, labels))
     mates = (labels[:, None] == labels) & ~np.eye(70, dtype=bool)
     joining, whole = (positive * mates).sum(1), ((positive + negative) * mates).sum(1)
     assert result.agreement[whole > 0] == pytest.approx(joining[whole > 0] / whole[whole > 0])
-    for column, about in zip(votes.T, result.about["labelings"], strict=True):
+    for column, about in zip(votes.T, result.summary["labelings"], strict=True):
         cast = column >= 0
         alone = np.where(cast, column, -1 - np.unique(votes, axis=0, return_inverse=True)[1])
         assert about["cost"] == pytest.approx(pair_cost(positive, negative, alone))
@@ -61,7 +61,7 @@ def test_every_figure_matches_the_pair_matrix(seed, n_clusters):
         adjusted = adjusted_rand_score(column[cast], labels[cast])
         assert about["adjusted_rand"] == pytest.approx(adjusted, abs=1e-6)
         assert about["missing"] == np.sum(~cast)
-        assert n_clusters != "auto" or result.about["cost"] <= about["cost"]
+        assert n_clusters != "auto" or result.summary["cost"] <= about["cost"]
 
 
 @pytest.mark.parametrize("n_clusters", [1, 2, 3, 5])
@@ -70,16 +70,16 @@ def test_a_fixed_number_of_clusters_reaches_the_enumerated_optimum(seed, n_clust
     votes, _ = noisy_labelings(7, 9, seed, n_clusters=3, noise=0.5)
     matrices = vote_matrices(votes)
     best = min(pair_cost(*matrices, p) for p in partitions(7) if max(p) + 1 == n_clusters)
-    assert merged(votes, n_clusters=n_clusters).about["cost"] == pytest.approx(best)
+    assert merged(votes, n_clusters=n_clusters).summary["cost"] == pytest.approx(best)
 
 
 @pytest.mark.parametrize("empty", [0, 0.5])
 @pytest.mark.parametrize(("n_clusters", "noise"), [(3, 0.35), (8, 0.3), (60, 0.25)])
 def test_counting_comes_as_low_as_the_pair_solver(n_clusters, noise, empty, monkeypatch):
     votes, _ = noisy_labelings(300, 12, 0, n_clusters, noise, empty)
-    paired = merged(votes).about["cost"]
+    paired = merged(votes).summary["cost"]
     monkeypatch.setattr(search, "PAIRED_ROWS", 0)
-    assert merged(votes).about["cost"] <= 1.01 * paired
+    assert merged(votes).summary["cost"] <= 1.01 * paired
 
 
 @pytest.mark.parametrize("fault", ["merges", "splits"])

@@ -4,10 +4,12 @@ import pytest
 
 from clustering.data.edges import read_edges
 from clustering.errors import InputError
+from clustering.estimators.inputs import read_input
+from clustering.options.table import CommonOptions
 
 
 def edges_of(**columns):
-    return read_edges(pa.table(columns))
+    return read_input(pa.table(columns), CommonOptions(kind="edges"))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -47,7 +49,7 @@ def test_a_list_with_no_header_is_read_by_position(width, weights):
         ({"weight": ["1", "heavy"]}, "'weight', row 2"),
         ({"source": ["a", None]}, "'source', row 2"),
         ({"target": ["", "b"]}, "'target', row 1"),
-        ({"target": [[1], [2]]}, "'target' holds lists"),
+        ({"target": [["b"], ["c"]]}, "'target' holds lists"),
         ({"target": None}, "need a column 'target'"),
         ({"weight": None, "score": [1, 2]}, "need a column 'weight'"),
     ],

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-
 from clustering.options.kinds import KINDS
+
 from tests.support.stored import CURRENT_JOBS, OUTPUTS, STORED, thaw
 from tests.support.stored_cases import job_options
 

@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clustering import methods
 from clustering.data.columns import read_features
+from clustering.data.dataset import Table
+from clustering.data.raw import positions
+from clustering.estimators.inputs import read_input
 from clustering.methods import load_request
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import silent
@@ -35,7 +39,15 @@ def spectral_options(**given):
 
 def table_of(frame, **options):
     cells = pa.Table.from_pandas(frame, preserve_index=False)
-    return read_features(cells, spectral_options(**options)).table
+    return read_features(
+        Table(ids=positions(len(cells)), cells=cells), spectral_options(**options)
+    ).table
+
+
+def spectral_on(matrix, kind, **options):
+    """Spectral clustering of a dense or sparse matrix."""
+    options = SpectralOptions.load(options, kind)
+    return methods.run(read_input(matrix, options), options)
 
 
 def run(data, method=None, kind=None, threads=None, **options):

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clustering.data.columns import read_features
 from clustering.methods import METHODS, load_request
-from worker.formats.read import read_table
+from worker.formats.read import read_dataset, read_table
 from worker.settings import Settings
 
 
@@ -23,21 +23,25 @@ def options_for(kind="table", **options):
     return load_request(method, kind, options).options
 
 
-def raw_of(data, kind="table", limits=None, **options):
+def raw_of(data, kind="table", **options):
+    return read_table(io.BytesIO(as_bytes(data)), options_for(kind, **options), Settings())
+
+
+def dataset_of(data, kind="table", limits=None, **options):
     settings = Settings(**limits or {})
-    return read_table(io.BytesIO(as_bytes(data)), options_for(kind, **options), settings)
+    return read_dataset(io.BytesIO(as_bytes(data)), options_for(kind, **options), settings)
 
 
 class Read:
     """A table's features as plain values: `values` by column, with None for a missing cell."""
 
     def __init__(self, data, limits=None, **options):
-        self.raw = raw_of(data, limits=limits, **options)
-        features = read_features(self.raw.cells, options_for(**options))
+        self.dataset = dataset_of(data, limits=limits, **options)
+        features = read_features(self.dataset, options_for(**options))
         self.fields = features.table.fields
         self.values = values_of(features.table)
         self.columns = {about["name"]: about for about in features.columns}
-        self.warnings = {w.code: w.message for w in self.raw.warnings + features.warnings}
+        self.warnings = {w.code: w.message for w in self.dataset.warnings + features.warnings}
 
 
 def values_of(table):

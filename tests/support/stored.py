@@ -13,9 +13,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import orjson
+from clustering.options.kinds import KINDS
 from redis import Redis
 
-from clustering.options.kinds import KINDS
 from tests.support.models import details
 from tests.support.service import serving
 from tests.support.stored_cases import MODELS, READING, job_options, job_requests, tables

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clustering.data.columns import match_rows
-from clustering.data.parsing import read_column
+from clustering.data.parsing import read_numbers
 from clustering.errors import InputError
 from tests.support.files import Read, as_bytes, values_of
 from worker.formats.read import read_new_rows
@@ -54,7 +54,7 @@ def test_numbers_by_shape_match_a_plain_parser(numbers, marks):
     texts = [f"{number:,.2f}" for number in numbers]
     spelled = [text.translate(str.maketrans(",.", marks)) for text in texts]
     cells = pa.chunked_array([["skipped", *spelled]]).slice(1)
-    values = read_column("x", "numeric", cells).values
+    values = read_numbers("x", cells)
     assert values.tolist() == [float(text.replace(",", "")) for text in texts]
 
 

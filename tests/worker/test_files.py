@@ -11,7 +11,7 @@ import pytest
 
 from clustering.errors import InputError, LimitError
 from tests.support.core import labels_of
-from tests.support.files import FORMATS, Read, raw_of, written
+from tests.support.files import FORMATS, Read, dataset_of, raw_of, written
 from tests.support.gallery import mixed
 
 CLEAN = "age,spend,city\n41,1234.5,Zürich\n23,99.25,Köln\n35,7.75,Zürich\n52,310.5,Köln\n"
@@ -90,7 +90,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(content, warning):
 def test_an_encoding_is_told_from_the_whole_file_or_given():
     late = "x,city\n" + "1.5,Bonn\n2.5,Ulm\n" * 100_000 + "3.5,Köln\n"
     for encoding in ("utf-8", "cp1252", "utf-16"):
-        assert raw_of(late.encode(encoding)).cells["city"][-1].as_py() == "Köln"
+        assert dataset_of(late.encode(encoding)).cells["city"][-1].as_py() == "Köln"
     for encoding, city in (("windows-1250", "Łódź"), ("cp932", "東京"), ("utf-16-le", "Köln")):
         read = Read(
             CLEAN.replace("Zürich", "Bonn").replace("Köln", city).encode(encoding),
@@ -139,7 +139,7 @@ def test_every_format_gives_the_same_features_and_labels(format):
 def test_npy(order):
     array = np.random.default_rng(0).normal(size=(300, 3)).astype(">f4", order=order)
     read = Read(written(lambda file: np.save(file, array)))
-    assert not read.raw.has_header
+    assert read.dataset.cells.column_names[0] == "0"
     assert np.array_equal(np.transpose(list(read.values.values())), array)
 
 
@@ -176,8 +176,8 @@ def test_the_header_is_found(content, names):
 
 
 def test_the_caller_can_settle_the_header_and_the_sheet():
-    assert raw_of("7,9\n1,2\n3,4\n", header=True).cells.column_names == ["7", "9"]
-    assert raw_of("a,b\nc,d\n", header=False).cells.num_rows == 2
+    assert dataset_of("7,9\n1,2\n3,4\n", header=True).cells.column_names == ["7", "9"]
+    assert dataset_of("a,b\nc,d\n", header=False).cells.num_rows == 2
 
     def workbook(file):
         with pd.ExcelWriter(file) as sheets:
@@ -193,23 +193,23 @@ def test_the_caller_can_settle_the_header_and_the_sheet():
 def test_many_records_read_as_few_do(last):
     rows = [{"a": at / 2, "b": "xy"[at % 2]} for at in range(3000)] + [last]
     expected = pa.Table.from_pandas(pd.DataFrame(rows)).to_pydict()
-    assert raw_of(rows).cells.to_pydict() == expected
-    assert raw_of(json.dumps(rows, indent=1)).cells.to_pydict() == expected
-    assert raw_of("\n".join(map(json.dumps, rows))).cells.to_pydict() == expected
+    assert dataset_of(rows).cells.to_pydict() == expected
+    assert dataset_of(json.dumps(rows, indent=1)).cells.to_pydict() == expected
+    assert dataset_of("\n".join(map(json.dumps, rows))).cells.to_pydict() == expected
 
 
 def test_many_records_keep_their_ids_and_their_surprises():
     rows = [{"key": 2**60 + at, "day": "2024-01-31", "x": at / 2} for at in range(3000)]
-    assert raw_of(rows, id_column="key").cells.to_pylist() == rows
+    assert dataset_of(rows, id_column="key").cells.to_pylist() == rows
     read = Read([*rows, {"key": "007", "x": "1,5"}], id_column="key")
-    assert read.raw.ids("key").to_pylist()[-2:] == [str(2**60 + 2999), "007"]
+    assert read.dataset.ids.to_pylist()[-2:] == [str(2**60 + 2999), "007"]
     assert read.values["x"][-2:] == [1499.5, 1.5]
     with pytest.raises(InputError, match="not valid JSON"):
-        raw_of(json.dumps(rows)[:-1])
+        dataset_of(json.dumps(rows)[:-1])
 
 
 def test_a_late_word_for_missing_stays_a_word_among_words():
-    cells = raw_of("x,region\n" + "1.5,EU\n" * 400 + "NA,NA\n,\n2,\n").cells
+    cells = dataset_of("x,region\n" + "1.5,EU\n" * 400 + "NA,NA\n,\n2,\n").cells
     assert cells.slice(400).to_pydict()["region"] == ["NA", None]
     assert Read(LONG + "NA,NULL\n").values["x"][-2:] == [399.5, None]
 
@@ -245,7 +245,7 @@ def test_a_surprise_past_the_first_lines_is_met():
 
 def test_a_long_quoted_cell_is_one_cell():
     frame = pd.DataFrame({"x": [1.5, 2.5, 3.5] * 3, "vector": str([0.125, -0.5] * 1500)})
-    assert raw_of(frame.to_csv(index=False)).cells.to_pydict() == frame.to_dict("list")
+    assert dataset_of(frame.to_csv(index=False)).cells.to_pydict() == frame.to_dict("list")
 
 
 def test_a_cell_may_run_over_lines():
@@ -256,7 +256,7 @@ def test_a_cell_may_run_over_lines():
 def test_ids_stay_as_written(format):
     ids = ["007", "7", " 7", "NA", "1e3", "-12"]
     frame = pd.DataFrame({"x": np.arange(6) / 4, "key": ids})
-    assert raw_of(FORMATS[format](frame), id_column="key").ids("key").to_pylist() == ids
+    assert dataset_of(FORMATS[format](frame), id_column="key").ids.to_pylist() == ids
 
 
 @pytest.mark.parametrize(
@@ -286,7 +286,7 @@ def test_ids_stay_as_written(format):
 )
 def test_a_bad_file_is_refused_with_its_cause(content, code, words):
     with pytest.raises(InputError, match=words) as refusal:
-        raw_of(content)
+        dataset_of(content)
     assert refusal.value.code == code
 
 
@@ -297,7 +297,7 @@ def test_a_bad_file_is_refused_with_its_cause(content, code, words):
 )
 def test_limits_are_exact(format, setting, enough):
     content = FORMATS[format](pd.concat([pd.DataFrame(VALUES)] * 75, ignore_index=True))
-    assert Read(content, {setting: enough}).raw.cells.shape == (300, 3)
+    assert Read(content, {setting: enough}).dataset.cells.shape == (300, 3)
     with pytest.raises(LimitError, match=setting.upper()):
         Read(content, {setting: enough - 1})
 
@@ -307,7 +307,7 @@ def test_bytes_are_counted_after_decompression(format):
     content = FORMATS[format](pd.DataFrame({"t": [f"{at}{'x' * 9000}" for at in range(100)]}))
     assert len(content) < 200_000
     with pytest.raises(LimitError, match="MAX_INPUT_BYTES"):
-        raw_of(content, limits={"max_input_bytes": 200_000})
+        dataset_of(content, limits={"max_input_bytes": 200_000})
 
 
 def test_a_far_cell_does_not_blow_up_a_workbook():
@@ -316,14 +316,14 @@ def test_a_far_cell_does_not_blow_up_a_workbook():
     workbook = Workbook()
     workbook.active["A1"] = workbook.active["XFD1000000"] = 1
     with pytest.raises(LimitError, match="MAX_CELLS"):
-        raw_of(written(workbook.save))
+        dataset_of(written(workbook.save))
 
 
 @pytest.mark.parametrize("depth", [20, 100_000])
 @pytest.mark.parametrize(("opening", "closing"), ["[]", ('{"a":', "}")])
 def test_deep_nesting_is_refused(depth, opening, closing):
     with pytest.raises(LimitError, match="MAX_NESTING"):
-        raw_of(f"[{opening * depth}1{closing * depth}]")
+        dataset_of(f"[{opening * depth}1{closing * depth}]")
 
 
 def test_an_identifier_is_not_held_to_the_limit_on_levels():
@@ -341,5 +341,5 @@ def test_the_dialect_is_found_whatever_the_width_and_the_prose(seed):
     notes = ["a " + " ".join(rng.choice(used, length)) for _ in range(n_rows)]
     frame.insert(int(rng.integers(width + 1)), "note", notes)
     delimiter, mark = rng.choice([",.", ";,", "\t.", "\t,"])
-    cells = raw_of(frame.to_csv(index=False, sep=delimiter, decimal=mark)).cells
+    cells = dataset_of(frame.to_csv(index=False, sep=delimiter, decimal=mark)).cells
     assert cells.to_pydict() == frame.to_dict("list")

@@ -15,14 +15,13 @@ from clustering.data.edges import read_edges
 from clustering.errors import InputError
 from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions
-from clustering.spectral.method import cluster_pairs
 from clustering.spectral.networks import search
 from tests.support import gallery, graphs
-from tests.support.core import codes_of, run
+from tests.support.core import codes_of, run, spectral_on
 
 
 def cluster(weights, kind="similarities", **options):
-    return cluster_pairs(weights, SpectralOptions.load(options, kind), np.random.default_rng(0))
+    return spectral_on(weights, kind, **options)
 
 
 def sizes_of(result):

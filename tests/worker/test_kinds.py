@@ -1,10 +1,9 @@
 """Matrices, edges and labelings as people save them."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.files import raw_of, written
+from tests.support.files import dataset_of, written
 
 SQUARE = [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
 
@@ -29,9 +28,9 @@ SQUARE = [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
     ids=lambda value: repr(value)[:30],
 )
 def test_a_matrix_is_parted_from_its_names(content, ids):
-    raw = raw_of(content, "distances")
-    assert np.transpose([column.to_pylist() for column in raw.cells.columns]).tolist() == SQUARE
-    assert raw.ids(None).to_pylist() == ids
+    dataset = dataset_of(content, "distances")
+    assert dataset.values.tolist() == SQUARE
+    assert dataset.ids.to_pylist() == ids
 
 
 @pytest.mark.parametrize(
@@ -50,38 +49,38 @@ def test_a_matrix_is_parted_from_its_names(content, ids):
     ],
 )
 def test_node_names_stay_as_written(content):
-    raw = raw_of(content, "edges")
-    assert list(raw.cells.to_pydict().values()) == [["007", "7"], ["7", "NA"], [1.5, -2]]
-    assert not raw.has_header or raw.cells.column_names == ["source", "target", "weight"]
+    dataset = dataset_of(content, "edges")
+    assert list(dataset.cells.to_pydict().values()) == [["007", "7"], ["7", "NA"], [1.5, -2]]
+    assert dataset.cells.column_names in (["source", "target", "weight"], ["0", "1", "2"])
 
 
 def test_the_first_of_a_bare_list_of_pairs_is_an_edge():
-    assert raw_of("A1,B2\n7,A1\n7,8\n8,9\n9,7\n", "edges").cells.num_rows == 5
-    assert raw_of("to,b\nc,d\n", "edges").cells.num_rows == 2
+    assert dataset_of("A1,B2\n7,A1\n7,8\n8,9\n9,7\n", "edges").cells.num_rows == 5
+    assert dataset_of("to,b\nc,d\n", "edges").cells.num_rows == 2
 
 
 def test_a_first_edge_that_may_be_a_header_is_reported():
-    assert [w.code for w in raw_of("left,right\na,b\nb,c\n", "edges").warnings] == ["no_header"]
-    assert not raw_of("a,b\nb,c\n", "edges").warnings
+    assert [w.code for w in dataset_of("left,right\na,b\nb,c\n", "edges").warnings] == ["no_header"]
+    assert not dataset_of("a,b\nb,c\n", "edges").warnings
 
 
 def test_names_of_items_and_of_labelings_are_not_votes():
     named = "item,p\n" + "".join(f"item{at},{at % 2}\n" for at in range(30))
-    assert raw_of(named, "labelings").cells.column_names == ["p"]
-    assert raw_of("a,x\nb,y\na,y\n", "labelings").cells.num_rows == 3
-    assert raw_of("x,p\nx,p\ny,q\ny,q\n", "labelings").cells.num_rows == 4
-    assert "'q'" in raw_of("p,q\n1,NA\n2,1\n", "labelings").warnings[0].message
+    assert dataset_of(named, "labelings").cells.column_names == ["p"]
+    assert dataset_of("a,x\nb,y\na,y\n", "labelings").cells.num_rows == 3
+    assert dataset_of("x,p\nx,p\ny,q\ny,q\n", "labelings").cells.num_rows == 4
+    assert "'q'" in dataset_of("p,q\n1,NA\n2,1\n", "labelings").warnings[0].message
 
 
 def test_labelings_that_pandas_numbered_have_a_header():
-    assert raw_of("0,1,2\n0,0,0\n1,1,1\n", "labelings").cells.num_rows == 2
-    assert raw_of("0,1,2\n0,1,2\n1,0,1\n2,2,2\n", "labelings").cells.num_rows == 4
+    assert dataset_of("0,1,2\n0,0,0\n1,1,1\n", "labelings").cells.num_rows == 2
+    assert dataset_of("0,1,2\n0,1,2\n1,0,1\n2,2,2\n", "labelings").cells.num_rows == 4
 
 
 def test_labelings_stay_as_written_and_blank_rows_keep_their_place():
-    raw = raw_of(",p,q\n0,007,a\n1,,\n2,7,A\n3,NA,a \n", "labelings")
-    assert raw.cells.to_pydict() == {"p": ["007", None, "7", "NA"], "q": ["a", None, "A", "a "]}
-    assert raw_of("p,q\n1,1\n\n2,2\n,\n", "labelings").cells["p"].to_pylist() == [
+    dataset = dataset_of(",p,q\n0,007,a\n1,,\n2,7,A\n3,NA,a \n", "labelings")
+    assert dataset.cells.to_pydict() == {"p": ["007", None, "7", "NA"], "q": ["a", None, "A", "a "]}
+    assert dataset_of("p,q\n1,1\n\n2,2\n,\n", "labelings").cells["p"].to_pylist() == [
         "1",
         None,
         "2",

@@ -11,11 +11,19 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import adjusted_rand_score as ari
 
 from clustering.errors import InputError
+from clustering.estimators.inputs import read_input
 from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions
-from clustering.spectral.method import cluster_pairs
 from tests.support import gallery, graphs
-from tests.support.core import CLOSE, codes_of, labels_of, reference, reference_frame, run
+from tests.support.core import (
+    CLOSE,
+    codes_of,
+    labels_of,
+    reference,
+    reference_frame,
+    run,
+    spectral_on,
+)
 
 SPECTRAL = reference("spectral")
 POINTS, TRUTH = graphs.blobs(60, 3, 4, 0)
@@ -92,8 +100,7 @@ def test_a_large_matrix_goes_through_landmarks_and_is_left_as_it_was():
         ("similarities", graphs.gaussian(points, 3)),
     ):
         matrix.flags.writeable = False
-        options = SpectralOptions.load({"n_clusters": 4}, kind)
-        assert ari(truth, cluster_pairs(matrix, options, np.random.default_rng(0)).labels) > 0.99
+        assert ari(truth, spectral_on(matrix, kind, n_clusters=4).labels) > 0.99
 
 
 def test_equal_items_share_a_label_and_a_place():
@@ -140,10 +147,9 @@ def changed(matrix, value, both=True):
     ],
 )
 def test_a_faulty_matrix_is_refused_with_the_cell_named(kind, matrix, code, words):
-    options = SpectralOptions.load({}, kind)
     for form in (np.asarray, sparse.csr_array) if kind == "similarities" else (np.asarray,):
         with pytest.raises(InputError, match=words) as refusal:
-            cluster_pairs(form(matrix), options, np.random.default_rng(0))
+            spectral_on(form(matrix), kind)
         assert refusal.value.code == code
 
 
@@ -170,7 +176,9 @@ def test_rounding_is_averaged_and_more_only_when_asked(form):
         (SIMILARITIES + 0.2 * noise, True),
     ):
         options = SpectralOptions.load({"symmetrise": asked}, "similarities")
-        weights = sparse.csr_array(given_graph(form(matrix), options)[0].weights).toarray()
+        weights = sparse.csr_array(
+            given_graph(read_input(form(matrix), options), options)[0].weights
+        ).toarray()
         np.testing.assert_allclose(weights, (matrix + matrix.T) / 2 * (1 - np.eye(60)))
 
 

@@ -1,1 +1,1 @@
-"""From the bytes that a user sent to a sheet of typed cells."""
+"""From the bytes that a user sent to a RawTable, which `clustering.data` reads further."""

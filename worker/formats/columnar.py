@@ -1,5 +1,6 @@
 """Formats whose columns carry their own types: Parquet, Arrow and npy."""
 
+import base64
 import io
 import json
 import math
@@ -12,30 +13,36 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from clustering.data.arrow import plain_table, split_columns, transposed, without_empty_text
 from clustering.data.raw import RawTable
 from clustering.data.words import is_text
 from clustering.errors import InputError
 from worker.formats.spec import ReadSpec
-from worker.formats.tidying import without_empty_text
 
 NPY_HEADER_BYTES = 16_384
 
 
 def read_parquet(content: bytes, spec: ReadSpec) -> RawTable:
     with _undamaged("Parquet"):
-        about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
-        spec.check_size(about.num_rows, about.num_columns)
-        groups = [about.row_group(at) for at in range(about.num_row_groups)]
-        spec.check_bytes(sum(group.total_byte_size for group in groups))
-        schema = about.schema.to_arrow_schema()
+        footer = pyarrow.parquet.read_metadata(pa.BufferReader(content))
+        spec.check_size(footer.num_rows, footer.num_columns)
+        groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
+        spec.check("max_input_bytes", sum(group.total_byte_size for group in groups))
+        schema = footer.schema.to_arrow_schema()
         if any(map(pa.types.is_nested, schema.types)):
-            parts = (group.column(at) for group in groups for at in range(about.num_columns))
-            spec.check("max_cells", sum(part.num_values for part in parts), "cells")
+            parts = (group.column(at) for group in groups for at in range(footer.num_columns))
+            spec.check("max_cells", sum(part.num_values for part in parts))
         texts = [field.name for field in schema if is_text(field.type)]
         file = pyarrow.parquet.ParquetFile(
-            pa.BufferReader(content), metadata=about, read_dictionary=texts
+            pa.BufferReader(content), metadata=footer, read_dictionary=texts
         )
-        return _sheet(file.read(), spec)
+        table = file.read()
+        # The reader makes dictionaries only of text, and forgets which were ordered.
+        for at, stored in enumerate(_stored_schema(footer).types[: table.num_columns]):
+            if pa.types.is_dictionary(stored) and (stored.ordered or not is_text(stored)):
+                cells = _as_categories(table.column(at), stored.ordered)
+                table = table.set_column(at, table.field(at).with_type(cells.type), cells)
+        return _raw_table(table, spec)
 
 
 def read_arrow(content: bytes, spec: ReadSpec) -> RawTable:
@@ -50,9 +57,9 @@ def read_arrow(content: bytes, spec: ReadSpec) -> RawTable:
         for batch in batches:
             spec.check_size(n_rows := n_rows + batch.num_rows, batch.num_columns)
             batch.validate(full=True)
-            spec.check_bytes(size := size + batch.nbytes)
+            spec.check("max_input_bytes", size := size + batch.nbytes)
             kept.append(batch)
-        return _sheet(pa.Table.from_batches(kept, reader.schema), spec)
+        return _raw_table(pa.Table.from_batches(kept, reader.schema), spec)
 
 
 def read_npy(content: bytes, spec: ReadSpec) -> RawTable:
@@ -72,11 +79,11 @@ def read_npy(content: bytes, spec: ReadSpec) -> RawTable:
         array = np.ndarray(shape, dtype, content, head.tell(), order="F" if by_column else "C")
         array = array.astype(dtype.newbyteorder("="), copy=False)
         if dtype.names:
-            return _sheet(pa.table({name: array[name] for name in dtype.names}), spec)
+            return _raw_table(pa.table({name: array[name] for name in dtype.names}), spec)
         array = array.reshape(len(array), -1)
         is_square = spec.is_matrix and len(array) == array.shape[1]
         as_rows = is_square and not (by_column or spec.copying or spec.options.id_column)
-        columns = list(array if as_rows else _transposed(array))
+        columns = list(array if as_rows else transposed(array))
         cells = pa.table(columns, spec.position_names(len(columns)))
         return RawTable(without_empty_text(cells), has_header=False, is_transposed=as_rows)
 
@@ -93,73 +100,36 @@ def _undamaged(format: str) -> Iterator[None]:
         ) from None
 
 
-def _transposed(array: np.ndarray, block: int = 256) -> np.ndarray:
-    """Contiguous columns, copied by blocks of rows so that the cache serves them."""
-    if array.flags.f_contiguous:
-        return array.T
-    columns = np.empty(array.shape[::-1], array.dtype)
-    for start in range(0, len(array), block):
-        columns[:, start : start + block] = array[start : start + block].T
-    return columns
+def _stored_schema(footer: pyarrow.parquet.FileMetaData) -> pa.Schema:
+    """The Arrow schema that the writer left in the file, or else the one that Parquet implies."""
+    if stored := (footer.metadata or {}).get(b"ARROW:schema"):
+        return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored)))
+    return footer.schema.to_arrow_schema()
 
 
-def _sheet(table: pa.Table, spec: ReadSpec) -> RawTable:
-    """Plain columns, with a pandas index first, where a CSV file would have it."""
+def _as_categories(cells: pa.ChunkedArray, ordered: bool) -> pa.Array:
+    """Parquet keeps the order of text levels alone. Others are ranked by their values."""
+    if pa.types.is_dictionary(cells.type):
+        whole = cells.combine_chunks()
+        indices, levels = whole.indices, whole.dictionary
+    else:
+        levels = pc.unique(cells).drop_null().sort()
+        indices = pc.index_in(cells, levels).combine_chunks()
+    return pa.DictionaryArray.from_arrays(indices, levels, ordered=ordered, safe=False)
+
+
+def _raw_table(table: pa.Table, spec: ReadSpec) -> RawTable:
+    """With a pandas index first, where a CSV file would have it."""
     index = []
     with suppress(ValueError, KeyError, TypeError):
         index = list(json.loads((table.schema.metadata or {})[b"pandas"])["index_columns"])
-    named = sorted(
-        zip(table.column_names, table.columns, strict=True), key=lambda c: c[0] not in index
-    )
-    found = [part for name, column in named for part in _plain(name, column, spec, 0)]
-    names = spec.column_names([name for name, _ in found])
-    cells = pa.table([column for _, column in found], names)
-    return RawTable(without_empty_text(cells))
-
-
-def _plain(
-    name: str, cells: pa.ChunkedArray, spec: ReadSpec, depth: int
-) -> Iterator[tuple[str, pa.ChunkedArray]]:
-    """The column; or, for structs and for lists of numbers of one length, one for each part."""
-    type = cells.type
-    spec.check("max_nesting", depth, "levels of nesting")
-    if pa.types.is_struct(type):
-        for field, part in zip(type, cells.flatten(), strict=True):
-            yield from _plain(f"{name}.{field.name}", part, spec, depth + 1)
-    elif length := _vector_length(cells):
-        spec.check_size(len(cells), length)
-        numbers = pc.list_flatten(cells).to_numpy().reshape(-1, length)
-        for at, part in enumerate(_transposed(numbers)):
-            yield f"{name}.{at}", pa.chunked_array([part])
-    elif isinstance(type, pa.BaseExtensionType):
-        storage = pa.chunked_array([chunk.storage for chunk in cells.chunks], type.storage_type)
-        yield from _plain(name, storage, spec, depth)
-    elif pa.types.is_dictionary(type):
-        words = is_text(type) and spec.options.kind == "table" and not spec.keeps(name, -1)
-        if is_text(type):
-            _check_expansion(cells, spec)
-        yield name, cells if words else cells.cast(type.value_type)
-    else:
-        yield name, cells.cast(pa.large_string()) if type == pa.string_view() else cells
-
-
-def _vector_length(cells: pa.ChunkedArray) -> int:
-    """The length of each cell, if all are lists of numbers of the same length; or else 0."""
-    lists = pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list
-    if not any(test(cells.type) for test in lists) or cells.null_count:
-        return 0
-    if not (
-        pa.types.is_floating(cells.type.value_type) or pa.types.is_integer(cells.type.value_type)
-    ):
-        return 0
-    lengths = pc.unique(pc.list_value_length(cells))
-    return lengths[0].as_py() if len(lengths) == 1 else 0
-
-
-def _check_expansion(cells: pa.ChunkedArray, spec: ReadSpec) -> None:
-    """A long word that is stored once may stand in a million cells."""
-    lengths = [pc.binary_length(chunk.dictionary) for chunk in cells.chunks]
-    longest = max((pc.max(length).as_py() or 0 for length in lengths), default=0)
-    if longest * len(cells) > spec.limits.max_input_bytes:
-        pairs = zip(lengths, cells.chunks, strict=True)
-        spec.check_bytes(sum(pc.sum(n.take(chunk.indices)).as_py() or 0 for n, chunk in pairs))
+    # An index of evenly spaced integers is stored as a range, and not as a column.
+    for entry in [entry for entry in index if isinstance(entry, dict)]:
+        if entry.get("name") in spec.known and entry["name"] not in table.column_names:
+            numbers = entry["start"] + entry["step"] * np.arange(table.num_rows)
+            table = table.add_column(0, entry["name"], [numbers])
+    columns = sorted(split_columns(table), key=lambda column: column.field(0).name not in index)
+    header = [column.field(0).name for column in columns]
+    names = spec.column_names(header)[: sum(name in index for name in header)]
+    unnamed = tuple(name for name in names if name not in spec.known)
+    return RawTable(plain_table(header, columns, spec), index_columns=unnamed)

@@ -23,7 +23,7 @@ WINDOWS = Notice("encoding", "The text was read as Windows-1252. Set encoding if
 
 
 def load(source: BinaryIO, spec: ReadSpec) -> bytes:
-    spec.check_bytes(source.seek(0, io.SEEK_END))
+    spec.check("max_input_bytes", source.seek(0, io.SEEK_END))
     source.seek(0)
     content = source.read()
     return _decompressed(content, spec) if content.startswith(GZIP) else content
@@ -58,24 +58,24 @@ def not_a_table() -> InputError:
 def count_byte(content: bytes, byte: bytes) -> int:
     """Several times as fast as `bytes.count`."""
     view = np.frombuffer(content, np.uint8)
-    pieces = (view[at : at + MEGABYTE // 4] for at in range(0, len(view), MEGABYTE // 4))
-    return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
+    chunks = (view[at : at + MEGABYTE // 4] for at in range(0, len(view), MEGABYTE // 4))
+    return sum(int(np.count_nonzero(chunk == ord(byte))) for chunk in chunks)
 
 
 def _decompressed(content: bytes, spec: ReadSpec) -> bytes:
-    def pieces() -> Iterator[bytes]:
+    def chunks() -> Iterator[bytes]:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
             yield from iter(lambda: stream.read(MEGABYTE), b"")
 
     whole, size = io.BytesIO(), 0
     try:
-        for piece in pieces():
-            spec.check_bytes(size := size + len(piece))
+        for chunk in chunks():
+            spec.check("max_input_bytes", size := size + len(chunk))
             if size <= TRUSTED_BYTES:
-                whole.write(piece)
+                whole.write(chunk)
         if size > TRUSTED_BYTES:
             whole = io.BytesIO()
-            whole.writelines(pieces())
+            whole.writelines(chunks())
     except (OSError, EOFError, zlib.error):
         raise InputError("unreadable_file", "The gzip file is damaged or cut short.") from None
     return whole.getvalue()

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from clustering.data.arrow import without_empty_text
 from clustering.data.numbers import DOUBTFUL, shown_mark
 from clustering.data.raw import RawTable
 from clustering.data.words import is_missing_value
@@ -21,7 +22,7 @@ from worker.formats.grid import filled
 from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
 from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec
-from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows, without_empty_text
+from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows
 from worker.settings import MEGABYTE
 
 CATEGORIES = pa.dictionary(pa.int32(), pa.string())
@@ -30,7 +31,7 @@ BLOCK_BYTES_PER_COLUMN = 8192
 TAIL_BYTES = 4096
 MARKED_CELLS = 200
 # What R, databases and spreadsheets write for a missing number, perhaps first far down a file.
-USUAL_GAPS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
+USUAL_NULLS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
 # Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
 PLAIN = {
     mark: re.compile(rf" *[-+]?(?:0|[1-9][0-9]*){fraction}(?:[eE][-+]?[0-9]+)? *")
@@ -49,10 +50,10 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
         raise InputError("empty_input", "The table has no rows.")
     sample = [row for row in head.rows[layout.start :] if len(row) == layout.width]
     mark = spec.options.decimal_mark or _decimal_mark(sample, head, spec, names)
-    body = Body(content, start, stop, head.delimiter, names)
+    body = DataLines(content, start, stop, head.delimiter, names)
     cells = body.read(sample, mark or "point", spec)
     passed: tuple[Notice, ...] = ()
-    if spec.options.kind == "table" and body.may_mistake_empty_lines(cells):
+    if spec.is_table and body.may_mistake_empty_lines(cells):
         with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
         cells = body.read(sample, mark or "point", spec)
         passed = (blank_notice(with_lines - cells.num_rows),) * (with_lines > cells.num_rows)
@@ -66,7 +67,7 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
 
 
 @dataclass(frozen=True)
-class Body:
+class DataLines:
     """The lines of data."""
 
     content: bytes
@@ -92,12 +93,12 @@ class Body:
             lines = count_byte(self.content, b"\n") or count_byte(self.content, b"\r")
             in_cells = count_byte(self.content, b'"') // 2 if quoted else 0
             spec.check_size(max(lines - in_cells, lines // 10) * 9 // 10 - len(sample), width)
-        types, gaps = self._types(sample, mark, spec)
+        types, nulls = self._types(sample, mark, spec)
         table = None
         with suppress(pa.ArrowInvalid):
-            table = self._parse(types, quoted, mark, gaps)
+            table = self._parse(types, quoted, mark, nulls)
         # Only as text can a row of NA be told from a blank line.
-        if table is None or (blank_rows(table) is not None and self._has_any(gaps)):
+        if table is None or (blank_rows(table) is not None and self._has_any(nulls)):
             table = self._parse_as_text(types, quoted)
         if quoted and self._has_line_breaks(table):
             self._refuse_faulty_line()
@@ -108,16 +109,16 @@ class Body:
     ) -> tuple[dict[str, pa.DataType], set[str]]:
         """The type of each column, and the words that stand for a missing number."""
         columns = list(zip(*sample, strict=True)) or [()] * len(self.names)
-        types, gaps = {}, set(USUAL_GAPS)
+        types, nulls = {}, set(USUAL_NULLS)
         for at, (name, cells) in enumerate(zip(self.names, columns, strict=True)):
             others = set(filterfalse(PLAIN[mark].fullmatch, cells))
             numbers = len(others) < len(set(cells)) and not spec.keeps(name, at)
             if numbers and all(map(is_missing_value, others)):
                 types[name] = pa.float64()
-                gaps |= {word for word in others if word.strip()}
+                nulls |= {word for word in others if word.strip()}
             else:
                 types[name] = _text_type(name, cells, spec)
-        return types, gaps
+        return types, nulls
 
     def _parse_as_text(self, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
         """For a file with a surprise past its first lines, such as a word among numbers."""
@@ -133,10 +134,10 @@ class Body:
         types: dict[str, pa.DataType],
         quoted: bool,
         mark: str = "point",
-        gaps: Iterable[str] = (),
+        nulls: Iterable[str] = (),
         careful: bool = False,
     ) -> pa.Table:
-        """`gaps` are the words for a missing number, which stay as they are in text columns."""
+        """`nulls` are the words for a missing number, which stay as they are in text columns."""
         size = self.stop - self.start
         block = max(MEGABYTE, BLOCK_BYTES_PER_COLUMN * len(types)) * (16 if careful else 1)
         table = pyarrow.csv.read_csv(
@@ -155,7 +156,7 @@ class Body:
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=types,
-                null_values=["", " ", *gaps],
+                null_values=["", " ", *nulls],
                 decimal_point="." if mark == "point" else ",",
             ),
         )
@@ -177,8 +178,8 @@ class Body:
 
 
 def _text_type(name: str, cells: Sequence[str], spec: ReadSpec) -> pa.DataType:
-    repeats = 2 * len(set(cells)) <= len(cells) and name != spec.options.id_column
-    return CATEGORIES if repeats and spec.options.kind in ("table", "labelings") else pa.string()
+    repeats = 2 * len(set(cells)) <= len(cells)
+    return CATEGORIES if repeats and spec.may_encode(name) else pa.string()
 
 
 def _decimal_mark(
@@ -201,7 +202,7 @@ def _end_of_data(
     # Spaces that end the last cell are part of it.
     last = LINE.match(text, len(data)) if data else None
     lines = LINE.findall(text[: last.end()] if last and not last[0].strip() else data)
-    tail = lines[1:][-NOTE_ROWS:] if spec.options.kind != "labelings" else []
+    tail = lines[1:][-NOTE_ROWS:] if not spec.is_labelings else []
     rows = [next(csv.reader([line.decode()], delimiter=delimiter), []) for line in tail]
     # A lone quote shows that these lines are the end of one cell.
     count = 0 if any(line.count(b'"') % 2 for line in tail) else note_length(rows, width)

@@ -7,9 +7,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.json
 
+from clustering.data.values import ARROW_TYPES
 from worker.formats.content import count_byte
 from worker.formats.spec import ReadSpec
-from worker.formats.values import TYPES
 
 # Below this, Python's objects cost no more than Arrow's start.
 FEWEST_BYTES = 50_000
@@ -58,10 +58,10 @@ def _types(records: list[dict[str, Any]], spec: ReadSpec) -> dict[str, pa.DataTy
         firsts |= {key: value for key, value in record.items() if firsts.get(key) is None}
     types = {}
     for at, (key, name) in enumerate(zip(firsts, spec.column_names(list(firsts)), strict=True)):
-        kind = str if firsts[key] is None else type(firsts[key])
-        if kind not in TYPES:
+        python_type = str if firsts[key] is None else type(firsts[key])
+        if python_type not in ARROW_TYPES:
             return None
         # The id 12 must not become 12.0.
-        whole = kind in (int, float) and spec.keeps(name, at)
-        types[key] = pa.int64() if whole else TYPES[kind]
+        whole = python_type in (int, float) and spec.keeps(name, at)
+        types[key] = pa.int64() if whole else ARROW_TYPES[python_type]
     return types

@@ -40,11 +40,11 @@ def _counts_up(cells: Row) -> bool:
     return whole and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
 
 
-class Grid:
+class FirstRows:
     def __init__(self, rows: Sequence[Row], spec: ReadSpec) -> None:
         self.rows, self.spec, self.known = rows, spec, spec.spellings()
         self.used = [at for at, row in enumerate(rows) if filled(row)]
-        if spec.options.kind == "edges":
+        if spec.is_edges:
             self.used = list(dropwhile(self._is_comment, self.used)) or self.used
         lengths = Counter(len(rows[at]) for at in self.used)
         self.width = max(lengths, key=lambda length: (lengths[length], length))
@@ -67,7 +67,7 @@ class Grid:
         if len(row) == 1 and self.width > 2:
             return not is_value(row[0])
         lone = len(filled(row)) == 1 and self.width > 1 and not is_value(filled(row)[0])
-        apart = lone and at + 1 not in self.used and self.spec.options.kind != "labelings"
+        apart = lone and at + 1 not in self.used and not self.spec.is_labelings
         return apart or (len(row) != self.width and bool(REMARK.match(row[0])))
 
     def table_top(self) -> int:
@@ -84,11 +84,11 @@ class Grid:
 
         top = self.first(is_full)
         # In a narrow table, lines such as "Exported by,Sam" are as full as the header.
-        after_gap = self.first(lambda at: at > top and at - 1 not in self.used)
-        if after_gap > top and is_full(after_gap) and self._is_key_and_value(top, after_gap):
-            values, words = self._values_and_words(after_gap)
-            if words and not values and self.rows[after_gap] != self.rows[top]:
-                return after_gap
+        after_blank = self.first(lambda at: at > top and at - 1 not in self.used)
+        if after_blank > top and is_full(after_blank) and self._is_key_and_value(top, after_blank):
+            values, words = self._values_and_words(after_blank)
+            if words and not values and self.rows[after_blank] != self.rows[top]:
+                return after_blank
         if self._values_and_words(top)[0] and any(
             self._values_and_words(at)[0] for at in range(top)
         ):
@@ -98,7 +98,7 @@ class Grid:
 
     def header_at(self, top: int) -> tuple[Row | None, int]:
         """The header, if the row `top` begins one, and the row at which the data starts."""
-        if not self.names_columns(top, self.spec.presume_header):
+        if not self.names_columns(top, self.spec.presumes_header):
             return None, top
         start, later = top + 1, self.used[:-1]
         while start < top + HEADER_ROWS and start in later and self._continues_header(start):
@@ -111,7 +111,7 @@ class Grid:
     def could_be_header(self, at: int) -> bool:
         """Whether the user should hear that this first row was read as data."""
         row = list(self.rows[at])
-        if self.spec.options.kind != "edges":
+        if not self.spec.is_edges:
             return not self.spec.is_matrix
         return row == ["0", "1", "2"] or not (self._has_node(at) or any(map(is_value, row)))
 
@@ -130,7 +130,7 @@ class Grid:
         if all(map(RULE.fullmatch, filled(row))):
             return True
         values, words = self._values_and_words(at)
-        if values or not any(self.holds_values) or self.spec.options.kind == "labelings":
+        if values or not any(self.holds_values) or self.spec.is_labelings:
             return False
         # A dash stands for "no unit".
         units = words + sum(cell.strip() == "-" for cell in row)
@@ -147,9 +147,9 @@ class Grid:
         if spec.options.header is not None:
             return spec.options.header
         # One such name may be a node's.
-        if self._merit(row)[0] > (spec.options.kind == "edges"):
+        if self._merit(row)[0] > (spec.is_edges):
             return True
-        if spec.options.kind == "edges" and self._has_node(at):
+        if spec.is_edges and self._has_node(at):
             return False
         if not any(map(is_value, row)) and any(self.holds_values):
             return self._values_and_words(at)[1] > 0 or (presume and len(row) != self.width)
@@ -163,14 +163,14 @@ class Grid:
             return words >= values or (presume and self._is_numbered(row, words))
         later = self.rows[at + 1 :]
         # Files that were joined repeat their header, but seldom.
-        if spec.options.kind != "labelings" and later.count(row) <= len(later) / 10:
+        if not spec.is_labelings and later.count(row) <= len(later) / 10:
             later = [other for other in later if other != row]
         recurring = sum(
             any(other[place : place + 1] == [cell] for other in later)
             for place, cell in enumerate(row)
             if cell.strip()
         )
-        if spec.options.kind == "labelings":
+        if spec.is_labelings:
             return presume and not recurring
         return presume and 2 * recurring <= len(filled(row)) - (len(row) == 1)
 
@@ -215,7 +215,7 @@ class Grid:
             return not all(cell.isdecimal() and int(cell) in YEARS for cell in self.columns[-1])
         if len(numbers) < len(row) or int(numbers[0]):
             return False
-        if self.spec.options.kind == "labelings" and len(row) > 2:
+        if self.spec.is_labelings and len(row) > 2:
             # Few items are in cluster 0 of the first labeling, 1 of the second, and so on.
             return len(row) > 3 or all(
                 other[2:] != ["2"] for other in self.rows if other is not row

@@ -102,7 +102,7 @@ def _sniffed_delimiter(lines: list[str], spec: ReadSpec) -> str:
     sample = QUOTED.sub('"x"', "".join(lines).replace("\0", ""))
     rows = sample[:SNIFFED_CHARACTERS].rstrip().splitlines()[:SNIFFED_LINES] or [""]
     # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
-    spaced = spec.is_matrix or spec.options.kind == "edges" or NO_BARE_WORDS.fullmatch(rows[-1])
+    spaced = spec.is_matrix or spec.is_edges or NO_BARE_WORDS.fullmatch(rows[-1])
     with SNIFFING:
         dialect = clevercsv.Detector().detect("\n".join(rows), SNIFFED + " " * bool(spaced))
     if dialect is None:

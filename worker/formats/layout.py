@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clustering.reporting import Notice, listing
-from worker.formats.grid import REMARK, Grid, Row, filled, is_value
+from worker.formats.grid import REMARK, FirstRows, Row, filled, is_value
 from worker.formats.spec import ReadSpec
 
 # How far up a note below the table is looked for.
@@ -27,14 +27,14 @@ class Layout:
 
 def find_layout(rows: Sequence[Row], spec: ReadSpec, delimiter: str = "") -> Layout:
     """Judge the first rows of a file, of which one at least is not blank."""
-    grid = Grid(rows, spec)
+    grid = FirstRows(rows, spec)
     top = grid.table_top()
     header, start = grid.header_at(top)
     if header is None:
         # With no header to mark the start, only what cannot be data is passed over.
         top = grid.first(lambda at: not grid.is_remark(at))
         header, start = grid.header_at(top)
-    if header is None and spec.options.kind == "labelings" and not any(map(filled, rows[:top])):
+    if header is None and spec.is_labelings and not any(map(filled, rows[:top])):
         start = 0
     skipped = [row for row in rows[:start] if filled(row) and row is not header]
     warnings = [skipped_notice("above the data", skipped)] if skipped else []
@@ -48,7 +48,7 @@ def find_layout(rows: Sequence[Row], spec: ReadSpec, delimiter: str = "") -> Lay
 
 def has_names_first(rows: Sequence[Row], spec: ReadSpec) -> bool:
     """Whether the first of a program's rows, which have no titles, names the columns."""
-    return Grid(rows, spec).names_columns(0, presume=False)
+    return FirstRows(rows, spec).names_columns(0, presume=False)
 
 
 def note_length(rows: Sequence[Row], width: int) -> int:

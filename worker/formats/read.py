@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
-from clustering.data.parsing import COUNTED, NOUNS
+from clustering.data.build import as_dataset, with_row_names
+from clustering.data.dataset import Dataset
+from clustering.data.parsing import is_opaque
 from clustering.data.raw import RawTable
 from clustering.data.table import Field
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
 from worker.formats.content import GZIP, as_utf8, load
 from worker.formats.delimited import read_delimited
-from worker.formats.kinds import shape_for_kind
 from worker.formats.records import JSON_START, read_json
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import tidy_grid
@@ -25,12 +26,18 @@ NOT_BLANK = re.compile(rb"\S")
 
 def read_table(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
     """Read a file, telling its format from its content."""
-    return _read(source, ReadSpec.of(options, limits))
+    return _read(source, ReadSpec.of(options, limits=limits))
+
+
+def read_dataset(source: BinaryIO, options: CommonOptions, limits: Settings) -> Dataset:
+    return as_dataset(read_table(source, options, limits), options, limits.max_levels)
 
 
 def read_copy(source: BinaryIO, options: CommonOptions, limits: Settings) -> RawTable:
     """The rows of `read_table`, with every column and cell as written, to be written back."""
-    return _read(source, replace(ReadSpec.of(options, limits), copying=True))
+    spec = ReadSpec.of(options, limits=limits, copying=True)
+    raw = _read(source, spec)
+    return with_row_names(raw, options.id_column) if spec.is_matrix else raw
 
 
 def read_new_rows(
@@ -41,16 +48,9 @@ def read_new_rows(
     names: Sequence[str] = (),
     copying: bool = False,
 ) -> RawTable:
-    """Read rows for a model's fields. Rows with no header are matched by position: to `names`,
-    the columns of the training input, or else to the fields alone.
-    """
-    own = [field.name for field in fields]
-    # Numbers in text stay text too, so that they are read with the training rows' decimal mark.
-    written = [f.name for f in fields if f.type not in NOUNS or f.spelling not in ("", COUNTED)]
-    ids = [id_column] if id_column else []
-    options = CommonOptions(id_column=id_column)
-    spec = ReadSpec(options, limits, (*own, *ids), frozenset(written + ids), False, copying)
-    return _read(source, replace(spec, by_position=(tuple(names), tuple(own))))
+    """Read rows for a model's fields. `names` are all the columns of its training input."""
+    spec = ReadSpec.for_new_rows(fields, id_column, names, limits=limits, copying=copying)
+    return _read(source, spec)
 
 
 def is_plain_text(start: bytes) -> bool:
@@ -81,7 +81,10 @@ def _read(source: BinaryIO, spec: ReadSpec) -> RawTable:
     spec.check_size(*raw.cells.shape)
     if not raw.cells.num_rows:
         raise InputError("empty_input", "The table has no rows.")
-    return shape_for_kind(raw, spec)
+    id_column = spec.options.id_column
+    if id_column in raw.cells.column_names and is_opaque(raw.cells[id_column].type):
+        raise InputError("invalid_cell", f"Column {id_column!r} holds lists or bytes, not ids.")
+    return raw
 
 
 def _read_text(content: bytes, spec: ReadSpec) -> RawTable:

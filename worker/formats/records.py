@@ -2,23 +2,22 @@
 
 import gc
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 import msgspec
-import pyarrow as pa
 
+from clustering.data.arrow import plain_table, without_empty_text
 from clustering.data.raw import RawTable
+from clustering.data.values import as_text, record_columns, transposed_rows
 from clustering.errors import InputError
 from worker.formats.content import count_byte
 from worker.formats.flat_records import read_flat_records
 from worker.formats.grid import JUDGED_ROWS
 from worker.formats.layout import has_names_first
 from worker.formats.spec import ReadSpec
-from worker.formats.tidying import without_empty_text
-from worker.formats.values import as_text, columns_of
 
 # A CSV header such as [id],[name] starts with a bracket too.
 JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')
@@ -30,20 +29,15 @@ Columns = Sequence[Sequence[Any]]
 def read_json(content: bytes, spec: ReadSpec) -> RawTable:
     if len(content) > 2 * spec.limits.max_cells:
         # Nearly every cell has a comma, though some commas are in text.
-        spec.check("max_cells", count_byte(content, b",") // 2, "cells")
+        spec.check("max_cells", count_byte(content, b",") // 2)
     if (cells := read_flat_records(content, spec)) is not None:
         return RawTable(without_empty_text(cells))
     with _no_collection():
         header, n_rows, columns = _table_of(_decode(content, spec), spec)
-        names = spec.column_names(header or spec.position_names(len(columns)))
-        found: list[tuple[str, pa.Array]] = []
-        for at, (name, values) in enumerate(zip(names, columns, strict=True)):
-            found += columns_of(name, values, spec.keeps(name, at), spec)
-            spec.check_size(n_rows, len(found))
-    if not found:
+        cells = plain_table(header or spec.position_names(len(columns)), columns, spec)
+    if not cells.num_columns:
         raise InputError("empty_input", f"The table has no {'columns' if n_rows else 'rows'}.")
-    cells = pa.table([cells for _, cells in found], spec.column_names([n for n, _ in found]))
-    return RawTable(without_empty_text(cells), has_header=header is not None)
+    return RawTable(cells, has_header=header is not None)
 
 
 @contextmanager
@@ -62,7 +56,7 @@ def _decode(content: bytes, spec: ReadSpec) -> Any:
     try:
         documents = DECODER.decode_lines(content)
     except RecursionError:
-        spec.check("max_nesting", spec.limits.max_nesting + 1, "levels of nesting")
+        spec.check("max_nesting", spec.limits.max_nesting + 1)
     except (msgspec.DecodeError, UnicodeError) as error:
         hint = " Write null for NaN." if b"NaN" in content else ""
         raise InputError("unreadable_file", f"The file is not valid JSON: {error}.{hint}") from None
@@ -89,7 +83,7 @@ def _table_of(document: Any, spec: ReadSpec) -> tuple[list[str] | None, int, Col
         rows = document if None not in document else [row or {} for row in document]
         header = header or list(dict.fromkeys(chain.from_iterable(rows)))
         spec.check_size(len(rows), len(header))
-        return header, len(rows), _record_columns(rows, header)
+        return header, len(rows), record_columns(rows, header)
     if shapes == {list}:
         return _by_row(document, header, spec)
     if shapes & {dict, list}:
@@ -98,16 +92,6 @@ def _table_of(document: Any, spec: ReadSpec) -> tuple[list[str] | None, int, Col
             'The data must be a list of records, a list of lists, or {"columns", "data"}.',
         )
     return _by_row([[value] for value in document], header, spec)
-
-
-def _record_columns(rows: list[dict[str, Any]], header: list[str]) -> Columns:
-    return _row_columns((map(row.get, header) for row in rows), len(header))
-
-
-def _row_columns(rows: Iterable[Iterable[Any]], width: int) -> Columns:
-    """Each row is visited once, which is far kinder to the cache than once for each column."""
-    cells = list(chain.from_iterable(rows))
-    return [cells[at::width] for at in range(width)]
 
 
 def _is_rows(values: list[Any]) -> bool:
@@ -147,7 +131,7 @@ def _by_row(
         first = [list(map(as_text, row)) for row in rows[: JUDGED_ROWS + 1] if could_name]
         if any(map(str.strip, chain(*first))) and has_names_first(first, spec):
             header, rows = first[0], rows[1:]
-    return header, len(rows), _row_columns(rows, width)
+    return header, len(rows), transposed_rows(rows, width)
 
 
 def _by_column(document: dict[str, Any], spec: ReadSpec) -> tuple[list[str], int, Columns]:

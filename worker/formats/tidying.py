@@ -7,27 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering.arrays import Integers
+from clustering.arrays import Mask
 from clustering.data.numbers import is_number
 from clustering.data.raw import RawTable
+from clustering.data.values import as_text
 from clustering.data.words import is_missing_value, is_text
 from clustering.reporting import Notice
 from worker.formats.spec import ReadSpec
-from worker.formats.values import as_text
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
 # With fewer columns, a row that lacks half of its cells is nothing unusual.
 SPARSE_COLUMNS = 4
-BLANKS = ("", " ")
 
 
 def tidy_grid(raw: RawTable, spec: ReadSpec) -> RawTable:
     """For text files and workbooks, which people edit. A program's records are all data."""
-    kind = spec.options.kind
-    if kind != "labelings" and (blank := blank_rows(raw.cells)) is not None:
-        kept = unanswered_rows(raw.cells, blank) if kind == "table" else np.zeros_like(blank)
+    if not spec.is_labelings and (blank := blank_rows(raw.cells)) is not None:
+        kept = unanswered_rows(raw.cells, blank) if spec.is_table else np.zeros_like(blank)
         if count := int(np.count_nonzero(kept)):
-            message = f"Other rows have many gaps, so {count:,} with no cell at all were kept."
+            message = f"Other rows lack many cells, so {count:,} with no cell at all were kept."
             raw = raw.changed(raw.cells, "blank_rows", message)
         if count := int(np.count_nonzero(blank & ~kept)):
             raw = replace(raw, cells=raw.cells.filter(~blank | kept))
@@ -40,13 +38,13 @@ def tidy_grid(raw: RawTable, spec: ReadSpec) -> RawTable:
     if spec.is_matrix and spec.options.header is None and _is_numbered_square(raw):
         names = [as_text(column[0].as_py()) for column in raw.cells.columns]
         raw = replace(raw, cells=raw.cells.slice(1).rename_columns(names), has_header=True)
-    if kind in ("table", "edges") and raw.cells.num_rows > 2 and _ends_in_total(raw.cells):
+    if (spec.is_table or spec.is_edges) and raw.cells.num_rows > 2 and _ends_in_total(raw.cells):
         cells = raw.cells.slice(0, raw.cells.num_rows - 1)
         raw = raw.changed(cells, "total_row", "The last row is a total, and was passed over.")
     return _without_padding(raw)
 
 
-def blank_rows(cells: pa.Table) -> Integers | None:
+def blank_rows(cells: pa.Table) -> Mask | None:
     """Which rows have no cell, if any does."""
     columns = cells.columns
     if not all(column.null_count for column in columns):
@@ -55,19 +53,19 @@ def blank_rows(cells: pa.Table) -> Integers | None:
     return blank if blank.any() else None
 
 
-def unanswered_rows(cells: pa.Table, blank: Integers) -> Integers:
+def unanswered_rows(cells: pa.Table, blank: Mask) -> Mask:
     """Which blank rows are data and not spacers: those between rows, if another row lacks half
     of its cells.
     """
     kept, others = np.zeros_like(blank), np.flatnonzero(~blank)
     columns = [column for column in cells.columns if column.null_count < len(column)]
     if len(columns) >= SPARSE_COLUMNS:
-        gaps = np.zeros(len(blank), np.int32)
+        missing = np.zeros(len(blank), np.int32)
         for column in columns:
-            gaps += column.is_null().to_numpy()
-        # A total has gaps too, which show nothing.
+            missing += column.is_null().to_numpy()
+        # A total lacks cells too, which show nothing.
         judged = others[:-1] if _ends_in_total(cells.slice(0, others[-1] + 1)) else others
-        if (2 * gaps[judged] >= len(columns)).any():
+        if (2 * missing[judged] >= len(columns)).any():
             kept[others[0] : others[-1]] = blank[others[0] : others[-1]]
     return kept
 
@@ -76,28 +74,7 @@ def blank_notice(count: int) -> Notice:
     return Notice("blank_lines", f"Blank lines are not rows, so {count:,} were passed over.")
 
 
-def without_empty_text(cells: pa.Table) -> pa.Table:
-    """With null for every cell of no characters, or of one space."""
-    if not any(map(is_text, set(cells.schema.types))):
-        return cells
-    columns = [_with_nulls(column) if is_text(column.type) else column for column in cells.columns]
-    return pa.table(columns, cells.column_names)
-
-
-def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_dictionary(cells.type):
-        shortest = pc.min(pc.binary_length(cells)).as_py() or 0
-        return cells if shortest > 1 else pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
-    # One dictionary for all chunks is needed later anyway, and is searched at once.
-    whole = cells.combine_chunks()
-    empty = pc.is_in(whole.dictionary, pa.array(BLANKS))
-    if empty.true_count:
-        indices = pc.if_else(empty.take(whole.indices), None, whole.indices)
-        whole = pa.DictionaryArray.from_arrays(indices, whole.dictionary, safe=False)
-    return pa.chunked_array([whole])
-
-
-def _header_rows(cells: pa.Table) -> Integers | None:
+def _header_rows(cells: pa.Table) -> Mask | None:
     """Which rows repeat the header, as in files that were joined end to end."""
     named = [n for n in cells.column_names if not n.startswith("Unnamed: ")]
     words = [name for name in named if not is_number(name)]

@@ -10,6 +10,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clustering.data.raw import RawTable
+from clustering.data.values import as_text, value_cells
 from clustering.errors import InputError, OptionError
 from clustering.reporting import Notice, listing, suggestion
 from worker.formats.content import not_a_table
@@ -17,7 +18,6 @@ from worker.formats.grid import filled
 from worker.formats.head import HEAD_LINES
 from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec
-from worker.formats.values import as_text, columns_of
 
 ROW = re.compile(rb'<row r="(\d{1,9})"')
 # Nearly all sheets end before column Z, so only later columns are looked for.
@@ -49,7 +49,7 @@ def read_workbook(content: bytes, spec: ReadSpec) -> RawTable:
     layout = find_layout(head, spec)
     names, rows = layout.names(spec), rows[layout.start :]
     tail = [list(map(as_text, row)) for row in rows[1:][-NOTE_ROWS:]]
-    if spec.options.kind != "labelings" and (count := note_length(tail, layout.width)):
+    if not spec.is_labelings and (count := note_length(tail, layout.width)):
         rows = rows[:-count]
         warnings.append(skipped_notice("below the data", tail[-count:]))
     if not rows:
@@ -59,7 +59,7 @@ def read_workbook(content: bytes, spec: ReadSpec) -> RawTable:
         # A workbook has only floats, and 12.0 there is the id 12.
         written = spec.keeps(name, at)
         cells = [None if v == "" else as_text(v) if written else v for v in values]
-        columns += [column for _, column in columns_of(name, cells, written, spec)]
+        columns.append(value_cells(cells, written))
     return RawTable(
         pa.table(columns, names), (*warnings, *layout.warnings), layout.header is not None
     )
@@ -71,13 +71,13 @@ def _check_archive(content: bytes, spec: ReadSpec) -> None:
         parts = archive.infolist()
         if "xl/workbook.xml" not in archive.namelist():
             raise not_a_table()
-        spec.check_bytes(sum(part.file_size for part in parts))
+        spec.check("max_input_bytes", sum(part.file_size for part in parts))
         for part in parts:
             if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
                 markup = archive.read(part)
                 n_rows = max(map(int, ROW.findall(markup)), default=0)
                 n_columns = max(map(_column_number, set(LATE_COLUMN.findall(markup))), default=1)
-                spec.check("max_cells", n_rows * n_columns, "cells")
+                spec.check("max_cells", n_rows * n_columns)
 
 
 def _column_number(letters: bytes) -> int:

@@ -7,7 +7,7 @@ The name on the left is what files say, so it never changes. The class may move 
 CLASSES = {
     "saved_model": "worker.models.codec.SavedModel",
     "spectral_model": "clustering.model.model.SpectralModel",
-    "field": "clustering.data.table.Field",
+    "field": "clustering.data.column_types.Field",
     "graph_placer": "clustering.model.predictors.GraphPredictor",
     "one_cluster": "clustering.model.predictors.ConstantPredictor",
     "mixture": "clustering.mixture.model.Mixture",

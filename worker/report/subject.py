@@ -1,5 +1,6 @@
 """A finished job as the report sees it: its output, and its input read again."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, BinaryIO
 
@@ -8,18 +9,14 @@ import pyarrow as pa
 from scipy.sparse import triu
 
 from clustering.arrays import Floats, Integers
+from clustering.correlation.problems import read_problem
 from clustering.data.columns import read_features
-from clustering.data.edges import read_edges
-from clustering.data.labelings import read_labelings
-from clustering.data.raw import RawTable
 from clustering.data.table import FeatureTable
 from clustering.explanation.profile import Profile, profile_clusters
 from clustering.explanation.sample import sample_clusters
 from clustering.graph.adjacency import given_graph
 from clustering.methods import load_request
-from worker.formats.read import read_table
-from worker.methods.correlation import read_problem
-from worker.methods.matrices import read_matrix
+from worker.formats.read import read_dataset
 from worker.output import Output
 from worker.settings import Settings
 
@@ -84,12 +81,20 @@ class Subject:
         return load_request(self.method, self.kind, self.result["options"]).options
 
     @cached_property
-    def raw(self) -> RawTable:
-        return read_table(self._source, self.options, self._limits)
+    def dataset(self) -> Any:
+        return read_dataset(self._source, self.options, self._limits)
 
     @cached_property
     def table(self) -> FeatureTable:
-        return read_features(self.raw.cells, self.options).table
+        """Each column has the type that the result gives it, whichever version made that."""
+        features = read_features(self.dataset, self.options)
+        used = {c["name"]: c["type"] for c in self.result["columns"] if "left_out" not in c}
+        if differing := used.items() - {
+            (field.name, field.type) for field in features.table.fields
+        }:
+            types = (self.options.column_types or {}) | dict(differing)
+            features = read_features(self.dataset, replace(self.options, column_types=types))
+        return features.table
 
     @cached_property
     def profile(self) -> Profile | None:
@@ -100,15 +105,15 @@ class Subject:
 
     @cached_property
     def matrix(self) -> Floats:
-        return read_matrix(self.raw, self.options)[1]
+        return self.dataset.values
 
     @cached_property
     def edges(self) -> tuple[Integers, Integers, Floats]:
         """Sources, targets and weights, which are negative where a pair repels."""
         if self.method == "correlation":
-            pairs = read_problem(self.raw, self.options, self.rng()).evidence
+            pairs = read_problem(self.dataset, self.options, self.rng()).evidence
             return pairs.low, pairs.high, pairs.positive - pairs.negative
-        graph, _ = given_graph(read_edges(self.raw.cells, self.raw.has_header), self.options)
+        graph, _ = given_graph(self.dataset, self.options)
         upper = triu(graph.weights)
         return upper.row, upper.col, upper.data
 
@@ -135,9 +140,5 @@ class Subject:
 
     def votes(self, rows: Integers) -> tuple[list[str], Integers]:
         """The first clusterings' names, and a line of codes for each; -1 is no vote."""
-        names = list(self._labelings)[:SHOWN_CLUSTERINGS]
-        return names, np.array([self._labelings[name][rows] for name in names])
-
-    @cached_property
-    def _labelings(self) -> dict[str, Integers]:
-        return read_labelings(self.raw.cells, self.options.id_column)
+        names = list(self.dataset.labels)[:SHOWN_CLUSTERINGS]
+        return names, np.array([self.dataset.labels[name][rows] for name in names])

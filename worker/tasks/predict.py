@@ -4,17 +4,16 @@ import io
 from dataclasses import replace
 from typing import BinaryIO
 
-from clustering.methods import load_request
 from clustering.reporting import Progress, silent
-from worker.execution import Stopwatch, execute
+from worker.execution import Stopwatch
 from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
-from worker.methods import spectral_table
 from worker.models.codec import MODEL, decode_model
 from worker.models.predict import predict
 from worker.output import Output
 from worker.settings import Settings
+from worker.warmup import run_case, table_cases
 
 
 def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> Output:
@@ -29,7 +28,6 @@ def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> 
 
 def warm_up() -> None:
     """Predict with a stored model of every distance and graph. The API does this too."""
-    for kind, options, content in spectral_table.rehearsals():
-        request = load_request("spectral", kind, options)
-        fitted = execute(request, io.BytesIO(content), silent, Settings())
-        predict(decode_model(fitted.documents[MODEL]), io.BytesIO(content), silent, Settings())
+    for case in table_cases():
+        saved = decode_model(run_case(case).documents[MODEL])
+        predict(saved, io.BytesIO(case[-1]), silent, Settings())

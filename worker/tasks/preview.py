@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 
 from clustering.data.columns import survey_features
+from clustering.data.dataset import Edges, Labelings, Matrix, Table
+from clustering.data.matrix import finite_square
 from clustering.data.parsing import is_opaque
-from clustering.data.raw import RawTable
+from clustering.data.values import as_text
 from clustering.methods import Request, load_request
-from clustering.options.table import TableOptions
 from clustering.parallel import use_threads
 from clustering.reporting import Progress
-from worker.formats.read import read_table
-from worker.formats.values import as_text
+from worker.formats.read import read_dataset
 from worker.output import Output
 from worker.settings import Settings
 
@@ -35,26 +35,26 @@ def run(service: "JobService", job: "Job", source: BinaryIO, progress: Progress)
 def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, Any]:
     options = request.options
     with use_threads():
-        raw = read_table(source, options, limits)
-        warnings = raw.warnings
-        if options.kind == "table" and isinstance(options, TableOptions):
-            features = survey_features(raw.cells, options)
+        dataset = read_dataset(source, options, limits)
+        cells, warnings = dataset.cells, dataset.warnings
+        if isinstance(dataset, Table):
+            features = survey_features(dataset, options)
             columns, warnings = features.columns, warnings + features.warnings
         else:
-            columns = _checked_columns(raw, request)
-    samples = map(_sample, raw.cells.slice(0, SAMPLED_ROWS).columns)
+            columns = _checked_columns(dataset, options.id_column)
+    samples = map(_sample, cells.slice(0, SAMPLED_ROWS).columns)
     return {
         "method": request.method.name,
         "kind": options.kind,
-        "n_rows": raw.cells.num_rows,
-        "n_columns": raw.cells.num_columns,
-        "columns": [about | {"sample": s} for about, s in zip(columns, samples, strict=True)],
+        "n_rows": cells.num_rows,
+        "n_columns": cells.num_columns,
+        "columns": [column | {"sample": s} for column, s in zip(columns, samples, strict=True)],
         "warnings": [asdict(warning) for warning in warnings],
     }
 
 
 def warm_up() -> None:
-    """Load the libraries of the formats and encodings that rehearsals do not meet."""
+    """Load the libraries of the formats and encodings that the warm-up's jobs do not meet."""
     import worker.formats.columnar
     import worker.formats.workbook  # noqa: F401
 
@@ -62,27 +62,20 @@ def warm_up() -> None:
     preview(load_request(None, None, None), io.BytesIO(text.encode("cp1252")), Settings())
 
 
-def _checked_columns(raw: RawTable, request: Request) -> list[dict[str, Any]]:
-    """The columns of edges, labelings or a matrix, which must have the form that the job needs."""
-    options, names = request.options, raw.cells.column_names
-    if options.kind == "edges":
-        from clustering.data.edges import read_edges
-
-        read_edges(raw.cells, raw.has_header)
-        labels = {"source", "target"} if raw.has_header else set(names[:2])
-    elif options.kind == "labelings":
-        raw.ids(options.id_column)
-        labels = set(names)
-    else:
-        from worker.methods.matrices import read_matrix
-
-        read_matrix(raw, options)
-        labels = set()
+def _checked_columns(
+    dataset: Edges | Labelings | Matrix, id_column: str | None
+) -> list[dict[str, Any]]:
+    names = labels = dataset.cells.column_names
+    if isinstance(dataset, Edges):
+        labels = ["source", "target"] if "source" in names else names[:2]
+    elif isinstance(dataset, Matrix):
+        finite_square(dataset.values)
+        labels = []
     return [
         {"name": name, "declared": False, "missing": cells.null_count}
         | {"type": "categorical" if name in labels else "numeric"}
-        | ({"type": "ignore", "left_out": "id"} if name == options.id_column else {})
-        for name, cells in zip(names, raw.cells.columns, strict=True)
+        | ({"type": "ignore", "left_out": "id"} if name == id_column else {})
+        for name, cells in zip(names, dataset.cells.columns, strict=True)
     ]
 
 

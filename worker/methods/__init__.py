@@ -1,1 +1,0 @@
-"""The methods: `catalogue` declares them, and each has a module that runs it."""
