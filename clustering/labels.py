@@ -1,10 +1,20 @@
-"""The one numbering of clusters."""
+"""The labels that a predictor gives, and the one numbering of clusters."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clustering.arrays import Integers
+from clustering.arrays import Floats, Integers
+
+
+class Prediction(NamedTuple):
+    """Each array has an entry for each row."""
+
+    labels: Integers
+    embedding: Floats
+    confidence: Floats
+    # A squared distance from the fitted data, on the predictor's own scale.
+    outlier_scores: Floats
 
 
 def size_ranks(labels: Integers, count: int = 0) -> Integers:

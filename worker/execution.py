@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from clustering.data.build import as_dataset
 from clustering.methods import Request, run
+from clustering.model.file import MODEL, encode_model
 from clustering.parallel import Threads, use_threads
 from clustering.reporting import Progress
 from worker.formats.read import read_table
 from worker.limits import check_clusters, check_memory
-from worker.models.codec import MODEL, encode_model
 from worker.output import Output
 from worker.settings import Settings
 
@@ -50,9 +50,6 @@ def execute(
         check_memory(request, raw.cells.shape, raw.cells.get_total_buffer_size(), limits)
         dataset = as_dataset(raw, options, limits.max_levels)
         result = run(dataset, options, watch)
-    documents = {}
-    if result.model:
-        documents[MODEL] = encode_model(result.model, options.id_column, raw.cells.column_names)
     return Output(
         summary=result.summary | {"timings": watch.timings()},
         rows=pa.table(
@@ -65,7 +62,7 @@ def execute(
         ),
         warnings=result.warnings,
         arrays=_made(embedding=result.embedding, matrix=result.matrix),
-        documents=documents,
+        documents={MODEL: encode_model(result.model)} if result.model else {},
     )
 
 

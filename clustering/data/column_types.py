@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from clustering.arrays import Floats, Integers, Mask
 from clustering.data import inference, parsing
 from clustering.data.categories import UNSEEN, Words, find_levels, usual_order
-from clustering.data.dates import DAY_FIRST, MONTH_FIRST, shown_order
+from clustering.data.dates import CENTURY_PIVOT, DAY_FIRST, MONTH_FIRST, shown_order
 from clustering.data.numbers import PLAIN_NUMBER, are_unlike_measures, shown_mark
 from clustering.data.parsing import COUNTED
 from clustering.data.shapes import Parsed
@@ -43,6 +43,10 @@ class Field:
     spelling: str = ""
     # A number that stood for a missing cell in training, such as -999.
     missing_code: float | None = None
+    # A model keeps the limits with which it was fitted.
+    century_pivot: int = CENTURY_PIVOT
+    n_dates_sampled: int = DATES_SEEN
+    largest_number: float = parsing.LARGEST_NUMBER
 
     @property
     def column_type(self) -> "ColumnType":
@@ -167,17 +171,19 @@ class Quantity(ColumnType):
 
     def read_again(self, field: Field, cells: pa.ChunkedArray) -> Rereading:
         """A cell that is infinite, or that reads two ways, is missing too."""
-        spelling = None if field.spelling in ("", COUNTED) else field.spelling
-        parsed = self.parse(field.name, cells, spelling, True)
+        parsed = self.parse_again(field, cells)
         values = parsed.values
         if field.missing_code:
             values = np.where(values == field.missing_code, np.nan, values)
-        if (huge := np.abs(values) > parsing.LARGEST_NUMBER).any():
+        if (huge := np.abs(values) > field.largest_number).any():
             values = np.where(huge, np.nan, values)
             parsed = replace(parsed, unparsed_rows=np.union1d(parsed.unparsed_rows, huge.nonzero()))
         if not len(parsed.unparsed_rows):
             return Rereading(values)
         return Rereading(values, fault=parsing.first_fault(field.name, cells, parsed, self.noun))
+
+    def parse_again(self, field: Field, cells: pa.ChunkedArray) -> Parsed:
+        return self.parse(field.name, cells, field.spelling or None, True)
 
 
 class Numeric(Quantity):
@@ -221,15 +227,15 @@ class Datetime(Quantity):
         given = {True: DAY_FIRST, False: MONTH_FIRST, None: None}[options.day_first]
         return given or shown_order(words), given is not None
 
-    def read_again(self, field: Field, cells: pa.ChunkedArray) -> Rereading:
+    def parse_again(self, field: Field, cells: pa.ChunkedArray) -> Parsed:
         is_numbers = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
         if is_numbers and field.spelling != COUNTED:
             # They may count days or milliseconds, and must not pass for seconds.
             cells = cells.cast(pa.string())
+        order = None if field.spelling in ("", COUNTED) else field.spelling
         if not field.spelling and is_text(cells.type):
-            order = shown_order(filter(None, cells.slice(0, DATES_SEEN).to_pylist()))
-            field = replace(field, spelling=order or "")
-        return super().read_again(field, cells)
+            order = shown_order(filter(None, cells.slice(0, field.n_dates_sampled).to_pylist()))
+        return parsing.parse_datetime(field.name, cells, order, True, field.century_pivot)
 
     def show(self, field: Field, value: float) -> str:
         moment = EPOCH + timedelta(seconds=min(max(value, EARLIEST), LATEST))

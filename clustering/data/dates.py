@@ -67,7 +67,9 @@ def shown_order(words: Iterable[str]) -> str | None:
     return None
 
 
-def parse_dates(name: str, cells: pa.ChunkedArray, order: str | None, settled: bool) -> Parsed:
+def parse_dates(
+    name: str, cells: pa.ChunkedArray, order: str | None, settled: bool, century_pivot: int
+) -> Parsed:
     """Read text. Cells such as 01/02/2024 follow `order` if it is `settled` (with none, they are
     unparsed), and otherwise the column's other cells, with `order` as the last resort.
     """
@@ -77,9 +79,9 @@ def parse_dates(name: str, cells: pa.ChunkedArray, order: str | None, settled: b
         filled[group.rows] = not group.is_missing
         if match := _reading(group.shape):
             parts = match.re.groupindex
-            found = _seconds(group, match, DAY_FIRST)
+            found = _seconds(group, match, DAY_FIRST, century_pivot)
             seconds[DAY_FIRST][group.rows] = found
-            found = _seconds(group, match, MONTH_FIRST) if "left" in parts else found
+            found = _seconds(group, match, MONTH_FIRST, century_pivot) if "left" in parts else found
             seconds[MONTH_FIRST][group.rows] = found
             if "dots" in parts and not (settled and order):
                 order = DAY_FIRST
@@ -121,7 +123,7 @@ def _reading(shape: str) -> re.Match[str] | None:
     return next(filter(None, (pattern.fullmatch(shape) for pattern in PATTERNS)), None)
 
 
-def _seconds(group: Group, match: re.Match[str], order: str) -> Floats:
+def _seconds(group: Group, match: re.Match[str], order: str, century_pivot: int) -> Floats:
     """NaN for a day that the calendar lacks."""
     written = {part: text for part, text in match.groupdict().items() if text}
 
@@ -130,7 +132,7 @@ def _seconds(group: Group, match: re.Match[str], order: str) -> Floats:
 
     year, month, day = number("year", 1970), number("month", 1), number("day", 1)
     if written.get("year") == "99":
-        year += np.where(year < CENTURY_PIVOT, 2000, 1900)
+        year += np.where(year < century_pivot, 2000, 1900)
     if "name" in written:
         month = np.array(MONTHS.index(written["name"][:3].casefold()) + 1)
     if "left" in written:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats
-from clustering.data.dates import parse_dates
+from clustering.data.dates import CENTURY_PIVOT, parse_dates
 from clustering.data.numbers import parse_numbers
 from clustering.data.shapes import Parsed
 from clustering.data.words import is_text
@@ -44,7 +44,9 @@ def parse_numeric(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     return parse_numbers(name, cells, mark, settled)
 
 
-def parse_datetime(name: str, cells: pa.ChunkedArray, order: str | None, settled: bool) -> Parsed:
+def parse_datetime(
+    name: str, cells: pa.ChunkedArray, order: str | None, settled: bool, pivot: int = CENTURY_PIVOT
+) -> Parsed:
     cells = decoded(cells)
     if pa.types.is_temporal(cells.type):
         return _typed(cells, "")
@@ -54,7 +56,7 @@ def parse_datetime(name: str, cells: pa.ChunkedArray, order: str | None, settled
         if not PACKED_DATES[0] <= low <= high <= PACKED_DATES[1]:
             return parsed
         cells = cells.cast(pa.string())
-    return parse_dates(name, cells, order, settled)
+    return parse_dates(name, cells, order, settled, pivot)
 
 
 def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -12,15 +12,13 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.data.table import FeatureTable
-from clustering.distances.deltas import matching, with_unseen
-from clustering.distances.given import given_delta
+from clustering.distances.deltas import given_delta, learn_deltas, matching, with_unseen
 from clustering.distances.interaction import interactions
-from clustering.distances.learnt import learn_deltas
 from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_deltas
 from clustering.errors import OptionError
-from clustering.features.levels import MOST_LEVELS, Levels, fit_levels
+from clustering.features.levels import MOST_LEVELS, Levels, fit_levels, level_groups
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
 
@@ -40,7 +38,7 @@ class AssociationMetric(MixedMetric):
     numeric: NumericDistance
     levels: tuple[Levels, ...]
     # Each column's Delta in turn, row by row, with a last level for unseen values.
-    cells: Floats
+    deltas: Floats
     # What each column's Delta is multiplied by.
     factors: Floats
     categorical_weight: float
@@ -50,24 +48,23 @@ class AssociationMetric(MixedMetric):
         return len(self.levels)
 
     def encode(self, table: FeatureTable) -> Points:
-        groups = [lv.groups(c) for lv, c in zip(self.levels, table.categorical, strict=True)]
-        return np.column_stack([self.numeric.encode(table), *groups])
+        return np.column_stack([self.numeric.encode(table), *level_groups(self.levels, table)])
 
     def between(self, rows: Points, others: Points) -> Floats:
         (numbers, groups), (other_numbers, other_groups) = self.split(rows), self.split(others)
         totals = self.numeric.between(numbers, other_numbers)
-        sizes = [levels.count + 1 for levels in self.levels]
-        add_deltas(totals, groups, other_groups, self.factors, self.cells, sizes)
+        sizes = [levels.n_groups + 1 for levels in self.levels]
+        add_deltas(totals, groups, other_groups, self.factors, self.deltas, sizes)
         return totals
 
     def level_distances(self) -> Sequence[tuple[Levels, Floats]]:
-        ends = np.cumsum([(levels.count + 1) ** 2 for levels in self.levels], dtype=int)
+        ends = np.cumsum([(levels.n_groups + 1) ** 2 for levels in self.levels], dtype=int)
         return [
-            (levels, cells.reshape(levels.count + 1, -1)[:-1, :-1])
-            for levels, cells in zip(self.levels, np.split(self.cells, ends), strict=False)
+            (levels, delta.reshape(levels.n_groups + 1, -1)[:-1, :-1])
+            for levels, delta in zip(self.levels, np.split(self.deltas, ends), strict=False)
         ]
 
-    def settled(self) -> dict[str, Any]:
+    def resolved_params(self) -> dict[str, Any]:
         return {
             "numeric_distance": self.numeric.name,
             "categorical_weight": self.categorical_weight,
@@ -83,7 +80,7 @@ def fit_association(
         CATEGORICAL_WEIGHT if given is None else given, bool(table.numeric), bool(table.categorical)
     )
     levels = _fit_levels(table, options)
-    columns = [lv.groups(column) for lv, column in zip(levels, table.categorical, strict=True)]
+    columns = level_groups(levels, table)
     shares = [np.bincount(groups) / table.n_rows for groups in columns]
     deltas = _deltas(columns, coordinates if table.numeric else None, options, rng)
     if not rest and not any(delta.any() for delta in deltas):
@@ -145,5 +142,5 @@ def _mean_distance(
     numeric: NumericDistance, coordinates: Floats, rng: np.random.Generator
 ) -> float:
     some = coordinates[rng.permutation(len(coordinates))[:ROWS_FOR_MEAN]]
-    pieces = cached_blocks(len(some), len(some))
-    return sum(numeric.between(some[rows], some).sum() for rows in pieces) / len(some) ** 2
+    blocks = cached_blocks(len(some), len(some))
+    return sum(numeric.between(some[rows], some).sum() for rows in blocks) / len(some) ** 2

@@ -6,14 +6,14 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
-from clustering.distances.mixed import MixedMetric, in_spreads
+from clustering.distances.mixed import MOST_SPREADS, MixedMetric, in_spreads
 from clustering.distances.sums import add_differences
 from clustering.options.table import TableOptions
 
 # The mean distance of a larger table is taken over this many rows.
-ROWS_FOR_MEAN = 500
+ROWS_FOR_DISJOINT = 500
 # A lighter column could leave a sum of weights that underflows.
-LEAST_WEIGHT = 1e-100
+LEAST_COLUMN_SHARE = 1e-100
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class GowerMetric(MixedMetric):
     # For the numeric columns and then the categorical ones. They sum to 1.
     weights: Floats
     # The distance between two rows that have no column in common.
-    unknown: float
+    disjoint_distance: float
+    most_spreads: float = MOST_SPREADS
 
     @property
     def n_categorical(self) -> int:
@@ -33,7 +34,8 @@ class GowerMetric(MixedMetric):
 
     def encode(self, table: FeatureTable) -> Points:
         codes = [np.where(c.values < 0, np.nan, c.values) for c in table.categorical]
-        return np.column_stack([in_spreads(table.numbers() - self.lows, self.ranges), *codes])
+        numbers = in_spreads(table.numbers() - self.lows, self.ranges, self.most_spreads)
+        return np.column_stack([numbers, *codes])
 
     def between(self, rows: Points, others: Points) -> Floats:
         totals = np.zeros((len(rows), len(others)))
@@ -44,15 +46,15 @@ class GowerMetric(MixedMetric):
             return totals
         shared = (ours * self.weights) @ theirs.T
         if not shared.all():
-            strangers = shared == 0
-            totals[strangers], shared[strangers] = self.unknown, 1
+            disjoint = shared == 0
+            totals[disjoint], shared[disjoint] = self.disjoint_distance, 1
             # Wholly empty rows are equal to each other.
             totals[np.ix_(~ours.any(axis=1), ~theirs.any(axis=1))] = 0
         return np.divide(totals, shared, out=totals)
 
 
 def unweighted_gower(table: FeatureTable) -> GowerMetric:
-    """With rows that have nothing in common as far apart as training rows can be."""
+    """Rows with no column in common are 1 apart, the most that training rows can be."""
     numbers, count = table.numbers(), len(table.columns)
     lows, highs = np.nanmin(numbers, axis=0), np.nanmax(numbers, axis=0)
     return GowerMetric(lows, highs - lows, np.full(count, 1 / count), 1.0)
@@ -60,8 +62,9 @@ def unweighted_gower(table: FeatureTable) -> GowerMetric:
 
 def fit_gower(table: FeatureTable, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
     weights = np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
-    weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT)
+    weights = np.maximum(weights / weights.sum(), LEAST_COLUMN_SHARE)
     # NaN keeps the pairs with nothing in common out of the mean that they then take.
-    metric = replace(unweighted_gower(table), weights=weights, unknown=np.nan)
-    points = metric.encode(table.sample(ROWS_FOR_MEAN, rng))
-    return replace(metric, unknown=float(np.nanmean(metric.between(points, points))) or 1.0)
+    metric = replace(unweighted_gower(table), weights=weights, disjoint_distance=np.nan)
+    points = metric.encode(table.sample(ROWS_FOR_DISJOINT, rng))
+    mean = float(np.nanmean(metric.between(points, points)))
+    return replace(metric, disjoint_distance=mean or 1.0)

@@ -47,7 +47,7 @@ class HammingEuclideanMetric(MixedMetric):
         add_differences(totals, codes, other_codes, self.mismatches, np.ones(self.n_categorical))
         return totals
 
-    def settled(self) -> dict[str, Any]:
+    def resolved_params(self) -> dict[str, Any]:
         return {
             "numeric_distance": self.numeric.name,
             "categorical_weight": self.categorical_weight,

@@ -5,20 +5,24 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.data.table import FeatureTable
 from clustering.features.levels import Levels
-from clustering.parallel import cached_blocks, parallel_map
+from clustering.linalg.euclidean import group_means, squared_distances_to, squared_euclidean
+from clustering.parallel import blocks, cached_blocks, parallel_map
 
 # Up to this many, a vectorised pass for each smallest value beats one partial sort.
-FEW = 24
+FEW_SMALLEST = 24
+# A k-d tree beats matrix products up to this many dimensions, when there are this many points.
+TREE_DIMENSIONS, TREE_POINTS = 8, 2500
 
 
 class Metric(ABC):
     """A distance with everything it learnt from the training rows.
 
-    Subclasses are frozen dataclasses of arrays and plain values, so that they can be stored.
+    A subclass that a model may hold has a record in `clustering.model.schema`.
     """
 
     @abstractmethod
@@ -65,7 +69,7 @@ class Metric(ABC):
         """For each categorical column in order, its groups and the Delta learnt between them."""
         return ()
 
-    def settled(self) -> dict[str, Any]:
+    def resolved_params(self) -> dict[str, Any]:
         """What the fit chose where the options left it open, as plain values."""
         return {}
 
@@ -74,9 +78,33 @@ class Metric(ABC):
         return None
 
 
+class EuclideanMetric(Metric):
+    """A metric whose points are coordinates."""
+
+    def squared(self, rows: Points, others: Points) -> Floats:
+        return squared_euclidean(rows, others)
+
+    def towards(self, others: Points) -> Callable[[Points], Floats]:
+        return squared_distances_to(others)
+
+    def nearest(self, rows: Points, others: Points, count: int) -> tuple[Integers, Floats]:
+        if others.shape[1] > TREE_DIMENSIONS or len(others) < TREE_POINTS:
+            return super().nearest(rows, others, count)
+        tree, ranks = KDTree(others), range(1, count + 1)
+        found = parallel_map(lambda block: tree.query(rows[block], ranks), blocks(len(rows), 8192))
+        distances, indices = map(np.concatenate, zip(*found, strict=True))
+        return indices, distances**2
+
+    def between(self, rows: Points, others: Points) -> Floats:
+        return np.sqrt(np.maximum(self.squared(rows, others), 0))
+
+    def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points:
+        return group_means(points, sample_weight, groups)
+
+
 def smallest(values: Floats, count: int) -> tuple[Integers, Floats]:
-    """The places and values of each row's `count` smallest, ascending. Spoils `values`."""
-    if count > FEW:
+    """The columns and values of each row's `count` smallest, ascending. Overwrites `values`."""
+    if count > FEW_SMALLEST:
         near = np.argpartition(values, count - 1, axis=1)[:, :count]
         least = np.take_along_axis(values, near, axis=1)
         order = least.argsort(axis=1)

@@ -10,7 +10,7 @@ from clustering.data.categories import UNSEEN
 from clustering.distances.metric import Metric
 
 # A new number counts as no more than this many spreads from the centre, so that sums stay finite.
-FARTHEST = 1e9
+MOST_SPREADS = 1e9
 
 
 class MixedMetric(Metric):
@@ -39,9 +39,9 @@ class MixedMetric(Metric):
         return _means_and_modes(columns, ordered, ends, coordinates.shape[1], n_codes)
 
 
-def in_spreads(offsets: Floats, spreads: Floats) -> Floats:
-    """offsets / spreads, held within FARTHEST."""
-    return np.clip(offsets, -FARTHEST * spreads, FARTHEST * spreads) / spreads
+def in_spreads(offsets: Floats, spreads: Floats, most: float) -> Floats:
+    """offsets / spreads, clipped to `most` either way."""
+    return np.clip(offsets, -most * spreads, most * spreads) / spreads
 
 
 def block_shares(weight: float, has_numbers: bool, has_categories: bool) -> tuple[float, float]:
@@ -61,19 +61,19 @@ def _means_and_modes(
     for column, values in enumerate(columns):
         start = 0
         for group, end in enumerate(ends):
-            total = mass = 0.0
+            total = weight = 0.0
             for at in range(start, end):
                 if np.isnan(values[at]):
                     continue
                 if column < n_means:
                     total += sample_weight[at] * values[at]
-                    mass += sample_weight[at]
-                    centres[group, column] = total / mass
+                    weight += sample_weight[at]
+                    centres[group, column] = total / weight
                 else:
                     code = int(values[at]) - UNSEEN
                     tally[code] += sample_weight[at]
-                    if tally[code] > mass:
-                        mass, centres[group, column] = tally[code], values[at]
+                    if tally[code] > weight:
+                        weight, centres[group, column] = tally[code], values[at]
             for at in range(start, end):
                 if column >= n_means and not np.isnan(values[at]):
                     tally[int(values[at]) - UNSEEN] = 0

@@ -5,24 +5,53 @@ from typing import Self
 
 import numpy as np
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Points
 from clustering.compiled import kernel
 from clustering.data.table import FeatureTable
-from clustering.distances.filling import Filler, fit_filler
-from clustering.distances.mixed import in_spreads
+from clustering.distances.gower import GowerMetric, unweighted_gower
+from clustering.distances.mixed import MOST_SPREADS, in_spreads
 from clustering.errors import OptionError
+from clustering.features.imputation import impute
 from clustering.linalg.euclidean import squared_euclidean
 
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10
 # A squared distance under this share of the squared norm is the matrix product's rounding.
 ROUNDING = 4e-15
+# Of this many rows, the most complete are donors, of which the nearest few fill a missing cell.
+OFFERED_ROWS, GOWER_DONORS, NEAREST_GOWER_DONORS = 2000, 500, 7
+
+
+@dataclass(frozen=True)
+class GowerImputer:
+    """Estimates missing numbers from the training rows that are nearest by Gower's distance."""
+
+    gower: GowerMetric
+    # The most complete training rows, as `gower` encodes them.
+    donors: Points
+    # What stands in where no near donor has the number.
+    means: Floats
+    n_donors: int = NEAREST_GOWER_DONORS
+
+    def numbers(self, table: FeatureTable) -> Floats:
+        numbers, gower = table.numbers(), self.gower
+        incomplete = np.flatnonzero(np.isnan(numbers).any(axis=1))
+        if not len(incomplete):
+            return numbers
+        points = gower.encode(table.take(incomplete))
+        # A donor that shares no column with a row says nothing about it.
+        impute(points, self.donors, self.n_donors, gower.nearest, gower.disjoint_distance**2)
+        estimates = gower.lows + gower.ranges * gower.split(points)[0]
+        estimates = np.where(np.isnan(estimates), self.means, estimates)
+        given = numbers[incomplete]
+        numbers[incomplete] = np.where(np.isnan(given), estimates, given)
+        return numbers
 
 
 @dataclass(frozen=True)
 class NumericDistance:
     name: str
-    filler: Filler
+    imputer: GowerImputer
     centre: Floats
     # Dividing by these brings coordinates near 1, where squares neither overflow nor underflow.
     spreads: Floats
@@ -30,13 +59,15 @@ class NumericDistance:
     weights: Floats
     # What the distance between coordinates is multiplied by.
     factor: float
+    most_spreads: float = MOST_SPREADS
+    rounding: float = ROUNDING
 
     def encode(self, table: FeatureTable) -> Floats:
-        return self.coordinates(self.filler.numbers(table))
+        return self.coordinates(self.imputer.numbers(table))
 
     def coordinates(self, numbers: Floats) -> Floats:
-        """Map (n, p) numbers with no gaps."""
-        standard = in_spreads(numbers - self.centre, self.spreads)
+        """Map (n, p) numbers with no missing cells."""
+        standard = in_spreads(numbers - self.centre, self.spreads, self.most_spreads)
         if self.whitening is not None:
             standard = standard @ self.whitening
         standard *= self.weights
@@ -47,7 +78,8 @@ class NumericDistance:
             return np.zeros((len(rows), len(others)))
         rows, others = np.asarray(rows, float), np.asarray(others, float)
         distances = squared_euclidean(rows, others)
-        _finish(distances, ROUNDING * np.vecdot(rows, rows), self.factor, self.name != "cosine")
+        floors = self.rounding * np.vecdot(rows, rows)
+        _finish(distances, floors, self.factor, self.name != "cosine")
         return distances
 
     def scaled(self, share: float, unit: float, weights: list[float]) -> Self:
@@ -66,8 +98,8 @@ def fit_numeric(
             "invalid_option",
             "numeric_distance: 'cosine' compares directions, so it needs two numeric columns.",
         )
-    filler = fit_filler(table, rng)
-    numbers = filler.numbers(table)
+    imputer = _fit_imputer(table, rng)
+    numbers = imputer.numbers(table)
     centre, spreads = numbers.mean(axis=0), np.ptp(numbers, axis=0)
     whitening, factor = None, 1.0
     if name == "raw":
@@ -83,8 +115,17 @@ def fit_numeric(
         spreads = np.maximum(spreads * deviations, np.finfo(float).smallest_subnormal)
         if name == "mahalanobis":
             whitening = _whitening(ranged / deviations)
-    distance = NumericDistance(name, filler, centre, spreads, whitening, np.ones(width), factor)
+    distance = NumericDistance(name, imputer, centre, spreads, whitening, np.ones(width), factor)
     return distance, distance.coordinates(numbers)
+
+
+def _fit_imputer(table: FeatureTable, rng: np.random.Generator) -> GowerImputer:
+    gower = unweighted_gower(table)
+    points = gower.encode(table.sample(OFFERED_ROWS, rng))
+    if len(points) > GOWER_DONORS:
+        points = rng.permutation(points)
+        points = points[np.argsort(np.isnan(points).sum(axis=1), kind="stable")[:GOWER_DONORS]]
+    return GowerImputer(gower, points, np.nanmean(table.numbers(), axis=0))
 
 
 def _whitening(standard: Floats) -> Floats:

@@ -45,9 +45,9 @@ def _add_differences(
                 own, weight, cap = rows[row, column], weights[column], caps[column]
                 theirs = others[column, start : start + TILE]
                 for at in range(len(sums)):
-                    gap = abs(own - theirs[at])
-                    gap = gap if gap > 0 else 0.0
-                    sums[at] += weight * (gap if gap < cap else cap)
+                    difference = abs(own - theirs[at])
+                    difference = difference if difference > 0 else 0.0
+                    sums[at] += weight * (difference if difference < cap else cap)
 
 
 @kernel
@@ -62,7 +62,7 @@ def _add_deltas(
     # A level's distances to the tile are gathered when a row first needs them, and then reused.
     lines = np.empty((sizes.sum() + 1, TILE))
     gathered_for = np.full(len(lines), -1)
-    # Lines are added four at a time, to save stores. A last line of zeros fills the gaps.
+    # Lines are added four at a time, to save stores. A last line of zeros pads the last four.
     lines[-1] = 0
     wanted = np.full((len(sizes) + 3) // 4 * 4, len(lines) - 1)
     for start in range(0, totals.shape[1], TILE):

@@ -11,8 +11,7 @@ from clustering.data.raw import ColumnSpec
 from clustering.errors import InputError
 from clustering.estimators.base import MethodEstimator
 from clustering.estimators.inputs import raw_table
-from clustering.model.model import SpectralModel
-from clustering.model.prediction import Prediction, predict_rows
+from clustering.model.model import PredictionDetails, SpectralModel, predict_rows
 from clustering.parallel import use_threads
 
 
@@ -30,7 +29,6 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral"):
     """
 
     model_: SpectralModel
-    columns_: list[dict[str, Any]]
 
     @available_if(_leaves_a_model)
     def predict(self, X: Any) -> Integers:
@@ -38,13 +36,13 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral"):
         return self.predict_details(X).labels
 
     @available_if(_leaves_a_model)
-    def predict_details(self, X: Any) -> Prediction:
+    def predict_details(self, X: Any) -> PredictionDetails:
         """Each new row's label, confidence and flags.
 
         Columns are matched by name when both tables have names, and otherwise by position.
         """
         check_is_fitted(self, "model_")
-        X, names = self._validated(X, fitting=False), [column["name"] for column in self.columns_]
+        X, names = self._validated(X, fitting=False), list(self.model_.input_columns)
         raw = raw_table(X, ColumnSpec.for_new_rows(self.model_.fields, None, names))
         cells, both_named = raw.cells, raw.has_header and hasattr(self, "feature_names_in_")
         # DataFrames that merely number their columns still name them, in whatever order.

@@ -1,12 +1,13 @@
 """The levels of a categorical column as a metric tells them apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from clustering.arrays import Integers
 from clustering.data.categories import MISSING, UNSEEN
-from clustering.data.table import Column, Field
+from clustering.data.table import Column, FeatureTable, Field
 
 # Level-by-level tables grow with the square of this; rarer levels are pooled into one.
 MOST_LEVELS = 256
@@ -14,17 +15,14 @@ MOST_LEVELS = 256
 
 @dataclass(frozen=True)
 class Levels:
-    """Maps a column's codes to groups 0 to count - 1, and anything not seen in training to `count`.
+    """Maps a column's codes to groups, and anything not seen in training to `n_groups`.
 
     The groups are the levels in order, then the pooled rare levels and the missing cells, if any.
     """
 
     # Indexed by code; the last two entries serve UNSEEN and MISSING.
     lookup: Integers
-    count: int
-
-    def groups(self, column: Column) -> Integers:
-        return self.lookup[column.values]
+    n_groups: int
 
     def names(self, field: Field) -> list[str]:
         """A name for each group. Those that are not levels take brackets until they differ."""
@@ -32,13 +30,13 @@ class Levels:
         def apart(name: str) -> str:
             return apart(f"({name})") if name in field.levels else name
 
-        names = [apart("(other)")] * (self.count + 1)
+        names = [apart("(other)")] * (self.n_groups + 1)
         names[self.lookup[MISSING]] = apart("(missing)")
         groups = self.lookup[: len(field.levels)]
         # A pool of one level goes by that level's name.
         for code in np.flatnonzero(np.bincount(groups)[groups] == 1):
             names[groups[code]] = field.levels[code]
-        return names[: self.count]
+        return names[: self.n_groups]
 
 
 def fit_levels(column: Column, most: int = MOST_LEVELS) -> Levels:
@@ -49,12 +47,17 @@ def fit_levels(column: Column, most: int = MOST_LEVELS) -> Levels:
     cut = np.sort(counts)[-most - 1] if n_levels > most else 0
     kept = counts > cut
     n_kept = int(kept.sum())
-    count = n_kept + bool(cut) + int(has_missing)
-    lookup = np.full(n_levels + 2, n_kept if cut else count, np.int32)
+    n_groups = n_kept + bool(cut) + int(has_missing)
+    lookup = np.full(n_levels + 2, n_kept if cut else n_groups, np.int32)
     lookup[:n_levels][kept] = np.arange(n_kept)
-    lookup[UNSEEN] = count
-    lookup[MISSING] = count - has_missing
-    return Levels(lookup, count)
+    lookup[UNSEEN] = n_groups
+    lookup[MISSING] = n_groups - has_missing
+    return Levels(lookup, n_groups)
+
+
+def level_groups(levels: Sequence[Levels], table: FeatureTable) -> list[Integers]:
+    """The group of each cell, for each categorical column."""
+    return [own.lookup[c.values] for own, c in zip(levels, table.categorical, strict=True)]
 
 
 def stratified(groups: Integers, order: Integers, quotas: Integers) -> Integers:

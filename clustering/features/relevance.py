@@ -1,11 +1,11 @@
-"""Which columns can hold clusters: those related to other columns, or with a gap of their own."""
+"""Which columns can hold clusters: those related to other columns, or with several modes."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
 from clustering.data.table import FeatureTable
 from clustering.features.transform import quantiles
 
@@ -15,7 +15,7 @@ MOST_PARTNERS = 48
 MOST_PARTNER_LEVELS = 24
 # Evidence, in standard deviations above chance, at which a column starts to count and counts fully.
 SOME_EVIDENCE, FULL_EVIDENCE = 1.0, 3.0
-# A gap is sought between this many quantiles at most.
+# A density dip is sought between this many quantiles at most.
 MOST_SPACINGS = 50
 # A numeric column is few-valued with no more values than this, counted on this many rows.
 FEW_VALUES, COUNTED_ROWS = 12, 200
@@ -84,10 +84,10 @@ def one_hot(
 
 
 def bimodality(columns: Floats) -> Floats:
-    """For each of (p, n) numeric columns, from 0 to 1: is there a trough between two modes?
+    """For each of (p, n) numeric columns, from 0 to 1: is there a density dip between two modes?
 
-    With one mode, the spacings between quantiles fall and then rise. A trough is a spacing much
-    wider than one on each side. Ties are skipped, since any few-valued column has gaps.
+    With one mode, the spacings between quantiles fall and then rise. A dip is a spacing much wider
+    than one on each side. Columns with ties are skipped, since any few-valued column has dips.
     """
     present = np.count_nonzero(columns == columns, axis=1)
     count = int(np.clip(np.sqrt(columns.shape[1]), 3, MOST_SPACINGS))
@@ -102,8 +102,8 @@ def bimodality(columns: Floats) -> Floats:
     return _ramp(sigmas)
 
 
-def few_valued(table: FeatureTable) -> Integers:
-    """For each column, the numeric ones first: does it leave gaps as a category does?"""
+def few_valued(table: FeatureTable) -> Mask:
+    """For each column, the numeric ones first: is it a category, or a number with few values?"""
     some = table.take(slice(None, None, -(-table.n_rows // COUNTED_ROWS)))
     most = min(FEW_VALUES, some.n_rows // 2)
     numeric = [len(np.unique(column.values)) <= most for column in some.numeric]

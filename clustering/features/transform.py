@@ -1,4 +1,4 @@
-"""Puts numeric columns on one footing, so that neither units, skew nor outliers decide."""
+"""Scales numeric columns alike, so that neither units, skew nor outliers decide."""
 
 from dataclasses import dataclass
 
@@ -20,8 +20,8 @@ LEAST_SPAN = 100
 FENCE = 0.5
 # Past a fence, distance counts logarithmically on this scale: about one sigma.
 TAIL_SCALE = 0.15
-# Leaves room in float32 for any finite input.
-FARTHEST = 1e30
+# Scaled values are clipped here, so that any finite input fits in float32.
+LARGEST_SCALED = 1e30
 
 
 @dataclass(frozen=True)
@@ -36,29 +36,31 @@ class RobustTransform:
     bends: Floats
     centres: Floats
     ranges: Floats
+    # The fences, beyond which the tails are compressed.
     lows: Floats
     highs: Floats
+    tail_scale: float = TAIL_SCALE
+    largest_scaled: float = LARGEST_SCALED
 
     def apply(self, columns: Floats) -> Floats:
         """(p, n) numbers to (p, n) float32. Missing cells stay NaN."""
-        tamed = np.empty(columns.shape, np.float32)
+        transformed = np.empty(columns.shape, np.float32)
 
         def fill(rows: slice) -> None:
-            tamed[:, rows] = self._tame(columns[:, rows])
+            transformed[:, rows] = self._apply(columns[:, rows])
 
         parallel_map(fill, cached_blocks(columns.shape[1], len(columns)))
-        return tamed
+        return transformed
 
-    def _tame(self, columns: Floats) -> Floats:
-        scaled = _unskewed(
-            columns, self.medians, self.spreads, self.skewed, self.origins, self.bends
-        )
+    def _apply(self, columns: Floats) -> Floats:
+        scaled = _scaled(columns, self.medians, self.spreads, self.largest_scaled)
+        _unskew(scaled, self.skewed, self.origins, self.bends)
         scaled -= self.centres
         scaled /= self.ranges
         inside = np.clip(scaled, self.lows, self.highs)
         excess = np.subtract(scaled, inside, out=scaled).reshape(-1)
         beyond = np.flatnonzero(np.abs(excess) > 0)
-        tails = np.log1p(np.abs(excess[beyond]) / TAIL_SCALE) * TAIL_SCALE
+        tails = np.log1p(np.abs(excess[beyond]) / self.tail_scale) * self.tail_scale
         inside.reshape(-1)[beyond] += np.copysign(tails, excess[beyond])
         return inside
 
@@ -78,12 +80,11 @@ def fit_robust_transform(columns: Floats) -> RobustTransform:
     origins = np.where(spanning[skewed, None], (-median / spreads)[skewed], origins)
     bends = np.abs(origins - short_end) / 2 + np.abs(origins) * 1e-4
 
-    marks = _unskewed(
-        np.hstack([least, low, median, high, most]), median, spreads, skewed, origins, bends
-    )
+    marks = _scaled(np.hstack([least, low, median, high, most]), median, spreads, LARGEST_SCALED)
+    _unskew(marks, skewed, origins, bends)
     least, low, centres, high, most = np.hsplit(marks, 5)
-    reach = FENCE * np.where(high > low, high - low, np.inf)
-    low, high = np.maximum(least, low - reach), np.minimum(most, high + reach)
+    margin = FENCE * np.where(high > low, high - low, np.inf)
+    low, high = np.maximum(least, low - margin), np.minimum(most, high + margin)
     ranges = np.where(high > low, high - low, 1)
     lows, highs = (low - centres) / ranges, (high - centres) / ranges
     return RobustTransform(median, spreads, skewed, origins, bends, centres, ranges, lows, highs)
@@ -98,7 +99,7 @@ def _skews(spacings: Floats) -> Floats:
     _, short, below, above, long, tail = np.where(sides > 0, spacings, spacings[::-1])
     outer = np.log((above + long) / (below + short)) / OUTER_SIGMAS
     inner = np.log(above / below) / INNER_SIGMAS
-    # Nor is a second mode: beyond it the data ends, where a tail would keep thinning.
+    # A second mode is no skew either: the data ends after it, whereas a tail keeps thinning.
     thinning = (long > above) & (tail > LEAST_TAIL * long)
     return sides * np.maximum(np.minimum(outer, inner), 0) * thinning
 
@@ -111,17 +112,12 @@ def quantiles(columns: Floats, shares: list[float] | Floats) -> Floats:
     return np.nan_to_num(np.take_along_axis(ordered, places, axis=1).T[:, :, None])
 
 
-def _unskewed(
-    columns: Floats,
-    medians: Floats,
-    spreads: Floats,
-    skewed: Integers,
-    origins: Floats,
-    bends: Floats,
-) -> Floats:
+def _scaled(columns: Floats, medians: Floats, spreads: Floats, largest: float) -> Floats:
     scaled = np.subtract(columns, medians, order="C")
     with np.errstate(over="ignore"):
         scaled /= spreads
-    scaled = np.clip(scaled, -FARTHEST, FARTHEST, out=scaled).astype(np.float32)
+    return np.clip(scaled, -largest, largest, out=scaled).astype(np.float32)
+
+
+def _unskew(scaled: Floats, skewed: Integers, origins: Floats, bends: Floats) -> None:
     scaled[skewed] = np.arcsinh((scaled[skewed] - origins) / bends)
-    return scaled

@@ -10,9 +10,8 @@ from clustering.data.dataset import Edges, Matrix, Table
 from clustering.data.distinct import distinct_rows
 from clustering.data.symmetry import mirror
 from clustering.data.table import Column, FeatureTable, Field
-from clustering.distances.euclidean import EuclideanMetric
 from clustering.distances.fit import fit_metric
-from clustering.distances.metric import Metric
+from clustering.distances.metric import EuclideanMetric, Metric
 from clustering.distances.precomputed import PrecomputedMetric, as_table
 from clustering.distances.squares import Squares, given_squares
 from clustering.errors import LimitError

@@ -1,4 +1,4 @@
-"""How any row, old or new, attaches to the nodes of a graph."""
+"""The Nystrom extension: a graph's eigenvectors at rows that are not its nodes."""
 
 from dataclasses import dataclass
 
@@ -11,17 +11,17 @@ from clustering.distances.metric import Metric
 from clustering.graph.graph import Graph
 from clustering.parallel import cached_blocks
 
-# A row this close to a node, in squared widths, is that node.
-SAME = 1e-9
-# An eigenvector that a step all but erases cannot be restored from its average.
-LEAST_SHRINKAGE = 1e-4
-# No link is weaker than exp(-this) of a row's strongest, since subnormal numbers are slow.
-LARGEST_EXPONENT = 60
+# A row this close to a node, in squared widths, is taken to be that node.
+SAME_NODE = 1e-9
+# Dividing by a smaller eigenvalue would only amplify noise.
+LEAST_EIGENVALUE = 1e-4
+# Relative to a row's strongest. Weaker affinities would be subnormal numbers, which are slow.
+LEAST_LOG_AFFINITY = -60.0
 
 
 @dataclass(frozen=True)
 class NystromExtension:
-    """A row's affinity to node j is masses[j] exp(-d^2 / (s widths[j])).
+    """A row's affinity to node j is sample_weight[j] exp(-d^2 / (s widths[j])).
 
     The row's own width s is that of its nearest node. Affinities are worked out as shares of the
     row's strongest, so that those of a far row do not all underflow.
@@ -31,9 +31,11 @@ class NystromExtension:
     sample_weight: Floats
     widths: Floats
     # Only this many nearest nodes are linked; None links all.
-    count: int | None
-    # The graph's teleport, which a row that links to all the nodes takes as well.
+    n_neighbours: int | None
+    # The graph's own, which also applies to a row that links to all the nodes.
     regularisation: float = 0.0
+    same_node: float = SAME_NODE
+    least_log_affinity: float = LEAST_LOG_AFFINITY
 
     def shares(self, near: Integers, squares: Floats) -> Weights:
         """Rows' affinities to their nearest nodes, scaled to sum to 1, as a sparse matrix."""
@@ -41,31 +43,28 @@ class NystromExtension:
         ranked = np.ascontiguousarray(near.T)
         widths = self.widths[ranked]
         exponents = squares.T / widths / widths[0]
-        shares = _decayed(exponents.min(axis=0) - exponents, exponents.dtype)
+        shares = self._exp(exponents.min(axis=0) - exponents, exponents.dtype)
         shares *= self.sample_weight[ranked].astype(shares.dtype)
         shares /= shares.sum(axis=0)
         return by_rows(near, shares.T, len(self.nodes))
 
     def extend(
-        self, metric: Metric, rows: Points, vectors: Floats, gains: Floats
+        self, metric: Metric, rows: Points, vectors: Floats, inverse_eigenvalues: Floats
     ) -> tuple[Floats, Floats]:
-        """Eigenvectors at rows (Nystrom), and each row's squared distance to its nearest node.
+        """The eigenvectors at `rows`, and each row's squared distance to its nearest node.
 
-        Averaging over a row's links shrinks each eigenvector, which `gains` undoes.
+        Averaging over a row's links multiplies each eigenvector by its eigenvalue.
         """
         rows = rows.astype(self.nodes.dtype, copy=False)
-        if self.count:
-            near, squares = metric.nearest(rows, self.nodes, self.count)
-            averages, nearest, least = (
-                self.shares(near, squares) @ vectors,
-                near[:, 0],
-                squares[:, 0],
-            )
+        if self.n_neighbours:
+            near, squares = metric.nearest(rows, self.nodes, self.n_neighbours)
+            averages = self.shares(near, squares) @ vectors
+            nearest, least = near[:, 0], squares[:, 0]
         else:
             averages, nearest, least = self._average_all(metric, rows, vectors)
-        averages *= gains
-        same = np.flatnonzero(least <= SAME * self.widths[nearest] ** 2)
-        # Under Gower's distance, a node with gaps is 0 from every row that shares its few cells.
+        averages *= inverse_eigenvalues
+        same = np.flatnonzero(least <= self.same_node * self.widths[nearest] ** 2)
+        # Under Gower's distance, an incomplete node is 0 from every row that matches its few cells.
         same = same[(np.isnan(rows[same]) == np.isnan(self.nodes[nearest[same]])).all(axis=1)]
         averages[same] = vectors[nearest[same]]
         return averages, least
@@ -74,12 +73,11 @@ class NystromExtension:
         """The averages over all the nodes, each row's nearest node, and its squared distance."""
         measure = metric.towards(self.nodes)
         # One product then gives each row's weighted sums and, in the last column, its degree.
-        weighted = np.column_stack(
-            [vectors * self.sample_weight[:, None], self.sample_weight]
-        ).astype(np.float32)
+        weights = self.sample_weight
+        weighted = np.column_stack([vectors * weights[:, None], weights]).astype(np.float32)
 
-        def add_up(piece: slice) -> tuple[Floats, ...]:
-            squares = measure(rows[piece])
+        def add_up(block: slice) -> tuple[Floats, ...]:
+            squares = measure(rows[block])
             nearest = squares.argmin(axis=1)
             least = squares[np.arange(len(squares)), nearest]
             inverses = (1 / self.widths).astype(squares.dtype)
@@ -87,7 +85,7 @@ class NystromExtension:
             offsets = squares.min(axis=1)
             squares -= offsets[:, None]
             squares *= -inverses[nearest, None]
-            sums = _decayed(squares, np.float32) @ weighted
+            sums = self._exp(squares, np.float32) @ weighted
             return sums, offsets * inverses[nearest], nearest, least
 
         parts = map(add_up, cached_blocks(len(rows), len(self.nodes)))
@@ -95,31 +93,25 @@ class NystromExtension:
         sums = sums.astype(float)
         if self.regularisation:
             sums *= np.exp(-offsets)[:, None]
-            sums += (
-                self.regularisation / self.sample_weight.sum() * weighted.sum(axis=0, dtype=float)
-            )
+            sums += self.regularisation / weights.sum() * weighted.sum(axis=0, dtype=float)
         return sums[:, :-1] / sums[:, -1:], nearest, least
+
+    def _exp(self, exponents: Floats, dtype: DTypeLike) -> Floats:
+        """Of exponents that are 0 or less, which it overwrites."""
+        return np.exp(np.maximum(exponents, self.least_log_affinity, out=exponents), dtype=dtype)
 
 
 def inverse_eigenvalues(graph: Graph, vectors: Floats) -> Floats:
-    """For each eigenvector, 1 over the factor by which one step of a random walk shrinks it."""
-    weights = graph.weights
+    """For each eigenvector, 1 over its Rayleigh quotient under the graph's random walk."""
+    weights, sample_weight = graph.weights, graph.sample_weight
     stepped = np.einsum("ij,ij->j", vectors, weights @ vectors.astype(weights.dtype))
-    stepped = (
-        stepped
-        + graph.regularisation * (graph.sample_weight @ vectors) ** 2 / graph.sample_weight.sum()
-    )
-    degrees = weights.sum(axis=1) + graph.regularisation * graph.sample_weight
-    shrinkage = stepped / np.maximum(degrees @ vectors**2, 1e-300)
-    return 1 / np.maximum(shrinkage, LEAST_SHRINKAGE)
+    stepped = stepped + graph.regularisation * (sample_weight @ vectors) ** 2 / sample_weight.sum()
+    degrees = weights.sum(axis=1) + graph.regularisation * sample_weight
+    eigenvalues = stepped / np.maximum(degrees @ vectors**2, 1e-300)
+    return 1 / np.maximum(eigenvalues, LEAST_EIGENVALUE)
 
 
 def by_rows(near: Integers, values: Floats, width: int) -> Weights:
     """The sparse matrix with `values` in the columns `near` of each row."""
     starts = np.arange(0, near.size + 1, near.shape[1])
     return sparse.csr_array((values.ravel(), near.ravel(), starts), (len(near), width))
-
-
-def _decayed(exponents: Floats, dtype: DTypeLike) -> Floats:
-    """exp(exponents), for exponents of 0 or less, which it overwrites."""
-    return np.exp(np.maximum(exponents, -LARGEST_EXPONENT, out=exponents), dtype=dtype)

@@ -24,6 +24,7 @@ class Assignment:
 
     centres: Floats
     labels: Integers
+    least_square: float = TINY
 
     def label(self, embedding: Floats) -> tuple[Integers, Floats]:
         """Each point's label, and its confidence: 0 midway to another cluster, 1 at its mean."""
@@ -32,7 +33,7 @@ class Assignment:
         names = np.unique(self.labels)
         shared = len(names) < len(self.labels)
         means = np.array([self.centres[self.labels == name].mean(axis=0) for name in names])
-        floor = TINY * (float(np.square(means).max()) or 1)
+        floor = self.least_square * (float(np.square(means).max()) or 1)
 
         def fill(rows: slice) -> None:
             squares = np.maximum(squared_euclidean(means, embedding[rows]), floor)

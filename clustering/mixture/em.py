@@ -67,13 +67,13 @@ class MixtureEM:
         column_weights: Floats | None = None,
         shrunk: bool = True,
     ) -> None:
-        self.encoder, self.inputs = encoder, encoder.read(table)
+        self.encoder, self.inputs = encoder, encoder.encode(table)
         self.sample_weight = sample_weight.astype(np.float32)
         self._total, self._shrunk = float(sample_weight.sum()), shrunk
         numbers = self.inputs.numbers
         self._numbers = numbers.astype(float)
         self._exponents, self._level_exponents = _exponents(encoder, column_weights, len(numbers))
-        self.outlier_nats = OUTLIER_NATS + np.sqrt(len(numbers) + len(encoder.levels)) * 2
+        self.outlier_nats = OUTLIER_NATS + np.sqrt(len(numbers) + len(encoder.features.levels)) * 2
         variances = self._numbers**2 @ sample_weight / self._total
         # With this floor, fixing a few-valued column gains no more than fixing a category would.
         self._floors = (_tie_probabilities(numbers) ** 2 + LEAST_VARIANCE) * variances + 1e-12
@@ -129,7 +129,7 @@ class MixtureEM:
 
         Its embedding is Fisher's discriminant axes, after a constant one as in an eigenmap.
         """
-        scores, common = fit.components.scores(self.inputs)
+        scores, common = fit.components.log_joint(self.inputs)
         n_clusters, shares = len(scores), self.sample_weight / self._total
         centring = np.eye(n_clusters) - 1 / n_clusters
         odds = centring @ scores
@@ -200,7 +200,7 @@ def _exponents(
     """For each number and each level, the power of its likelihood. The columns' mean is 1."""
     if column_weights is None:
         return np.ones(n_numbers), np.ones(sum(encoder.level_counts))
-    numeric, categorical = np.split(column_weights**2, [len(encoder.means)])
+    numeric, categorical = np.split(column_weights**2, [len(encoder.features.means)])
     if encoder.axes is not None:
         # The axes are scaled by the weights already.
         numeric = np.square(encoder.axes).sum(axis=0)

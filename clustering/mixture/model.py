@@ -1,7 +1,7 @@
 """A mixture of clusters: Gaussians that share a covariance, and independent categories.
 
 A graph finds where the clusters are; this learns which differences between rows matter inside
-them, and so where their borders lie. Missing cells simply have no vote.
+them, and so where their borders lie. Missing cells are left out of the likelihood.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,11 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.data.table import FeatureTable
+from clustering.labels import Prediction
 from clustering.mixture.encoder import MixtureEncoder, MixtureInputs
+
+# Against the likeliest cluster. Smaller responsibilities would be subnormal, which is slow.
+LEAST_LOG_ODDS = -40.0
 
 
 @dataclass(frozen=True)
@@ -27,64 +31,60 @@ class Components:
     # (L, k)
     log_level_shares: Floats
 
-    def scores(self, cells: MixtureInputs) -> tuple[Floats, Floats]:
-        """(k, n) log-odds of each cluster, and the (n,) remainder of each row's log-likelihood."""
-        white, centres = self.whitener @ cells.numbers, self.means @ self.whitener.T
-        scores = centres @ white
-        scores -= np.einsum("ij,ij->i", centres, centres)[:, None] / 2
+    def log_joint(self, inputs: MixtureInputs) -> tuple[Floats, Floats]:
+        """log p(cluster, row) as a (k, n) term, and an (n,) term that all clusters share."""
+        white, centres = self.whitener @ inputs.numbers, self.means @ self.whitener.T
+        joint = centres @ white
+        joint -= np.einsum("ij,ij->i", centres, centres)[:, None] / 2
         common = np.log(self.whitener.diagonal()).sum() - np.einsum("ij,ij->j", white, white) / 2
-        if len(cells.incomplete):
-            numbers, pulls = cells.numbers[:, cells.incomplete], self.means / self.variances
-            scores[:, cells.incomplete] = pulls @ numbers - (pulls * self.means / 2) @ cells.present
-            spreads = np.log(self.variances) @ cells.present
-            common[cells.incomplete] = -(spreads + (1 / self.variances) @ numbers**2) / 2
-        if cells.levels is not None:
-            scores += (cells.levels @ self.log_level_shares).T
-        scores += self.log_priors[:, None]
-        return scores, common
+        if len(incomplete := inputs.incomplete):
+            numbers, slopes = inputs.numbers[:, incomplete], self.means / self.variances
+            joint[:, incomplete] = slopes @ numbers - (slopes * self.means / 2) @ inputs.present
+            log_determinants = np.log(self.variances) @ inputs.present
+            common[incomplete] = -(log_determinants + (1 / self.variances) @ numbers**2) / 2
+        if inputs.levels is not None:
+            joint += (inputs.levels @ self.log_level_shares).T
+        joint += self.log_priors[:, None]
+        return joint, common
 
-    def responsibilities(self, cells: MixtureInputs) -> tuple[Floats, Floats]:
-        """(k, n) chances of each cluster, and each row's log-likelihood."""
-        scores, common = self.scores(cells)
-        responsibilities, likelihoods = softmax(scores)
-        return responsibilities, likelihoods + common
+    def responsibilities(self, inputs: MixtureInputs) -> tuple[Floats, Floats]:
+        """(k, n) posterior probabilities of the clusters, and each row's log-likelihood."""
+        joint, common = self.log_joint(inputs)
+        responsibilities, log_totals = softmax(joint)
+        return responsibilities, log_totals + common
 
 
 @dataclass(frozen=True)
 class Mixture:
-    reader: MixtureEncoder
+    encoder: MixtureEncoder
     components: Components
     # (k + 1, k): maps a row's log-odds, then a 1, to the axes that best separate the clusters.
     discriminants: Floats
-    # The surprise, -2 log-likelihood, of the likeliest fitted row. Others' are measured from it.
-    floor: float
+    # -2 log-likelihood of the likeliest fitted row. A row's outlier score is its excess over this.
+    least_deviance: float
+    least_log_odds: float = LEAST_LOG_ODDS
 
-    def predict(self, table: FeatureTable) -> tuple[Integers, Floats, Floats, Floats]:
-        """Confidence is the chance of the likeliest cluster less that of the next."""
-        scores, common = self.components.scores(self.reader.read(table))
-        embedding = scores.T @ self.discriminants[:-1] + self.discriminants[-1]
-        labels = first_largest(scores)
-        responsibilities, totals = softmax(scores)
+    def predict(self, table: FeatureTable) -> Prediction:
+        """Confidence is the probability of the likeliest cluster less that of the next."""
+        joint, common = self.components.log_joint(self.encoder.encode(table))
+        embedding = joint.T @ self.discriminants[:-1] + self.discriminants[-1]
+        labels = first_largest(joint)
+        responsibilities, log_totals = softmax(joint, self.least_log_odds)
         best = responsibilities.max(axis=0)
         responsibilities[labels, np.arange(table.n_rows)] = 0
-        return (
-            labels,
-            embedding,
-            best - responsibilities.max(axis=0),
-            -2 * (totals + common) - self.floor,
-        )
+        confidence, deviance = best - responsibilities.max(axis=0), -2 * (log_totals + common)
+        return Prediction(labels, embedding, confidence, deviance - self.least_deviance)
 
     def log_odds(self, embedding: Floats) -> Floats:
         """Undoes the embedding: each row's log-odds, less their mean."""
         return (embedding - self.discriminants[-1]) @ np.linalg.pinv(self.discriminants[:-1])
 
 
-def softmax(scores: Floats) -> tuple[Floats, Floats]:
-    """Log-odds as chances, in place, and the logarithm of each row's total."""
-    top = scores.max(axis=0)
-    scores -= top
-    # Smaller chances would be subnormal in float32, which is slow.
-    responsibilities = np.exp(np.maximum(scores, -40, out=scores), out=scores)
+def softmax(joint: Floats, least_log_odds: float = LEAST_LOG_ODDS) -> tuple[Floats, Floats]:
+    """Turns (k, n) log-odds into probabilities in place. Also gives each row's log-sum-exp."""
+    top = joint.max(axis=0)
+    joint -= top
+    responsibilities = np.exp(np.maximum(joint, least_log_odds, out=joint), out=joint)
     totals = responsibilities.sum(axis=0)
     responsibilities /= totals
     return responsibilities, np.log(totals) + top

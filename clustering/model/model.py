@@ -1,57 +1,111 @@
-"""What a fit leaves behind: all that is needed to place and label any row."""
+"""What a fit leaves behind: it labels new rows, and flags those that it has reason to doubt."""
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
+from clustering.data.columns import match_rows
+from clustering.data.parsing import extremes
 from clustering.data.table import FeatureTable, Field
+from clustering.labels import Prediction
 from clustering.model.predictors import Predictor, predict_in_blocks
-from clustering.reporting import Progress, silent
+from clustering.reporting import Notice, Progress, listing, silent
 
-
-@dataclass(frozen=True)
-class Placement:
-    """Where rows fall in a fitted clustering."""
-
-    labels: Integers
-    embedding: Floats
-    confidence: Floats
-    # Whether the row is far from all the training rows.
-    far: Integers
+# Each flag's warning: its code, and what it says of the rows.
+FLAGS = {
+    "unseen": ("unseen_levels", "Labelled from their other columns, for a level new to the model"),
+    "missing": ("missing_cells", "Labelled despite missing cells"),
+    "far": ("far_rows", "Labelled though far from all the training rows"),
+}
 
 
 @dataclass(frozen=True)
 class SpectralModel:
-    """Plain values, arrays and dataclasses of them all the way down, so that it can be stored."""
+    """Holds every constant that prediction uses, so that later versions predict as this one."""
 
     fields: tuple[Field, ...]
     predictor: Predictor
-    # For each of the placer's labels, the cluster's number.
+    # For each of the predictor's labels, the cluster's number.
     numbering: Integers
-    # The squared distance from the fitted data beyond which a row is far.
-    reach: float
-    # For each numeric column, the lowest and highest training value.
-    spans: Floats
+    # The outlier score beyond which a row is far.
+    far_threshold: float
+    # (p, 2): for each numeric column, the values below and above which a row is far. The outlier
+    # score can miss those, since a distance may compress tails or ignore a column in small units.
+    bounds: Floats
+    # Every column of the training input, in order, for new rows that come with no header.
+    input_columns: tuple[str, ...]
+    # The column that named the training rows, and that names new rows if they have it.
+    id_column: str | None = None
+
+    @classmethod
+    def of(
+        cls, table: FeatureTable, predictor: Predictor, numbering: Integers, far_threshold: float
+    ) -> Self:
+        """The bounds are each column's training range, widened by its width on both sides."""
+        ranges = np.reshape([extremes(column.values) for column in table.numeric], (-1, 2))
+        names = tuple(field.name for field in table.fields)
+        bounds = 2 * ranges - ranges[:, ::-1]
+        return cls(table.fields, predictor, numbering, far_threshold, bounds, names)
 
     @property
     def n_clusters(self) -> int:
         return len(self.numbering)
 
-    def predict(self, table: FeatureTable, progress: Progress = silent) -> Placement:
-        labels, embedding, confidence, squares = predict_in_blocks(self.predictor, table, progress)
-        return Placement(self.numbering[labels], embedding, confidence, squares > self.reach)
-
-    def outlying(self, table: FeatureTable) -> dict[str, Integers]:
-        """For each numeric column, the rows outside its training span by more than its width.
-
-        A distance that tames outliers, or is blind to a column in small units, would miss them.
-        """
-        return {
-            column.field.name: (column.values < 2 * low - high) | (column.values > 2 * high - low)
-            for column, (low, high) in zip(table.numeric, self.spans, strict=True)
-        }
+    def predict(self, table: FeatureTable, progress: Progress = silent) -> Prediction:
+        prediction = predict_in_blocks(self.predictor, table, progress)
+        return prediction._replace(labels=self.numbering[prediction.labels])
 
 
-def spans_of(table: FeatureTable) -> Floats:
-    return np.array([(np.fmin.reduce(c.values), np.fmax.reduce(c.values)) for c in table.numeric])
+@dataclass(frozen=True)
+class PredictionDetails:
+    """Each array has an entry for each row."""
+
+    labels: Integers
+    confidence: Floats
+    embedding: Floats
+    # Whether the row has a level that is new to the model, has a missing cell, or is far from
+    # all the training rows.
+    unseen: Mask
+    missing: Mask
+    far: Mask
+    warnings: tuple[Notice, ...]
+
+    @property
+    def flags(self) -> dict[str, Mask]:
+        return {flag: getattr(self, flag) for flag in FLAGS}
+
+
+def predict_rows(
+    model: SpectralModel, cells: pa.Table, progress: Progress = silent
+) -> PredictionDetails:
+    """Columns are matched by name, and those that the model does not use are passed over."""
+    matched = match_rows(cells, model.fields)
+    labels, embedding, confidence, outlier_scores = model.predict(matched.table, progress)
+    missing = {
+        column.field.name: column.missing & ~matched.unseen.get(column.field.name, np.False_)
+        for column in matched.table.columns
+    }
+    outside = {
+        column.field.name: (column.values < low) | (column.values > high)
+        for column, (low, high) in zip(matched.table.numeric, model.bounds, strict=True)
+    }
+    by_column = {"unseen": matched.unseen, "missing": missing, "far": outside}
+    flags = {
+        flag: reduce(np.logical_or, columns.values(), np.zeros(cells.num_rows, bool))
+        for flag, columns in by_column.items()
+    }
+    flags["far"] |= outlier_scores > model.far_threshold
+    flagged = (_warning(flag, rows, by_column[flag]) for flag, rows in flags.items() if rows.any())
+    warnings = (*matched.warnings, *flagged)
+    return PredictionDetails(labels, confidence, embedding, **flags, warnings=warnings)
+
+
+def _warning(flag: str, rows: Mask, by_column: dict[str, Mask]) -> Notice:
+    code, text = FLAGS[flag]
+    columns = sorted(name for name, found in by_column.items() if found.any())
+    where = f" in {listing(columns)}" if columns else ""
+    return Notice(code, f"{text}{where}: {np.count_nonzero(rows):,} of {len(rows):,} rows.")

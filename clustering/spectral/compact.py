@@ -67,7 +67,7 @@ class Mixtures:
         scores = compact_scores(self._on_few, points, fit_of, counts, hint)
         best = max(scores, key=scores.__getitem__)
         if fit := fit_of(best):
-            odds = fit.components.scores(self.em.inputs)[0]
+            odds = fit.components.log_joint(self.em.inputs)[0]
             whole = whole_clusters(odds, self.em.sample_weight)
             if counts.start <= whole < best:
                 scores[whole] = scores.get(whole, 0) + scores[best]
@@ -76,7 +76,7 @@ class Mixtures:
     def has_troughs(self, coarse: Integers, fine: Integers) -> bool:
         """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
         count, sample_weight = int(fine.max()) + 1, self.em.sample_weight
-        scores = self.em.fit(fine, count, steps=1).components.scores(self.em.inputs)[0]
+        scores = self.em.fit(fine, count, steps=1).components.log_joint(self.em.inputs)[0]
         homes = [np.bincount(coarse[fine == label], minlength=1).argmax() for label in range(count)]
         return all(
             trough(scores[one] - scores[other], sample_weight, fine == one, fine == other) < DEEP

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.data.columns import read_features
 from clustering.data.dataset import Edges, Matrix, Table
-from clustering.distances.findings import describe_levels
+from clustering.distances.fit import describe_levels
 from clustering.distances.precomputed import as_table
 from clustering.distances.squares import given_squares
 from clustering.explanation.reasons import explain
@@ -53,10 +53,13 @@ def _on_table(
     learnt = describe_levels(metric, table.fields) if metric else {}
     summary = result.summary | {
         "columns": [column | learnt.get(column["name"], {}) for column in features.columns],
-        "distance": {"name": options.distance} | (metric.settled() if metric else {}),
+        "distance": {"name": options.distance} | (metric.resolved_params() if metric else {}),
     }
+    assert result.model
+    names = tuple(dataset.cells.column_names)
     return replace(
         result,
+        model=replace(result.model, input_columns=names, id_column=options.id_column),
         summary=reasons.added_to(summary, dataset.ids),
         warnings=features.warnings + result.warnings,
     )

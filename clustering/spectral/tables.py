@@ -12,7 +12,7 @@ from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.objectives import normalised_cut
 from clustering.graph.partition import Partition, cut
 from clustering.labels import size_ranks
-from clustering.model.model import SpectralModel, spans_of
+from clustering.model.model import SpectralModel
 from clustering.model.predictors import ConstantPredictor, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice, Progress, silent
@@ -69,7 +69,7 @@ def cluster_table(
     }
     if choice.about:
         about["choice"] = choice.about
-    model = SpectralModel(table.fields, choice.predictor, numbering, choice.reach, spans_of(table))
+    model = SpectralModel.of(table, choice.predictor, numbering, choice.reach)
     return Result(
         summary=about,
         warnings=warnings + spectrum.warnings,
@@ -98,9 +98,7 @@ def _fit(
 
 def one_cluster(table: FeatureTable, n_distinct: int) -> Result:
     """There is nothing to divide, or the caller asked for no division."""
-    model = SpectralModel(
-        table.fields, ConstantPredictor(), np.zeros(1, np.int32), 0.0, spans_of(table)
-    )
+    model = SpectralModel.of(table, ConstantPredictor(), np.zeros(1, np.int32), 0.0)
     labels, embedding, confidence, _ = ConstantPredictor().predict(table)
     about = {"n_clusters": 1, "clusters": [{"label": 0, "size": table.n_rows, "stability": 1.0}]}
     warnings = (Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else ()

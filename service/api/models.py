@@ -11,6 +11,8 @@ from marshmallow import Schema
 
 from clustering.data.raw import RawTable
 from clustering.errors import InputError, LimitError
+from clustering.model.file import MODEL
+from clustering.model.model import SpectralModel
 from service.api.body import read_body
 from service.api.context import caller, job_service, succeeded_job
 from service.api.outputs import json_response, labels_document
@@ -27,8 +29,7 @@ from service.api.submission import submit
 from worker.formats.read import is_plain_text
 from worker.jobs.files import open_output
 from worker.jobs.model_store import ModelRecord, ModelStore
-from worker.models.codec import MODEL, SavedModel
-from worker.models.predict import label_rows, read_batch
+from worker.prediction import label_rows, read_batch
 from worker.settings import MEGABYTE
 from worker.tasks.predict import warm_up
 
@@ -101,11 +102,11 @@ def delete_model(model_id: str) -> None:
 def predict(model_id: str) -> Response:
     """Label new rows"""
     record = _models().get(caller(), model_id)
-    saved = _models().load(record)
+    model = _models().load(record)
     with read_body(Schema()).source as source:
-        if (raw := _small_batch(saved, source)) is None:
+        if (raw := _small_batch(model, source)) is None:
             return _as_job(record, source)
-    output = label_rows(saved, raw)
+    output = label_rows(model, raw)
     return json_response(labels_document(output.rows) | {"warnings": output.summary["warnings"]})
 
 
@@ -114,12 +115,12 @@ def _models() -> ModelStore:
 
 
 def _described(record: ModelRecord) -> dict[str, Any]:
-    saved = _models().load(record)
-    needs = {"columns": saved.model.fields, "id_column": saved.id_column}
+    model = _models().load(record)
+    needs = {"columns": model.fields, "id_column": model.id_column}
     return asdict(record) | {"created_at": record.created_at} | needs
 
 
-def _small_batch(saved: SavedModel, source: BinaryIO) -> RawTable | None:
+def _small_batch(model: SpectralModel, source: BinaryIO) -> RawTable | None:
     """The rows, unless they are too many or too costly to count here."""
     content = source.read(INLINE_BYTES + 1)
     if len(content) > INLINE_BYTES or not is_plain_text(content):
@@ -131,7 +132,7 @@ def _small_batch(saved: SavedModel, source: BinaryIO) -> RawTable | None:
         max_cells=min(limits.max_cells, INLINE_CELLS),
     )
     try:
-        return read_batch(saved, io.BytesIO(content), limits)
+        return read_batch(model, io.BytesIO(content), limits)
     except LimitError:
         return None
 

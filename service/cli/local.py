@@ -41,6 +41,6 @@ class LocalJob:
         return draw_report(self.output, self.source, Settings.from_environment())
 
     def model(self) -> bytes:
-        from worker.models.codec import MODEL
+        from clustering.model.file import MODEL
 
         return self.output.documents[MODEL]

@@ -24,8 +24,8 @@ from worker.settings import Settings
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from clustering.model.model import SpectralModel
     from service.cli.remote import ApiClient
-    from worker.models.codec import SavedModel
 
 Labelled = tuple["pa.Table", dict[str, Any]]
 
@@ -57,9 +57,9 @@ def predict(
       fiedler predict segments.zip new.csv -o labels.csv
     """
     reduce_gc()
+    from clustering.model.file import decode_model
     from service.cli.tables import write_copy, write_rows
     from worker.formats.read import read_new_rows
-    from worker.models.codec import decode_model
 
     paths = {"--out": out, "--write-back": write_back}
     with ExitStack() as stack:
@@ -82,15 +82,17 @@ def predict(
         if write_back:
             if url:
                 saved = decode_model(service.call("GET", f"/v1/models/{model}/file"))
-            fields, limits = saved.model.fields, Settings.from_environment()
-            copy = read_new_rows(source, fields, limits, saved.id_column, saved.names, copying=True)
+            fields, limits = saved.fields, Settings.from_environment()
+            copy = read_new_rows(
+                source, fields, limits, saved.id_column, saved.input_columns, copying=True
+            )
             write_copy(write_back, copy, "table", rows)
     show(result, describe_result, as_json, to_stderr="-" in paths.values())
 
 
-def _here(saved: "SavedModel", source: BinaryIO, progress: Progress) -> Labelled:
+def _here(saved: "SpectralModel", source: BinaryIO, progress: Progress) -> Labelled:
     from clustering.parallel import use_threads
-    from worker.models.predict import predict
+    from worker.prediction import predict
 
     with use_threads():
         output = predict(saved, source, progress, Settings.from_environment())

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from clustering.distances import interaction, learnt
+from clustering.distances import deltas, interaction
 from clustering.errors import OptionError
 from tests.support.core import CLOSE, labels_of, run, spectral_options
 from tests.support.gallery import banded_moons, mixed
@@ -69,7 +69,7 @@ class TestNumbers:
         frame["p"] = np.where(frame.x, "high", "low")
         frame.loc[::3, "x"] = None
         fitted = Fitted(frame, **PLAIN)
-        filled = fitted.metric.numeric.filler.numbers(fitted.table)
+        filled = fitted.metric.numeric.imputer.numbers(fitted.table)
         assert_allclose(filled[:, 0], np.repeat([0, 10], [1000, 3000]))
 
     def test_the_numbers_of_an_empty_row_are_the_means(self):
@@ -110,7 +110,7 @@ class TestTotalVariation:
         frame = mixed(20_000, seed=1)[0].filter(like="c")
         frame.loc[777, "c0"] = "rare"
         exact = Fitted(frame, delta=delta, **PLAIN).delta("c0")
-        monkeypatch.setattr(learnt, "MOST_STEPS", 8000 * 6**2)
+        monkeypatch.setattr(deltas, "MOST_STEPS", 8000 * 6**2)
         sampled = Fitted(frame, delta=delta, **PLAIN).delta("c0")
         assert not np.array_equal(sampled, exact)
         assert_allclose(sampled, exact, rtol=0.05, atol=0.03)

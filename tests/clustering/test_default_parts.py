@@ -112,7 +112,7 @@ def test_the_embedding_keeps_the_log_odds(rng):
     frame, truth = gallery.mixed(300, 3)
     em, table = em_of(frame, rng)
     fit = em.fit(truth, 6)
-    mixture, scores = em.mixture(fit)[0], fit.components.scores(em.inputs)[0].T
+    mixture, scores = em.mixture(fit)[0], fit.components.log_joint(em.inputs)[0].T
     restored = mixture.log_odds(mixture.predict(table)[1])
     np.testing.assert_allclose(restored, scores - scores.mean(axis=1, keepdims=True), atol=1e-2)
 

@@ -132,7 +132,7 @@ def test_the_weight_search_ends_in_the_published_clusters():
     case = reference("mbuga_tortora")["search"]
     frame = reference_frame(case["input"])
     options = {"distance": "hamming_euclidean", "n_clusters": case["k"]}
-    settled = Fitted(frame, **options).metric.settled()
+    settled = Fitted(frame, **options).metric.resolved_params()
     assert settled["weight_searched"]
     assert settled["categorical_weight"] == case["chosen_weight"]
     labels = labels_of(frame, bandwidth="neighbour_20", graph="dense", **options)

@@ -8,7 +8,7 @@ from clustering import SpectralClustering
 from clustering.distances.gower import unweighted_gower
 from clustering.graph.gaussian import wide_graph
 from clustering.graph.laplacian import smallest_eigenpairs
-from clustering.graph.nystrom import SAME, NystromExtension, inverse_eigenvalues
+from clustering.graph.nystrom import SAME_NODE, NystromExtension, inverse_eigenvalues
 from tests.support.core import table_of
 from tests.support.gallery import categories, mixed
 
@@ -23,7 +23,7 @@ def test_a_row_beside_a_training_row_is_placed_beside_it(seed):
     vectors = smallest_eigenpairs(graph, 3, "symmetric", rng).vectors
     nudged = points + 1e-3 * (np.arange(points.shape[1]) == 0)
     found, least = links.extend(metric, nudged, vectors, inverse_eigenvalues(graph, vectors))
-    assert (least > SAME * links.widths**2).all()
+    assert (least > SAME_NODE * links.widths**2).all()
     np.testing.assert_allclose(found, vectors, atol=0.005 * np.abs(vectors).max())
 
 

@@ -56,13 +56,13 @@ def test_the_largest_distance_of_a_large_table_is_found():
 
 @pytest.mark.parametrize("n_clusters", ["auto", 1, 100])
 def test_the_weight_is_even_where_there_can_be_no_search(n_clusters):
-    settled = Fitted(FRAME, n_clusters=n_clusters, **HAMMING).metric.settled()
+    settled = Fitted(FRAME, n_clusters=n_clusters, **HAMMING).metric.resolved_params()
     assert (settled["categorical_weight"], settled["weight_searched"]) == (0.5, False)
 
 
 def test_the_weight_is_even_where_most_rows_have_twenty_copies():
     frame = pd.concat([FRAME.head(5)] * 30, ignore_index=True)
-    settled = Fitted(frame, n_clusters=3, **HAMMING).metric.settled()
+    settled = Fitted(frame, n_clusters=3, **HAMMING).metric.resolved_params()
     assert (settled["categorical_weight"], settled["weight_searched"]) == (0.5, False)
 
 
@@ -77,7 +77,7 @@ def test_the_search_on_a_sample_leans_to_the_informative_block(informative):
         codes = np.where(rng.random(codes.shape) < 0.9, truth, codes)
     frame = pd.DataFrame(numbers).add_prefix("x")
     frame[list("pqrst")] = np.array(list("abc"))[codes]
-    settled = Fitted(frame, n_clusters=3, **HAMMING).metric.settled()
+    settled = Fitted(frame, n_clusters=3, **HAMMING).metric.resolved_params()
     assert settled["weight_searched"]
     assert (settled["categorical_weight"] > 0.5) == (informative == "categories")
 

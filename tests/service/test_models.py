@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from clustering import SpectralClustering
+from clustering.model.file import decode_model
 from tests.support.gallery import as_csv, mixed
 from tests.support.models import predicted
 from tests.support.service import Client, serving
-from worker.models.codec import decode_model
 
 FRAME = mixed(10_301, seed=0, separation=2)[0].assign(
     name=lambda frame: frame.index.map("n{}".format)

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from clustering.options.kinds import KINDS
 
+from clustering.methods import METHODS
 from tests.support.stored import CURRENT_JOBS, OUTPUTS, STORED, thaw
 from tests.support.stored_cases import job_options
 
@@ -48,8 +48,8 @@ def assert_report_is_drawn(service, then):
 
 def test_every_method_and_kind_has_a_stored_job():
     stored = {job.id for job in JOBS}
-    for method, kinds in KINDS.items():
-        for kind in kinds:
+    for method, declared in METHODS.items():
+        for kind in declared.kinds:
             assert f"{CURRENT_JOBS.parent.name}-{method}-{kind}" in stored, "run `make stored`"
 
 

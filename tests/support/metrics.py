@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from clustering.data.columns import match_rows
-from clustering.distances.findings import describe_levels
+from clustering.distances.fit import describe_levels
 from clustering.spectral.weight_search import fit_spectral_metric
 from tests.support.core import spectral_options, table_of
 

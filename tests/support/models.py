@@ -5,12 +5,14 @@ import json
 
 import pandas as pd
 
-from clustering.model.prediction import predict_rows
+from clustering.model import schema
+from clustering.model.file import MODEL, decode_model
+from clustering.model.members import Many, OneOf, Record
+from clustering.model.model import predict_rows
 from clustering.reporting import silent
 from tests.support.core import run
 from tests.support.gallery import as_csv
-from worker.models.codec import MODEL, decode_model
-from worker.models.predict import predict, read_batch
+from worker.prediction import predict, read_batch
 from worker.settings import Settings
 
 
@@ -20,14 +22,27 @@ def fit(data, **options):
     return output, decode_model(output.documents[MODEL])
 
 
-def predicted(saved, data):
+def predicted(model, data):
     """The output for bytes, a DataFrame (as CSV) or anything else (as JSON)."""
     if isinstance(data, pd.DataFrame):
         data = as_csv(data)
     content = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return predict(saved, io.BytesIO(content), silent, Settings())
+    return predict(model, io.BytesIO(content), silent, Settings())
 
 
-def details(saved, content):
+def details(model, content):
     """The core's whole prediction for the bytes of a file."""
-    return predict_rows(saved.model, read_batch(saved, io.BytesIO(content), Settings()).cells)
+    return predict_rows(model, read_batch(model, io.BytesIO(content), Settings()).cells)
+
+
+def records():
+    """Every record of the model file's schema."""
+
+    def within(member):
+        if isinstance(member, Record):
+            return [member, *(found for own in member.members.values() for found in within(own))]
+        if isinstance(member, OneOf):
+            return [found for record in member.records for found in within(record)]
+        return within(member.item) if isinstance(member, Many) else []
+
+    return list({record.name: record for record in within(schema.MODEL)}.values())

@@ -13,15 +13,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 import orjson
-from clustering.options.kinds import KINDS
 from redis import Redis
 
+from clustering.methods import METHODS
+from clustering.model.file import MODEL_FORMAT, decode_model
 from tests.support.models import details
 from tests.support.service import serving
 from tests.support.stored_cases import MODELS, READING, job_options, job_requests, tables
 from worker.jobs.files import OUTPUT_FORMAT
 from worker.jobs.record import RECORD_FORMAT
-from worker.models.codec import MODEL_FORMAT, decode_model
 
 STORED = Path(__file__).parents[1] / "stored"
 CURRENT_MODELS = STORED / f"format-{MODEL_FORMAT}" / "models"
@@ -63,8 +63,8 @@ def freeze_models(service, folder):
 def freeze_jobs(service, folder):
     """Copy a job of every method and kind, and a prediction, out of an empty service."""
     files, jobs = job_requests(), {}
-    for method, kinds in KINDS.items():
-        for kind in kinds:
+    for method, declared in METHODS.items():
+        for kind in declared.kinds:
             content, options = files[kind]
             options = options | job_options(method, kind)
             jobs[f"{method}-{kind}"] = service.run(content, method=method, kind=kind, **options)

@@ -145,7 +145,7 @@ def test_every_column_type_is_read_as_in_the_fit():
         column_types={"zip": "categorical"},
         level_order={"size": ["small", "large"]},
     )
-    assert [field.type for field in saved.model.fields][1:3] == ["ordinal", "datetime"]
+    assert [field.type for field in saved.fields][1:3] == ["ordinal", "datetime"]
     for batch in (frame[25:], frame[25:].to_dict("records")):
         again = predicted(saved, batch)
         assert (labels(again) == labels(output)[25:]).all()

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 from clustering.distances.fit import FITTERS
+from clustering.model.file import MODEL
 from tests.support.core import run
 from tests.support.gallery import as_csv, mixed
-from worker.models.codec import MODEL
 
 SCRIPT = """
 import gc, io, sys
@@ -15,8 +15,8 @@ from pathlib import Path
 from numba.core.dispatcher import Dispatcher
 from clustering.reporting import silent
 from worker.tasks.predict import warm_up
-from worker.models.codec import decode_model
-from worker.models.predict import predict
+from clustering.model.file import decode_model
+from worker.prediction import predict
 from worker.settings import Settings
 
 def loaded():

@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 from redis import RedisError
 
+from clustering.model.file import MODEL
 from clustering.reporting import silent
 from service.processes.checks import find_redis
 from tests.support.core import run
@@ -13,7 +14,6 @@ from tests.support.service import eventually, free_port, running
 from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
-from worker.models.codec import MODEL
 from worker.problems import ApiError, problem_for
 from worker.settings import Settings
 from worker.tasks import predict

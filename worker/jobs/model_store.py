@@ -12,9 +12,10 @@ from threading import Lock
 import orjson
 from redis import ResponseError
 
+from clustering.model.file import MODEL, decode_model
+from clustering.model.model import SpectralModel
 from worker.jobs.service import JobService
 from worker.jobs.transitions import PREFIX
-from worker.models.codec import MODEL, SavedModel, decode_model
 from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
@@ -45,13 +46,13 @@ class ModelStore:
         self._redis, self._storage = service.store.redis, service.storage
         self._cached_bytes, self._lock = cached_bytes, Lock()
         # From the least recently used to the most.
-        self._loaded: OrderedDict[ModelRecord, SavedModel] = OrderedDict()
+        self._loaded: OrderedDict[ModelRecord, SpectralModel] = OrderedDict()
 
     def keep(self, owner: str, job_id: str, content: bytes) -> ModelRecord:
-        saved, model_id = decode_model(content), secrets.token_hex(16)
+        model, model_id = decode_model(content), secrets.token_hex(16)
         seconds, microseconds = self._redis.time()
         created = seconds * MICROSECONDS + microseconds
-        record = ModelRecord(model_id, job_id, saved.n_clusters, len(content), created)
+        record = ModelRecord(model_id, job_id, model.n_clusters, len(content), created)
         self._storage.put(f"{_folder(record)}/{MODEL}", io.BytesIO(content))
         try:
             self._redis.hset(_key(owner), model_id, orjson.dumps(record))
@@ -83,18 +84,18 @@ class ModelStore:
         except FileNotFoundError:
             raise _no_such_model() from None
 
-    def load(self, record: ModelRecord) -> SavedModel:
+    def load(self, record: ModelRecord) -> SpectralModel:
         with self._lock:
             if record in self._loaded:
                 self._loaded.move_to_end(record)
                 return self._loaded[record]
-        saved = decode_model(self.read(record))
+        model = decode_model(self.read(record))
         with self._lock:
-            self._loaded[record] = saved
+            self._loaded[record] = model
             held = sum(loaded.size_bytes for loaded in self._loaded)
             while held > self._cached_bytes:
                 held -= self._loaded.popitem(last=False)[0].size_bytes
-        return saved
+        return model
 
     def delete(self, owner: str, model_id: str) -> None:
         record = self.get(owner, model_id)

@@ -4,14 +4,14 @@ import io
 from dataclasses import replace
 from typing import BinaryIO
 
+from clustering.model.file import MODEL, decode_model
 from clustering.reporting import Progress, silent
 from worker.execution import Stopwatch
 from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
-from worker.models.codec import MODEL, decode_model
-from worker.models.predict import predict
 from worker.output import Output
+from worker.prediction import predict
 from worker.settings import Settings
 from worker.warmup import run_case, table_cases
 
@@ -19,8 +19,8 @@ from worker.warmup import run_case, table_cases
 def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> Output:
     """A model that is deleted before the job starts fails it; afterwards, it is in memory."""
     models, watch = ModelStore(service), Stopwatch(progress)
-    saved = models.load(models.get(job.owner, str(job.target_id)))
-    output = predict(saved, source, watch, service.settings)
+    model = models.load(models.get(job.owner, str(job.target_id)))
+    output = predict(model, source, watch, service.settings)
     request = {"method": job.method, "kind": job.kind, "model": job.target_id}
     rest = {"options": {}, "timings": watch.timings()}
     return replace(output, summary=request | output.summary | rest)
@@ -29,5 +29,5 @@ def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> 
 def warm_up() -> None:
     """Predict with a stored model of every distance and graph. The API does this too."""
     for case in table_cases():
-        saved = decode_model(run_case(case).documents[MODEL])
-        predict(saved, io.BytesIO(case[-1]), silent, Settings())
+        model = decode_model(run_case(case).documents[MODEL])
+        predict(model, io.BytesIO(case[-1]), silent, Settings())

@@ -7,10 +7,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from tests.support.stored import STORED_MODELS, answers, model_name, new_rows
+from clustering.model.file import TREE, decode_model
+from tests.support.models import records
+from tests.support.stored import CURRENT_MODELS, STORED_MODELS, answers, model_name, new_rows
 from tests.support.stored_cases import MODELS, N_REPEATED
-from worker.models.classes import CLASSES
-from worker.models.codec import TREE, decode_model
 
 
 def assert_predicts_as_stored(path):
@@ -32,9 +32,9 @@ def test_a_stored_model_predicts_as_it_did(path):
     assert_predicts_as_stored(path)
 
 
-def test_every_class_has_a_stored_model():
+def test_every_record_is_in_a_stored_model_of_the_current_format():
     stored = set()
-    for path in STORED_MODELS:
+    for path in CURRENT_MODELS.glob("*.zip"):
         with zipfile.ZipFile(path) as archive:
-            stored.update(re.findall(r'"class":"(\w+)"', archive.read(TREE).decode()))
-    assert stored == CLASSES.keys()
+            stored.update(re.findall(r'"record":"(\w+)"', archive.read(TREE).decode()))
+    assert stored == {record.name for record in records()}, "run `make stored`"

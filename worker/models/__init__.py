@@ -1,1 +1,0 @@
-"""Fitted models: their file, and the labelling of new rows."""
