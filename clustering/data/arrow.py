@@ -65,7 +65,7 @@ def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells if shortest > 1 else pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
     # One dictionary for all chunks is needed later anyway, and is searched at once.
     whole = cells.combine_chunks()
-    empty = pc.is_in(whole.dictionary, pa.array(BLANKS))
+    empty = pc.is_in(whole.dictionary, pa.array([*BLANKS, None]))
     if empty.true_count:
         indices = pc.if_else(empty.take(whole.indices), None, whole.indices)
         whole = pa.DictionaryArray.from_arrays(

@@ -66,7 +66,7 @@ class Field:
         """Whether the training cells were numbers, whatever type they were read as."""
         if self.levels:
             return all(map(PLAIN_NUMBER.fullmatch, self.levels))
-        return self.type == "numeric" or self.spelling == COUNTED
+        return self.column_type.is_number or self.spelling == COUNTED
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,9 @@ class ColumnType:
     # codes, which have no order, rather than numbers on a line.
     has_levels = False
     gives_codes = False
-    # Whether the numbers are seconds since 1970, and so are spoken and drawn as dates.
+    # Whether the values are the user's own numbers, so that their mean can be shown; or seconds
+    # since 1970, which are spoken and drawn as dates.
+    is_number = False
     is_time = False
 
     def spelling(
@@ -187,7 +189,7 @@ class Quantity(ColumnType):
 
 
 class Numeric(Quantity):
-    name, noun = "numeric", "a number"
+    name, noun, is_number = "numeric", "a number", True
     parse = staticmethod(parsing.parse_numeric)
 
     def spelling(

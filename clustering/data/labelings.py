@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from clustering.arrays import Floats, Integers
 from clustering.data.inference import ROWS_TO_JUDGE
+from clustering.data.parsing import decoded
 from clustering.data.raw import require_column
 from clustering.data.words import is_text
 from clustering.errors import InputError, OptionError
@@ -80,6 +81,7 @@ def _labels(name: str, cells: pa.ChunkedArray) -> Integers:
         raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not labels.")
     if pa.types.is_null(cells.type):
         return np.full(len(cells), -1, np.int32)
+    cells = cells if is_text(cells.type) else decoded(cells)
     if pa.types.is_dictionary(cells.type):
         # Labels are numbered in order of appearance, whatever the order of the dictionary.
         cells = pa.chunked_array([cells.combine_chunks().indices])

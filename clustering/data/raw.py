@@ -74,15 +74,13 @@ class ColumnSpec:
         ids = (options.id_column,) if options.id_column else ()
         if not isinstance(options, TableOptions):
             return replace(spec, known=ids, written=frozenset(ids))
-        types = options.declared_types().items()
-        levels = [
-            name for name, type in types if type != "ignore" and COLUMN_TYPES[type].has_levels
-        ]
+        declared = options.declared_types().items()
+        types = {name: COLUMN_TYPES[type] for name, type in declared if type != "ignore"}
         return replace(
             spec,
             known=tuple(options.named_columns()),
-            written=frozenset((*ids, *levels)),
-            counted=frozenset(name for name, type in types if type == "numeric"),
+            written=frozenset(name for name in types if types[name].has_levels).union(ids),
+            counted=frozenset(name for name in types if types[name].is_number),
         )
 
     @classmethod

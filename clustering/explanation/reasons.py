@@ -174,7 +174,7 @@ def _number_figures(profile: Profile, at: int, group: int) -> dict[str, Any]:
         "median": cell(field, quantiles[MEDIAN]),
         "quartiles": [cell(field, quantiles[LOWER]), cell(field, quantiles[UPPER])],
     }
-    if field.type == "numeric":
+    if field.column_type.is_number:
         figures["mean"] = cell(field, float(profile.means[at, group]))
     return figures | {"missing": round(float(profile.shares[at, group, GAP]), 6)}
 

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from clustering.data.table import Field
+from clustering.data.column_types import COLUMN_TYPES, Field
 
-EPOCH = datetime(1970, 1, 1)
-# The seconds since 1970 that a datetime can hold.
-EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
 DAY = 86_400
 LONGEST_NAME = 48
 # "Mostly" is said of a share above this; a smaller one that stands out is "often".
@@ -23,12 +20,7 @@ def cell(field: Field, value: float) -> float | str | None:
     """A value of a column in the user's terms: a number, a level's name or an ISO 8601 date."""
     if math.isnan(value) or (field.levels and value < 0):
         return None
-    if field.levels:
-        return field.levels[int(value)]
-    if field.type == "datetime":
-        moment = EPOCH + timedelta(seconds=min(max(value, EARLIEST), LATEST))
-        return moment.isoformat(timespec="seconds").removesuffix("T00:00:00")
-    return int(value) if value % 1 == 0 and abs(value) < 2**53 else value
+    return field.column_type.show(field, value)
 
 
 def spoken(value: float | str | None, spread: float = 0.0) -> str:
@@ -79,13 +71,14 @@ def phrase(reason: dict[str, Any], spread: float, always: Callable[[], bool]) ->
         return f"{name} spread over rare values"
     if trait == "extremes":
         return f"{name} at either extreme"
-    if reason["type"] == "datetime":
+    column_type = COLUMN_TYPES[reason["type"]]
+    if column_type.is_time:
         return f"{name} {DATE_TRAITS[trait]} (around {spoken_date(own['median'], spread)})"
     mean = own.get("mean", own["median"])
     if trait != "middle" and mean != own["median"] == reason["overall"]["median"]:
         # Mostly one value, such as zero, in and out of the cluster: the median says nothing.
         return f"{TRAITS[trait]} {name} (mean {spoken(mean, spread)})"
-    word = "around" if reason["type"] == "numeric" else "typically"
+    word = "around" if column_type.is_number else "typically"
     return f"{TRAITS[trait]} {name} ({word} {spoken(own['median'], spread)})"
 
 
@@ -94,7 +87,7 @@ def sentence(reasons: Sequence[dict[str, Any]]) -> str:
         return "No single column sets these rows apart."
     text = joined([reason["text"] for reason in reasons], "and")
     # A column's name keeps its own case.
-    opens_with_name = reasons[0]["trait"] not in TRAITS or reasons[0]["type"] == "datetime"
+    opens_with_name = reasons[0]["trait"] not in TRAITS or COLUMN_TYPES[reasons[0]["type"]].is_time
     return f"{text if opens_with_name else text[0].upper() + text[1:]}."
 
 

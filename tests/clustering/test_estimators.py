@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
@@ -16,58 +15,28 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from clustering import (
-    ConsensusClustering,
     CorrelationClustering,
-    PairwiseMatrix,
     SpectralClustering,
-    SpectralEmbedding,
     use_threads,
 )
 from clustering.errors import InputError, LimitError, OptionError
 from clustering.methods import METHODS
 from tests.support.core import run
-from tests.support.gallery import mixed, rings
+from tests.support.gallery import mixed
+from tests.support.inputs import (
+    DISTANCES,
+    ESTIMATORS,
+    FRAME,
+    KERNEL,
+    NAMES,
+    POINTS,
+    RING,
+    TRUTH,
+    edge_list,
+    request_for,
+)
 
-ESTIMATORS = {
-    "spectral": SpectralClustering,
-    "correlation": CorrelationClustering,
-    "consensus": ConsensusClustering,
-    "embedding": SpectralEmbedding,
-    "distances": PairwiseMatrix,
-}
-FRAME, TRUTH = mixed(300, seed=0, separation=2)
 NUMBERS = FRAME.filter(like="x")
-POINTS, RING = rings(30, seed=0)
-DISTANCES = cdist(POINTS, POINTS)
-KERNEL = np.exp(-(DISTANCES**2))
-NAMES = [f"n{at}" for at in range(len(POINTS))]
-
-
-def edge_list(weights):
-    sources, targets = np.nonzero(np.triu(weights, 1))
-    ends = {"source": np.take(NAMES, sources), "target": np.take(NAMES, targets)}
-    return pd.DataFrame(ends | {"weight": weights[sources, targets]})
-
-
-def request_for(method, kind):
-    """Data and options that suit a method and kind."""
-    signed = method == "correlation"
-    weights = KERNEL - 0.2 if signed else np.where(KERNEL > 0.05, KERNEL, 0)
-    votes = np.random.default_rng(0).choice(["a", "b", None], (60, 5), p=(0.1, 0.8, 0.1))
-    data = {
-        "table": FRAME.mask(np.random.default_rng(0).random(FRAME.shape) < 0.03),
-        "distances": DISTANCES,
-        "kernel": KERNEL,
-        "similarities": weights,
-        "edges": edge_list(weights),
-        "labelings": pd.DataFrame(np.where(RING[:, None], votes, votes[::-1] == "a")).add_prefix(
-            "run"
-        ),
-    }[kind]
-    options = {"exact_seconds": 0} if signed else {}
-    if signed and kind in ("table", "distances"):
-        options["threshold"] = 0.7
-    return data, options | {"seed": 7}
 
 
 def same_partition(labels, others):
@@ -92,8 +61,7 @@ def test_an_estimator_gives_what_a_job_gives(method, kind):
         np.testing.assert_allclose(getattr(fitted, f"{name}_"), array, atol=1e-5)
     assert fitted.warnings_ == output.warnings
     assert fitted.options_ == output.summary["options"]
-    envelope = {"method", "kind", "n_rows", "warnings", "options", "timings"}
-    assert fitted.result_.keys() - envelope == output.summary.keys() - envelope
+    assert fitted.result_.keys() == output.summary.keys() - {"timings"}
     assert all(hasattr(fitted, f"{name}_") for name in fitted.result_)
 
 

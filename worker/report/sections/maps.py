@@ -29,7 +29,7 @@ def _map(subject: Subject, rows: Integers) -> Panel:
     labels, names, sampled = subject.labels_of(rows), subject.ids(rows), subject.of_sample(rows)
     if subject.clusters and subject.kind == "table":
         table = subject.table.take(rows)
-        plane = [field.type for field in table.fields] == ["numeric", "numeric"]
+        plane = [field.column_type.is_number for field in table.fields] == [True, True]
         if plane and np.isfinite(places := table.numbers()).all():
             titles = [field.name for field in table.fields]
             return Panel("", charts.scatter(places, labels, names, titles), sampled)

@@ -4,11 +4,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from clustering.arrays import Floats
-from clustering.data.table import Field
+from clustering.data.column_types import EPOCH, Field
 from clustering.explanation.profile import GAP, Profile
 from clustering.explanation.wording import (
     DAY,
-    EPOCH,
     cell,
     joined,
     percent,
@@ -107,10 +106,10 @@ def _numbers(profile: Profile, at: int, groups: list[int]) -> Panel:
 def _ticks(field: Field, quantiles: Floats) -> charts.Ticks:
     known = quantiles[np.isfinite(quantiles)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
-    if field.type == "datetime" and high - low > TICKS * YEAR:
+    if field.column_type.is_time and high - low > TICKS * YEAR:
         years = _round_numbers(low / YEAR + EPOCH.year, high / YEAR + EPOCH.year, True)
         return [(year - EPOCH.year) * YEAR for year in years], [f"{year:.0f}" for year in years]
-    if field.type == "datetime":
+    if field.column_type.is_time:
         places = np.linspace(low, high, 3).tolist()
         return places, [spoken_date(str(cell(field, place)), high - low) for place in places]
     places = _round_numbers(low, high, bool(field.levels))
