@@ -1,7 +1,7 @@
-"""The mathematics of Fiedler, on arrays: no web, queue or files.
+"""The mathematics of Fiedler, on arrays: no web, queue or storage.
 
-A table goes through `table`, `distances`, `affinity`, `eigensolve`, `kmeans` and `refinement`;
-`spectral` strings those stages together. The public door is the estimators named here.
+A table goes through `data`, `features`, `distances`, `graph` and `mixture`; `spectral` strings
+those stages together and leaves a `model`. The public interface is what is named here.
 """
 
 from importlib import import_module
@@ -14,6 +14,8 @@ _HOMES = {
     "PairwiseMatrix": "estimators.transductive",
     "SpectralClustering": "estimators.spectral",
     "SpectralEmbedding": "estimators.transductive",
+    "load_model": "estimators.persistence",
+    "save_model": "estimators.persistence",
     "use_threads": "parallel",
 }
 __all__ = list(_HOMES)

@@ -13,6 +13,8 @@ from clustering.features.levels import Levels
 from clustering.linalg.euclidean import group_means, squared_distances_to, squared_euclidean
 from clustering.parallel import blocks, cached_blocks, parallel_map
 
+# The three searches for neighbours break ties differently, so a change to the limits between them
+# can change what a stored model predicts for a row that is equally far from two nodes.
 # Up to this many, a vectorised pass for each smallest value beats one partial sort.
 FEW_SMALLEST = 24
 # A k-d tree beats matrix products up to this many dimensions, when there are this many points.

@@ -30,6 +30,10 @@ class SpectralClustering(ClusterMixin, MethodEstimator, method="spectral"):
 
     model_: SpectralModel
 
+    def __sklearn_is_fitted__(self) -> bool:
+        """One from `load_model` has a model and no result."""
+        return hasattr(self, "model_") or super().__sklearn_is_fitted__()
+
     @available_if(_leaves_a_model)
     def predict(self, X: Any) -> Integers:
         """The cluster of each new row."""

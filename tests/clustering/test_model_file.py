@@ -2,20 +2,23 @@ import copy
 import dataclasses
 import io
 import json
-import math
+import re
 import zipfile
+from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 
+from clustering.data.column_types import COLUMN_TYPES
 from clustering.distances.fit import FITTERS
 from clustering.errors import InputError
 from clustering.model.file import ARRAYS, MODEL_FORMAT, TREE, decode_model, encode_model
+from clustering.model.schema import NOTATIONS
 from clustering.spectral.tables import cluster_table
 from tests.support.core import spectral_options, table_of
 from tests.support.gallery import mixed
-from tests.support.models import details, records
+from tests.support.models import details, packed, records, slots, unpacked
 from tests.support.stored import STORED_MODELS, model_name, new_rows
 
 FUZZED = [path for path in STORED_MODELS if not path.stem.startswith("wide")]
@@ -80,6 +83,18 @@ def test_a_record_holds_every_field_of_its_class(record):
     assert sorted(attributes) == sorted(field.name for field in fields)
 
 
+def test_the_schema_has_every_type_of_column():
+    assert NOTATIONS.keys() == COLUMN_TYPES.keys()
+
+
+def test_every_member_is_documented():
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    for record in records():
+        section = page.split(f"\n#### `{record.name}`\n")[1].split("\n#")[0]
+        first_cells = " ".join(re.findall(r"^\|(.*?)\|", section, re.MULTILINE))
+        assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(record.members)
+
+
 def test_a_predictor_with_no_record_is_not_written(model):
     with pytest.raises(TypeError, match="cannot hold"):
         encode_model(dataclasses.replace(model, predictor=TABLE))
@@ -131,43 +146,6 @@ def test_a_newer_format_asks_for_an_upgrade(model):
     error = refusal(rewritten(encode_model(model), lambda text: newer))
     assert error.code == "newer_model"
     assert f"format {MODEL_FORMAT + 1}" in str(error)
-
-
-def unpacked(content):
-    """The file's tree, with arrays in place of the pointers."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        text, arrays = archive.read(TREE), archive.read(ARRAYS)
-
-    def resolve(node):
-        if "offset" not in node:
-            return node
-        flat = np.frombuffer(arrays, node["dtype"], math.prod(node["shape"]), node["offset"])
-        return flat.reshape(node["shape"])
-
-    return json.loads(text, object_hook=resolve)
-
-
-def packed(tree):
-    """A file with valid checksums and offsets, so that only the schema can refuse it."""
-    arrays, content = io.BytesIO(), io.BytesIO()
-
-    def pointer(array):
-        offset = arrays.tell()
-        arrays.write(array.tobytes())
-        return {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
-
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr(TREE, json.dumps(tree, default=pointer))
-        archive.writestr(ARRAYS, arrays.getvalue())
-    return content.getvalue()
-
-
-def slots(node):
-    """Each object or list in a tree, with each of its keys."""
-    if isinstance(node, dict | list):
-        for key in list(node) if isinstance(node, dict) else range(len(node)):
-            yield node, key
-            yield from slots(node[key])
 
 
 def with_cell(array, value, rng):

@@ -31,13 +31,19 @@ def shell(code, **settings):
     subprocess.run(["bash", "-e", "-o", "pipefail", "-c", code], env=variables, check=True)
 
 
-def test_curl_and_the_command_line_give_the_same_labels(service):
-    curl, command_line = examples("models.md")
+def test_curl_the_command_line_and_python_give_the_same_labels(service):
+    curl, command_line, python = examples("models.md")
     shell(curl, url=service.url)
     shell(command_line)
     one, everyone = (json.loads(Path(name).read_text()) for name in ("answer.json", "answers.json"))
     assert (one["ids"], one["unseen"], one["missing"]) == (["C9001"], [True], [True])
     assert pd.read_csv("labelled.csv")["label"].tolist() == everyone["labels"]
+    exec(python, scope := {})
+    assert scope["labels"].tolist() == everyone["labels"]
+    shell("fiedler predict mine.zip customers.csv -o mine.csv")
+    mine = pd.read_csv("mine.csv")
+    assert mine["label"].tolist() == scope["fitted"].labels_.tolist()
+    assert mine["id"].tolist() == scope["customers"]["customer"].tolist()
 
 
 @pytest.mark.parametrize("code", examples("python.md"), ids=lambda _: "example")

@@ -2,11 +2,14 @@
 
 import io
 import json
+import math
+import zipfile
 
+import numpy as np
 import pandas as pd
 
 from clustering.model import schema
-from clustering.model.file import MODEL, decode_model
+from clustering.model.file import ARRAYS, MODEL, TREE, decode_model
 from clustering.model.members import Many, OneOf, Record
 from clustering.model.model import predict_rows
 from clustering.reporting import silent
@@ -46,3 +49,40 @@ def records():
         return within(member.item) if isinstance(member, Many) else []
 
     return list({record.name: record for record in within(schema.MODEL)}.values())
+
+
+def unpacked(content):
+    """The file's tree, with arrays in place of the pointers."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        text, arrays = archive.read(TREE), archive.read(ARRAYS)
+
+    def resolve(node):
+        if "offset" not in node:
+            return node
+        flat = np.frombuffer(arrays, node["dtype"], math.prod(node["shape"]), node["offset"])
+        return flat.reshape(node["shape"])
+
+    return json.loads(text, object_hook=resolve)
+
+
+def packed(tree):
+    """A file with valid checksums and offsets, so that only the schema can refuse it."""
+    arrays, content = io.BytesIO(), io.BytesIO()
+
+    def pointer(array):
+        offset = arrays.tell()
+        arrays.write(array.tobytes())
+        return {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
+
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(TREE, json.dumps(tree, default=pointer))
+        archive.writestr(ARRAYS, arrays.getvalue())
+    return content.getvalue()
+
+
+def slots(node):
+    """Each object or list in a tree, with each of its keys."""
+    if isinstance(node, dict | list):
+        for key in list(node) if isinstance(node, dict) else range(len(node)):
+            yield node, key
+            yield from slots(node[key])
