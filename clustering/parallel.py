@@ -1,6 +1,6 @@
 """Work on every core, with answers that do not depend on how many there are.
 
-Work is cut into pieces of a fixed size and BLAS runs one thread inside each, so every sum is
+Work is cut into blocks of a fixed size and BLAS runs one thread inside each, so every sum is
 taken in the same order whatever the number of threads.
 """
 

@@ -16,7 +16,7 @@ from clustering.correlation.signed_graph import Index, group_by
 from clustering.parallel import blocks, parallel_map
 
 # A smaller gain than this share of the whole gain is rounding.
-ROUNDING = 1e-12
+GAIN_ROUNDING = 1e-12
 CHOOSING_UNITS = 65_536
 
 
@@ -130,7 +130,7 @@ def _admit(
         for unit in proposed:
             moving = rows[spans[unit] : spans[unit + 1]]
             gain = _gain(codes, sample_weight, code_weights, moving, counts, size)
-            if gain * (1 - ROUNDING) > max(held[unit], 0.0):
+            if gain * (1 - GAIN_ROUNDING) > max(held[unit], 0.0):
                 unit_labels[unit], changed = cluster, True
                 size += count_in(codes, sample_weight, moving, 1.0, counts)
         for unit in own:
@@ -139,7 +139,7 @@ def _admit(
                 held[unit] = (
                     _gain(codes, sample_weight, code_weights, moving, counts, size) - inner[unit]
                 )
-                if held[unit] < -ROUNDING * inner[unit]:
+                if held[unit] < -GAIN_ROUNDING * inner[unit]:
                     unit_labels[unit] = n_clusters + unit
                     size += count_in(codes, sample_weight, moving, -1.0, counts)
         if len(counts) < size:

@@ -21,8 +21,8 @@ from clustering.reporting import Progress
 PAIRED_ROWS = 400
 EXACT_SECONDS = 1.0
 # A sweep that lowers the cost by less than this share has stalled.
-STALLED = 1e-4
-MOST_SWEEPS = 100
+STALLED_SWEEP = 1e-4
+MOST_VOTE_SWEEPS = 100
 # Every labeling is tried as a way to split clusters, unless that would read more votes than this.
 SPLITTING_VOTES, LEAST_SPLITS = 20_000_000, 2
 # With the number of clusters fixed, this many labelings of few rows are each tried as a start.
@@ -91,14 +91,14 @@ def _descend(
             yield overlay(labels, votes.codes[:, column].copy())
 
     choices = unit_choices()
-    for _ in range(MOST_SWEEPS + min(splits, len(votes.weights))):
+    for _ in range(MOST_VOTE_SWEEPS + min(splits, len(votes.weights))):
         if cost == 0 or (units := next(choices, None)) is None:
             break
         if np.array_equal(moved := sweep(labels, units), labels):
             continue
         new_tally = votes.tally(moved)
         new_cost = sum(votes.cost_parts(new_tally))
-        if new_cost < cost * (1 - STALLED):
+        if new_cost < cost * (1 - STALLED_SWEEP):
             choices = unit_choices()
         if new_cost < cost:
             labels, tally, cost = moved, new_tally, new_cost

@@ -149,7 +149,7 @@ def members_of(labels: Integers) -> tuple[Integers, Integers]:
     return group_by(labels, int(labels.max()) + 1)
 
 
-@register_jitable
+@register_jitable(forceinline=True)
 def count_in(
     codes: Integers, sample_weight: Floats, rows: Integers, sign: float, counts: Floats
 ) -> float:

@@ -29,14 +29,14 @@ COOLED, MOST_COLD_SWEEPS = 0.3, 20
 # Weights are bare signs when this share of a sample of them is one size.
 ONE_SIZE, SAMPLED_WEIGHTS = 0.8, 1000
 # A round has stalled if it saves less than this share of the cost, times its number.
-STALLED = 0.002
+STALLED_ROUND = 0.002
 # The search ends at its first stall, but a small network first gets the rounds in which to visit
 # this many pairs, up to this number: they take next to no time.
 PATIENT_PAIRS, MOST_PATIENCE = 120_000, 8
 # A cycle has at most this many levels, and moves nodes at this share of them.
-MOST_LEVELS, SEARCHED_LEVELS = 40, 0.5
+MOST_CONTRACTIONS, SEARCHED_LEVELS = 40, 0.5
 # A step of contraction is not worth a level unless it makes this share of the merges open to it.
-LEAST_SHRINKAGE = 0.1
+LEAST_CONTRACTION = 0.1
 # Nodes are shuffled in this many runs, since scattered nodes are slow to read from memory.
 SHUFFLED_RUNS = 1024
 # The share of their weight that negative links keep while clusters are merged on trial.
@@ -80,7 +80,7 @@ def search(
     for turn in range(1, most_rounds + 1):
         progress("search", 0.3 + 0.5 * turn / max(turn + 1, least_rounds))
         attempt(partial(one.cross, network, best, rivals), partial(other.overmerge, network, best))
-        stalled = cost >= before * (1 - STALLED * turn)
+        stalled = cost >= before * (1 - STALLED_ROUND * turn)
         if cost == 0 or turn >= (least_rounds if stalled else most_rounds):
             break
         before = cost
@@ -119,7 +119,7 @@ class Cycle:
         """From nothing, contracting the clusters that local moves find: best for noisy signs."""
         labels = self._anneal(network, network.singletons())
         groups, count = renumbered(labels)
-        if count == network.n_nodes or level == MOST_LEVELS:
+        if count == network.n_nodes or level == MOST_CONTRACTIONS:
             return labels
         coarse = self.by_moves(network.contract(groups, count), level + 1)
         return self._anneal(network, coarse.take(groups))
@@ -127,7 +127,7 @@ class Cycle:
     def by_contraction(self, network: Network, level: int = 0) -> Integers:
         """From nothing, contracting the strongest links first: best for graded weights."""
         groups, count = self._subclusters(network, np.zeros(network.n_nodes, Index))
-        if count >= (1 - LEAST_SHRINKAGE) * network.n_nodes:
+        if count >= (1 - LEAST_CONTRACTION) * network.n_nodes:
             return self.by_moves(network)
         coarse = self.by_contraction(network.contract(groups, count), level + 1)
         return self._uncoarsen(network, coarse.take(groups), level)
@@ -135,10 +135,10 @@ class Cycle:
     def refine(self, network: Network, labels: Integers, level: int = 0) -> Integers:
         """From `labels`, contracting subclusters until only the clusters are left."""
         labels, n_clusters = renumbered(labels)
-        if n_clusters == network.n_nodes or level == MOST_LEVELS:
+        if n_clusters == network.n_nodes or level == MOST_CONTRACTIONS:
             return self._anneal(network, labels)
         groups, count = self._subclusters(network, labels)
-        if network.n_nodes - count < LEAST_SHRINKAGE * (network.n_nodes - n_clusters):
+        if network.n_nodes - count < LEAST_CONTRACTION * (network.n_nodes - n_clusters):
             groups, count = labels, n_clusters
         return self._coarsen(network, labels, groups, count, level)
 

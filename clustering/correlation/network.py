@@ -1,4 +1,8 @@
-"""A signed graph as adjacency lists, which the search walks and contracts."""
+"""A signed graph as adjacency lists, which the search walks and contracts.
+
+`adjacency` and `renumbered` are several times faster than SciPy's `csr_array` and NumPy's `unique`:
+see the `libraries` benchmark.
+"""
 
 from dataclasses import dataclass
 

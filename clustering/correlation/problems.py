@@ -1,4 +1,4 @@
-"""Each kind of input as evidence summary pairs."""
+"""Each kind of input as a signed graph."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -22,17 +22,17 @@ from clustering.options.correlation import CorrelationOptions
 from clustering.parallel import blocks, parallel_map
 from clustering.reporting import Notice, Progress, listing, silent
 
-# The columns that give an edge list's evidence, in each of its forms.
+# The columns that give an edge list's signed weights, in each of its forms.
 FORMS = (("weight",), ("probability",), ("positive", "negative"))
 # A threshold compares every two distinct rows, and keeps the pairs that are within it.
 MOST_COMPARED_ROWS, MOST_CLOSE_PAIRS = 200_000, 25_000_000
 COMPARED_TILE = 512
-SAMPLED_ROWS, PERCENTILES = 300, (1, 5, 25, 50, 75)
+PERCENTILE_ROWS, PERCENTILES = 300, (1, 5, 25, 50, 75)
 
 
 @dataclass(frozen=True)
 class Problem:
-    evidence: SignedGraph
+    graph: SignedGraph
     # For each item, its node. Only the equal rows of a table share a node.
     nodes: Integers
     summary: dict[str, Any] = field(default_factory=dict)
@@ -69,15 +69,15 @@ def _stored_edges(adjacency: Matrix) -> Edges:
 
 def _edge_problem(edges: Edges, options: CorrelationOptions) -> Problem:
     count, parts = len(edges.ids), _edge_parts(edges, options)
-    evidence = gather(count, edges.sources, edges.targets, *parts, options.repulsion)
+    graph = gather(count, edges.sources, edges.targets, *parts, options.repulsion)
     loops = int(np.count_nonzero(edges.sources == edges.targets))
-    repeats = len(edges.sources) - loops - len(evidence.low)
+    repeats = len(edges.sources) - loops - len(graph.low)
     findings = (
         ("self_loops", loops, "Rows that join a node to itself were left out"),
         ("repeated_pairs", repeats, "Rows that repeat a pair, either way round, were added to it"),
     )
     warnings = tuple(Notice(code, f"{text}: {rows:,}.") for code, rows, text in findings if rows)
-    return Problem(evidence, np.arange(count), warnings=warnings)
+    return Problem(graph, np.arange(count), warnings=warnings)
 
 
 def _matrix_problem(given: Matrix, options: CorrelationOptions) -> Problem:
@@ -91,9 +91,9 @@ def _matrix_problem(given: Matrix, options: CorrelationOptions) -> Problem:
     count = len(matrix)
     if (threshold := options.threshold) is not None:
         within = np.less_equal if given.is_metric else np.greater_equal
-        evidence = _close_pairs(lambda *tile: within(matrix[tile], threshold), np.ones(count))
-        return Problem(evidence, np.arange(count), warnings=warnings)
-    # A probability of 0 is evidence, but a signed weight of 0 is none.
+        graph = _close_pairs(lambda *tile: within(matrix[tile], threshold), np.ones(count))
+        return Problem(graph, np.arange(count), warnings=warnings)
+    # A probability of 0 repels, but a signed weight of 0 is no pair.
     low, high = np.nonzero(np.triu((matrix != 0) | options.probabilities, 1))
     values = matrix[low, high].astype(float)
     if options.probabilities and (at := _first_outside(values, 1)) is not None:
@@ -101,10 +101,8 @@ def _matrix_problem(given: Matrix, options: CorrelationOptions) -> Problem:
             "invalid_cell", f"A probability is from 0 to 1, but {cell(matrix, low[at], high[at])}."
         )
     positive, negative = (values, 1 - values) if options.probabilities else signed_parts(values)
-    evidence = SignedGraph(
-        low.astype(Index), high.astype(Index), positive, negative, np.ones(count)
-    )
-    return Problem(evidence, np.arange(count))
+    graph = SignedGraph(low.astype(Index), high.astype(Index), positive, negative, np.ones(count))
+    return Problem(graph, np.arange(count))
 
 
 def _table_problem(
@@ -122,19 +120,19 @@ def _table_problem(
         )
     summary: dict[str, Any] = {"columns": features.columns}
     if count == 1:
-        evidence = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
+        graph = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
     else:
         metric = fit_metric(features.table, options, rng)
         points = metric.encode(distinct.table).astype(np.float64)
-        evidence = _close_pairs(
+        graph = _close_pairs(
             lambda rows, others: metric.between(points[rows], points[others]) <= options.threshold,
             distinct.sample_weight,
         )
-        sample = points[rng.choice(count, min(count, SAMPLED_ROWS), replace=False)]
+        sample = points[rng.choice(count, min(count, PERCENTILE_ROWS), replace=False)]
         distances = metric.between(sample, sample)[np.triu_indices(len(sample), 1)]
         percentiles = np.percentile(distances, PERCENTILES).tolist()
         summary["distance_percentiles"] = dict(zip(map(str, PERCENTILES), percentiles, strict=True))
-    return Problem(evidence, distinct.index, summary, features.warnings, features.table)
+    return Problem(graph, distinct.index, summary, features.warnings, features.table)
 
 
 def _edge_parts(edges: Edges, options: CorrelationOptions) -> tuple[Floats, Floats]:

@@ -1,4 +1,8 @@
-"""Pairs of items that attract or repel, and the cost of a clustering of them."""
+"""Pairs of items that attract or repel, and the cost of a clustering of them.
+
+Its kernels are several times faster than SciPy's `connected_components` and NumPy's `argsort`: see
+the `libraries` benchmark.
+"""
 
 from dataclasses import dataclass
 

@@ -22,7 +22,7 @@ from clustering.reporting import Notice, Progress, silent
 from clustering.result import Result
 
 # A bound within this share of the cost differs from it only by rounding.
-ROUNDING = 1e-9
+COST_ROUNDING = 1e-9
 LISTED_VIOLATIONS = 20
 
 
@@ -37,7 +37,7 @@ class Solution:
 
     @property
     def optimal(self) -> bool:
-        return self.lower_bound >= sum(self.cost_parts) * (1 - ROUNDING)
+        return self.lower_bound >= sum(self.cost_parts) * (1 - COST_ROUNDING)
 
 
 def correlate(
@@ -47,60 +47,60 @@ def correlate(
     progress: Progress,
 ) -> Result:
     problem = read_problem(dataset, options, rng, progress)
-    evidence = problem.evidence
+    graph = problem.graph
     progress("search", 0.3)
     if options.solver == "pivot":
-        found = bounded(evidence, pivot(evidence, rng), 0, progress)
+        found = bounded(graph, pivot(graph, rng), 0, progress)
     else:
-        labels = search(evidence, rng, progress, options.effort)
-        found = bounded(evidence, labels, options.exact_seconds, progress)
+        labels = search(graph, rng, progress, options.effort)
+        found = bounded(graph, labels, options.exact_seconds, progress)
     progress("explaining", 0.9)
     labels = largest_first(found.labels[problem.nodes])
-    agreement = _agreement(evidence, found.labels)[problem.nodes]
+    agreement = _agreement(graph, found.labels)[problem.nodes]
     summary = cluster_agreements(labels, agreement) | {
         **costs(found.cost_parts),
         "lower_bound": sum(found.cost_parts) if found.optimal else found.lower_bound,
         "optimal": found.optimal,
-        "n_pairs": len(evidence.low),
+        "n_pairs": len(graph.low),
         "violated_pairs": _violations(problem, dataset.ids, found),
         **problem.summary,
     }
     if problem.table is not None:
         summary = explain(problem.table, labels, agreement).added_to(summary, dataset.ids)
-    warnings = problem.warnings + _one_sided(evidence)
+    warnings = problem.warnings + _one_sided(graph)
     return Result(summary=summary, warnings=warnings, labels=labels, agreement=agreement)
 
 
 def bounded(
-    evidence: SignedGraph, labels: Integers, exact_seconds: float, progress: Progress = silent
+    graph: SignedGraph, labels: Integers, exact_seconds: float, progress: Progress = silent
 ) -> Solution:
     """`labels` with their cost and a lower bound, or the optimum if there is time to prove it."""
     progress("bound", 0.8)
-    listed = with_absent_pairs(evidence)
-    found = Solution(labels, evidence.cost_parts(labels), lower_bound(listed, labels), listed)
-    if found.optimal or evidence.n_nodes > EXACT_NODES or not exact_seconds:
+    listed = with_absent_pairs(graph)
+    found = Solution(labels, graph.cost_parts(labels), lower_bound(listed, labels), listed)
+    if found.optimal or graph.n_nodes > EXACT_NODES or not exact_seconds:
         return found
     progress("exact", 0.85)
     labels, bound = solve_exactly(listed, labels, exact_seconds)
-    return Solution(labels, evidence.cost_parts(labels), max(bound, found.lower_bound), listed)
+    return Solution(labels, graph.cost_parts(labels), max(bound, found.lower_bound), listed)
 
 
-def _agreement(evidence: SignedGraph, labels: Integers) -> Floats:
+def _agreement(graph: SignedGraph, labels: Integers) -> Floats:
     """The share of each node's weight that the labels satisfy; 1 for a node that has none.
 
     Absent pairs count only within the node's cluster, or those outside would swamp the rest.
     """
-    low, high, sample_weight = evidence.low, evidence.high, evidence.sample_weight
+    low, high, sample_weight = graph.low, graph.high, graph.sample_weight
 
     def by_node(values: Floats) -> Floats:
         return np.bincount(low, values, len(labels)) + np.bincount(high, values, len(labels))
 
-    together = evidence.together(labels)
-    lost = by_node(np.where(together, evidence.negative, evidence.positive))
-    kept = by_node(np.where(together, evidence.positive, evidence.negative))
-    if evidence.repulsion:
+    together = graph.together(labels)
+    lost = by_node(np.where(together, graph.negative, graph.positive))
+    kept = by_node(np.where(together, graph.positive, graph.negative))
+    if graph.repulsion:
         mates = sample_weight * (np.bincount(labels, sample_weight)[labels] - sample_weight)
-        lost = lost + evidence.repulsion * (
+        lost = lost + graph.repulsion * (
             mates - by_node(together * sample_weight[low] * sample_weight[high])
         )
         kept = kept + sample_weight * (sample_weight - 1)
@@ -127,13 +127,13 @@ def _violations(problem: Problem, ids: pa.ChunkedArray, found: Solution) -> list
     ]
 
 
-def _one_sided(evidence: SignedGraph) -> tuple[Notice, ...]:
-    count = evidence.n_nodes
-    repelled = evidence.repulsion and len(evidence.low) < count * (count - 1) // 2
-    if count > 1 and not (evidence.positive > evidence.negative).any():
+def _one_sided(graph: SignedGraph) -> tuple[Notice, ...]:
+    count = graph.n_nodes
+    repelled = graph.repulsion and len(graph.low) < count * (count - 1) // 2
+    if count > 1 and not (graph.positive > graph.negative).any():
         message = "No two distinct items attract, so each is alone. Check the signs or threshold."
         return (Notice("no_positive_pairs", message),)
-    if count > 1 and not repelled and not (evidence.negative > evidence.positive).any():
+    if count > 1 and not repelled and not (graph.negative > graph.positive).any():
         message = (
             "No pair repels, so all that is connected is one cluster. If that is not meant, "
             "see the options probabilities, absent_pairs and threshold."

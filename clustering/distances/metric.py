@@ -105,7 +105,11 @@ class EuclideanMetric(Metric):
 
 
 def smallest(values: Floats, count: int) -> tuple[Integers, Floats]:
-    """The columns and values of each row's `count` smallest, ascending. Overwrites `values`."""
+    """The columns and values of each row's `count` smallest, ascending. Overwrites `values`.
+
+    For a few it is faster than `argpartition`, and makes `nearest` faster than scikit-learn's
+    `NearestNeighbors`: see the `libraries` benchmark.
+    """
     if count > FEW_SMALLEST:
         near = np.argpartition(values, count - 1, axis=1)[:, :count]
         least = np.take_along_axis(values, near, axis=1)

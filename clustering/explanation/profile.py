@@ -1,7 +1,7 @@
 """Each cluster's distribution in each column, beside that of the other rows.
 
-Numbers are cut into bins, so that one measure ranks numbers, categories and gaps alike, whatever
-their units, skew or outliers.
+Numbers are cut into bins, so that one measure ranks numbers, categories and missing cells alike,
+whatever their units, skew or outliers.
 """
 
 from dataclasses import dataclass
@@ -10,13 +10,12 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.data.table import Column, FeatureTable, Field
-from clustering.explanation.sample import Sample, sample_clusters
 
 # Clusters past this many, which are the smallest, count only as "the other rows".
-MOST_CLUSTERS = 200
+MOST_EXPLAINED = 200
 # A thousand rows give a cluster's shares to within about 3%. Wide tables get fewer.
-SAMPLED_ROWS, ROWS_PER_CLUSTER, FEWEST_PER_CLUSTER = 5_000, 100, 30
-SAMPLED_CELLS = 400_000
+PROFILED_ROWS, PROFILED_PER_CLUSTER, FEWEST_PER_CLUSTER = 5_000, 100, 30
+PROFILED_CELLS = 400_000
 NUMBER_BINS = 12
 # Rarer levels share one bin, so that columns x clusters x bins stays near COUNTED_CELLS.
 MOST_BINS, COUNTED_CELLS = 256, 400_000
@@ -27,7 +26,40 @@ CHANCE_EXCESS = 0.4
 # In a handful of rows chance could explain anything; a clean split should count even so.
 MOST_CHANCE = 0.75
 # The first bin holds a column's missing cells.
-GAP = 0
+MISSING_BIN = 0
+# Not a seed that people pick, or the draws could repeat those that made their test data.
+SEED = 0x5A3B1E
+
+
+@dataclass(frozen=True)
+class ClusterSample:
+    """Drawn cluster by cluster, so that a tiny cluster is seen as well as a large one."""
+
+    # Positions in the table, grouped by cluster.
+    rows: Integers
+    labels: Integers
+    # For each cluster, its rows in the table and its rows in the sample.
+    sizes: Integers
+    counts: Integers
+
+    @property
+    def weights(self) -> Floats:
+        """How many of its cluster's rows a sampled row stands for, by cluster."""
+        return self.sizes / np.maximum(self.counts, 1)
+
+    @property
+    def groups(self) -> list[slice]:
+        ends = np.cumsum(self.counts).tolist()
+        return list(map(slice, [0, *ends], ends))
+
+
+def sample_clusters(labels: Integers, sizes: Integers, quotas: Floats | float) -> ClusterSample:
+    """About `quotas` rows of each cluster, and all the rows of one that has no more."""
+    draws = np.random.default_rng(SEED).random(len(labels), np.float32)
+    rates = (quotas / np.maximum(sizes, 1)).astype(np.float32)
+    rows = np.flatnonzero(draws < rates.take(labels))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return ClusterSample(rows, labels[rows], sizes, np.bincount(labels[rows], minlength=len(sizes)))
 
 
 @dataclass(frozen=True)
@@ -38,11 +70,11 @@ class Profile:
     """
 
     fields: list[Field]
-    sample: Sample
+    sample: ClusterSample
     # (q, m) and (p, m).
     numbers: Floats
     bins: Integers
-    # By categorical column, the level in each bin after GAP. Any later bin holds the rare levels.
+    # By categorical column, the level in each bin from the second. A last bin holds rare levels.
     levels: dict[int, Integers]
     # (p, k + 1, b): the share of a cluster's rows in each bin.
     shares: Floats
@@ -70,30 +102,28 @@ def profile_clusters(table: FeatureTable, labels: Integers) -> Profile:
 
     The sample depends on the labels alone, so a report drawn later shows the result's own figures.
     """
-    count = int(labels.max()) + 1
-    if count > MOST_CLUSTERS:
-        labels, count = np.minimum(labels, MOST_CLUSTERS), MOST_CLUSTERS + 1
+    n_clusters = int(labels.max()) + 1
+    if n_clusters > MOST_EXPLAINED:
+        labels, n_clusters = np.minimum(labels, MOST_EXPLAINED), MOST_EXPLAINED + 1
     numeric, categorical, width = table.numeric, table.categorical, len(table.columns)
-    most = min(max(SAMPLED_ROWS, ROWS_PER_CLUSTER * count), SAMPLED_CELLS // width)
-    quota = most if table.n_rows <= most else max(most / count, FEWEST_PER_CLUSTER)
+    most = min(max(PROFILED_ROWS, PROFILED_PER_CLUSTER * n_clusters), PROFILED_CELLS // width)
+    quota = most if table.n_rows <= most else max(most / n_clusters, FEWEST_PER_CLUSTER)
     labels = labels.astype(np.intp, copy=False)
     sample = sample_clusters(labels, np.bincount(labels), quota)
     numbers = np.array([column.values[sample.rows] for column in numeric])
     numbers = numbers.reshape(len(numeric), len(sample.rows))
-    order = np.argsort(numbers)
-    ordered = np.take_along_axis(numbers, order, 1)
 
     bins = np.empty((width, len(sample.rows)), np.intp)
-    bins[: len(numeric)] = _number_bins(numbers, ordered)
-    room = min(max(COUNTED_CELLS // (width * count), NUMBER_BINS), MOST_BINS)
+    bins[: len(numeric)] = _number_bins(numbers)
+    room = min(max(COUNTED_CELLS // (width * n_clusters), NUMBER_BINS), MOST_BINS)
     levels = {}
     for at, column in enumerate(categorical, len(numeric)):
         bins[at], levels[at] = _level_bins(column, sample.rows, room)
 
     shares, excess, separation = _contrast(bins, sample)
     weights = sample.weights[sample.labels]
-    quantiles = [_quantiles(np.sort(numbers[:, group])) for group in sample.groups]
-    quantiles.append(_weighted_quantiles(ordered, weights[order]))
+    quantiles = [_quantiles(numbers[:, group]) for group in sample.groups]
+    quantiles.append(_weighted_quantiles(numbers, weights))
     fields = [column.field for column in numeric + categorical]
     return Profile(
         fields,
@@ -109,9 +139,9 @@ def profile_clusters(table: FeatureTable, labels: Integers) -> Profile:
     )
 
 
-def _number_bins(numbers: Floats, ordered: Floats) -> Integers:
+def _number_bins(numbers: Floats) -> Integers:
     count = min(max(round(numbers.shape[1] ** 0.5), 2), NUMBER_BINS)
-    edges = _quantiles(ordered, np.arange(1, count) / count)
+    edges = _quantiles(numbers, np.arange(1, count) / count)
     # A value common enough to be two edges gets a bin to itself.
     repeated = edges[:, :-1] == edges[:, 1:]
     edges[:, :-1][repeated] = np.nextafter(edges[:, :-1][repeated], -np.inf)
@@ -121,20 +151,20 @@ def _number_bins(numbers: Floats, ordered: Floats) -> Integers:
 
 def _level_bins(column: Column, rows: Integers, room: int) -> tuple[Integers, Integers]:
     """Each row's bin, and the levels that have a bin to themselves."""
-    codes, count = np.maximum(column.values[rows] + 1, GAP), len(column.field.levels)
+    codes, count = np.maximum(column.values[rows] + 1, MISSING_BIN), len(column.field.levels)
     if count <= room:
         return codes, np.arange(count)
     kept = np.argsort(-np.bincount(codes, minlength=count + 1)[1:], kind="stable")[:room]
     bin_of = np.full(count + 1, room + 1)
-    bin_of[GAP], bin_of[kept + 1] = GAP, np.arange(1, room + 1)
+    bin_of[MISSING_BIN], bin_of[kept + 1] = MISSING_BIN, np.arange(1, room + 1)
     return bin_of[codes], kept
 
 
-def _contrast(bins: Integers, sample: Sample) -> tuple[Floats, Floats, Floats]:
+def _contrast(bins: Integers, sample: ClusterSample) -> tuple[Floats, Floats, Floats]:
     """Shares, excess and separation: total variation distance, less what chance would give."""
-    shape = width, count, depth = len(bins), len(sample.sizes), int(bins.max()) + 1
-    cells = bins + (np.arange(width)[:, None] * count + sample.labels) * depth
-    counts = np.bincount(cells.ravel(), minlength=width * count * depth).reshape(shape)
+    shape = width, n_clusters, depth = len(bins), len(sample.sizes), int(bins.max()) + 1
+    cells = bins + (np.arange(width)[:, None] * n_clusters + sample.labels) * depth
+    counts = np.bincount(cells.ravel(), minlength=width * n_clusters * depth).reshape(shape)
     total, seen = sample.sizes.sum(), np.maximum(sample.counts, 1)
     inside = counts / seen[:, None]
     whole = (sample.sizes / total @ inside)[:, None]
@@ -147,21 +177,27 @@ def _contrast(bins: Integers, sample: Sample) -> tuple[Floats, Floats, Floats]:
     return np.concatenate([inside, whole], 1), excess, separation.clip(0, 1)
 
 
-def _quantiles(ordered: Floats, at: Floats = QUANTILES) -> Floats:
-    """Of each sorted line, with NaN last. Each is a value in the data, as an ordinal needs."""
-    if not ordered.shape[1]:
-        return np.full((len(ordered), len(at)), np.nan)
-    present = (ordered == ordered).sum(1, keepdims=True)
-    return ordered[np.arange(len(ordered))[:, None], np.ceil(present * at).astype(int) - 1]
+def _quantiles(numbers: Floats, at: Floats = QUANTILES) -> Floats:
+    """Of each line's cells that are present. Each is a value in the data, as an ordinal needs.
+
+    One sort is several times faster than NumPy's `nanquantile`: see the `libraries` benchmark.
+    """
+    if not numbers.shape[1]:
+        return np.full((len(numbers), len(at)), np.nan)
+    present = (numbers == numbers).sum(1, keepdims=True)
+    return np.take_along_axis(np.sort(numbers), np.ceil(present * at).astype(int) - 1, 1)
 
 
-def _weighted_quantiles(ordered: Floats, weights: Floats) -> Floats:
-    mass = np.cumsum(weights * (ordered == ordered), 1)
-    places = (mass[:, None] < (mass[:, -1:] * QUANTILES)[:, :, None]).sum(2)
-    return np.take_along_axis(ordered, places, 1)
+def _weighted_quantiles(numbers: Floats, weights: Floats) -> Floats:
+    found = np.full((len(numbers), len(QUANTILES)), np.nan)
+    for line, column, present in zip(found, numbers, numbers == numbers, strict=True):
+        if present.any():
+            own, own_weights = column[present], weights[present]
+            line[:] = np.quantile(own, QUANTILES, method="inverted_cdf", weights=own_weights)
+    return found
 
 
-def _means(numbers: Floats, sample: Sample) -> Floats:
+def _means(numbers: Floats, sample: ClusterSample) -> Floats:
     present = numbers == numbers
     cells = np.stack([np.where(present, numbers, 0), present])
     totals = np.stack([cells[:, :, group].sum(2) for group in sample.groups], 2) * sample.weights

@@ -7,7 +7,7 @@ from typing import Any
 
 from clustering.data.column_types import COLUMN_TYPES, Field
 
-DAY = 86_400
+DAY_SECONDS = 86_400
 LONGEST_NAME = 48
 # "Mostly" is said of a share above this; a smaller one that stands out is "often".
 MOSTLY = 0.6
@@ -108,6 +108,6 @@ def _how_often(share: float, what: str, always: Callable[[], bool]) -> str:
 
 def spoken_date(iso: str, spread: float) -> str:
     moment = datetime.fromisoformat(iso)
-    if spread > 365 * DAY:
+    if spread > 365 * DAY_SECONDS:
         return f"{moment:%b %Y}"
-    return f"{moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if spread < 7 * DAY else "")
+    return f"{moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if spread < 7 * DAY_SECONDS else "")

@@ -105,7 +105,10 @@ def _skews(spacings: Floats) -> Floats:
 
 
 def quantiles(columns: Floats, shares: list[float] | Floats) -> Floats:
-    """For each share, a (p, 1) array of the quantiles of the cells present, or 0 if none is."""
+    """For each share, a (p, 1) array of the quantiles of the cells present, or 0 if none is.
+
+    Several times faster than NumPy's `nanquantile`: see the `libraries` benchmark.
+    """
     ordered = np.sort(columns, axis=1)
     last = np.maximum(np.count_nonzero(ordered == ordered, axis=1, keepdims=True) - 1, 0)
     places = np.rint(last * np.asarray(shares)).astype(np.intp)

@@ -32,7 +32,7 @@ EIGENMAP_DIMENSIONS = 2
 # Unless told, coordinates that can be exact are so up to this many items, and else truncated.
 EXACT_ITEMS, TRUNCATED_DIMENSIONS = 1000, 10
 # Coordinates are the product here, so a large graph's are held closer than a clustering needs.
-TOLERANCE = 1e-3
+COORDINATE_TOLERANCE = 1e-3
 # Below this eigenvalue, parts of a graph are as good as unlinked, and each is drawn as one point.
 APART = 1e-6
 
@@ -138,7 +138,7 @@ def _eigenmap(
 
 
 def _tolerance(graph: Graph) -> float:
-    return TIGHT_TOLERANCE if graph.n_nodes <= TIGHT_NODES else TOLERANCE
+    return TIGHT_TOLERANCE if graph.n_nodes <= TIGHT_NODES else COORDINATE_TOLERANCE
 
 
 def _dimensions(options: EmbeddingOptions, n_nodes: int, n_items: int) -> int:

@@ -1,6 +1,8 @@
 """The inverse of a positive definite matrix, by halves, so that its work is matrix products.
 
-On a grounded Laplacian this is as accurate as a factorisation, since no product mixes signs.
+On a grounded Laplacian this is as accurate as a factorisation, since no product mixes signs. It
+uses every core, while LAPACK's `dpotri` would get one, so that its answer does not depend on their
+number: see the `libraries` benchmark.
 """
 
 import numpy as np

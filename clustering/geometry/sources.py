@@ -20,7 +20,7 @@ from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import MatrixOptions
 from clustering.reporting import Notice
 
-# Such a matrix takes 200 MB in memory and summary 500 MB as JSON.
+# Such a matrix takes 200 MB in memory and about 500 MB as JSON.
 MOST_ITEMS = 5000
 
 

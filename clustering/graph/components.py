@@ -25,7 +25,10 @@ def components(weights: Weights, sample_weight: Floats) -> Integers:
 
 
 def _dense_components(weights: Floats) -> Integers:
-    """Search that ends once every node is reached, which often takes a single row."""
+    """Search that ends once every node is reached, which often takes a single row.
+
+    SciPy's `connected_components` reads every cell: see the `libraries` benchmark.
+    """
     labels = np.full(len(weights), -1, np.int32)
     waiting: list[int] = []
     label = -1

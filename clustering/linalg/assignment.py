@@ -52,7 +52,7 @@ class Assignment:
 
 
 def fit_assignment(
-    embedding: Floats, sample_weight: Floats, count: int, assign: str, rng: np.random.Generator
+    embedding: Floats, sample_weight: Floats, n_clusters: int, assign: str, rng: np.random.Generator
 ) -> Assignment:
     if assign == "sign":
         # The nearer of two centres on the second axis is the sign of the Fiedler vector.
@@ -60,12 +60,12 @@ def fit_assignment(
         centres[:, 0] = embedding[:, 0].mean()
         centres[:, 1] = np.abs(embedding[:, 1]).mean() * np.array([1, -1])
         return Assignment(centres, np.arange(2))
-    if assign == "ward" and count > 1:
-        return _ward(embedding, sample_weight, count, rng)
-    most = max(KMEANS_POINTS, KMEANS_POINTS_PER_CLUSTER * count)
+    if assign == "ward" and n_clusters > 1:
+        return _ward(embedding, sample_weight, n_clusters, rng)
+    most = max(KMEANS_POINTS, KMEANS_POINTS_PER_CLUSTER * n_clusters)
     if len(embedding) > 2 * most:
         embedding, sample_weight = _coreset(embedding, sample_weight, most, rng)
-    return Assignment(kmeans(embedding, sample_weight, count, rng), np.arange(count))
+    return Assignment(kmeans(embedding, sample_weight, n_clusters, rng), np.arange(n_clusters))
 
 
 def _coreset(
@@ -78,13 +78,13 @@ def _coreset(
     shares = sample_weight / sample_weight.sum()
     offsets = points - shares @ points
     spreads = shares * np.einsum("ij,ij->i", offsets, offsets)
-    chances = np.minimum(size / 2 * (shares + spreads / (spreads.sum() or 1)), 1)
-    chosen = np.flatnonzero(rng.random(len(points)) < chances)
-    return points[chosen], sample_weight[chosen] / chances[chosen]
+    probabilities = np.minimum(size / 2 * (shares + spreads / (spreads.sum() or 1)), 1)
+    chosen = np.flatnonzero(rng.random(len(points)) < probabilities)
+    return points[chosen], sample_weight[chosen] / probabilities[chosen]
 
 
 def _ward(
-    embedding: Floats, sample_weight: Floats, count: int, rng: np.random.Generator
+    embedding: Floats, sample_weight: Floats, n_clusters: int, rng: np.random.Generator
 ) -> Assignment:
     """Ward's (1963) merging, of all the rows or of a sample that the rest then follow."""
     # Imported here because it takes longer than most jobs.
@@ -95,9 +95,10 @@ def _ward(
     copies = np.floor(sample_weight * share + rng.random(len(sample_weight))).astype(int)
     if len(embedding) <= WARD_ROWS:
         copies = np.maximum(copies, 1)
-    if np.count_nonzero(copies) < count:
+    if np.count_nonzero(copies) < n_clusters:
         raise OptionError(
-            "too_many_clusters", f"assign: 'ward' merges too few rows to give {count:,} clusters."
+            "too_many_clusters",
+            f"assign: 'ward' merges too few rows to give {n_clusters:,} clusters.",
         )
-    labels = AgglomerativeClustering(count).fit_predict(np.repeat(embedding, copies, axis=0))
+    labels = AgglomerativeClustering(n_clusters).fit_predict(np.repeat(embedding, copies, axis=0))
     return Assignment(embedding[copies > 0], labels[np.cumsum(copies)[copies > 0] - 1])

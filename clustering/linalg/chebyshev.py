@@ -1,7 +1,8 @@
 """Subspace iteration with a Chebyshev filter (Zhou, Saad, Tiago and Chelikowsky 2006).
 
-Nearly all its work is sparse products. It needs about 1 / sqrt(gap) of them, so it suits every
-sparse graph but a long thin one.
+Nearly all its work is sparse products. It needs about 1 / sqrt(eigengap) of them, so it suits
+every sparse graph but a long thin one. It is faster than SciPy's `lobpcg`, and finds the repeated
+eigenvalues that `eigsh` misses: see the `libraries` benchmark.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ def chebyshev(
 ) -> Pairs:
     dtype: np.dtype = np.dtype(np.float32 if tolerance >= SINGLE_TOLERANCE else np.float64)
     null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
-    own = operator.own_terms()
+    own = operator.main_diagonal()
     centre, top = float(own.mean()), 2 * float(own.max())
     vectors = rng.random((operator.size, width), dtype) - 0.5
     cut, products = centre / 2, 0
@@ -38,9 +39,9 @@ def chebyshev(
         products += degree
         vectors = orthonormal(_filtered(operator, vectors, degree, cut, top), [null])
         images = multiply(vectors)
-        values, turns = np.linalg.eigh(inner([vectors], images))
-        residuals = combine([images, vectors], np.vstack([turns, -turns * values]))
-        vectors = combine([vectors], turns)
+        values, rotation = np.linalg.eigh(inner([vectors], images))
+        residuals = combine([images, vectors], np.vstack([rotation, -rotation * values]))
+        vectors = combine([vectors], rotation)
         if len(values) < wanted:
             return Pairs(values, vectors, False)
         allowed = allowed_residuals(values[:wanted], centre, tolerance, dtype)
@@ -57,8 +58,8 @@ def chebyshev(
 def _degree(values: Floats, shortfalls: Floats, cut: float, top: float, dtype: np.dtype) -> int:
     """Enough to shrink each residual by its shortfall, as far as the precision allows.
 
-    More growth would drown the block's last vectors in the rounding of its first, or all of them
-    in the trace of the null space that rounding leaves.
+    A higher degree would lose the block's last vectors in the rounding error of its first, or all
+    of them in the null-space component that rounding leaves.
     """
     places = (top + cut - 2 * np.append(0, values)) / (top - cut)
     null_rate, *rates = np.arccosh(np.maximum(places, 1 + 1e-6))

@@ -14,7 +14,8 @@ PROJECTED_ROWS = 2000
 def squared_euclidean(rows: Floats, others: Floats) -> Floats:
     """|x|^2 - 2 x.y + |y|^2, with the norms folded in as two more columns.
 
-    Coordinates should be centred: the error grows with the distance from the origin.
+    Coordinates should be centred: the error grows with the distance from the origin. It is many
+    times faster than SciPy's `cdist`: see the `libraries` benchmark.
     """
     return squared_distances_to(others.astype(rows.dtype, copy=False))(rows)
 
@@ -37,7 +38,11 @@ def group_means(points: Floats, sample_weight: Floats, groups: Integers) -> Floa
 
 
 def principal_axes(points: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Orthonormal (d, count) axes that hold most of the variance (Halko et al. 2011)."""
+    """Orthonormal (d, count) axes that hold most of the variance (Halko et al. 2011).
+
+    It is as fast as scikit-learn's `randomized_svd`, and spares a small job that import: see the
+    `libraries` benchmark.
+    """
     points = points[:: -(-len(points) // PROJECTED_ROWS)]
     centred = points - points.mean(axis=0)
     axes = rng.standard_normal((points.shape[1], count), np.float32)

@@ -1,6 +1,8 @@
 """A rough inverse of a Laplacian: smoothed aggregation (Vanek, Mandel and Brezina 1996).
 
-A small matrix is its own coarsest level, and its inverse is then exact.
+A small matrix is its own coarsest level, and its inverse is then exact. With `davidson` it is
+several times faster than pyamg with `lobpcg`, or shift-invert `eigsh`: see the `libraries`
+benchmark.
 """
 
 from collections.abc import Callable
@@ -14,7 +16,7 @@ from scipy.sparse.linalg import splu
 
 from clustering.arrays import Floats, Integers, Weights
 from clustering.compiled import kernel
-from clustering.linalg.operator import Operator, row_pieces
+from clustering.linalg.operator import Operator, RowBlocks, row_blocks
 from clustering.parallel import parallel_map
 
 # Up to here a matrix is factorised, which is bearable however much it fills in.
@@ -29,17 +31,15 @@ STRONG_SHARE = 0.25
 MOST_GROUPS = 8
 COARSE_STEPS = 6
 
-Pieces = list[tuple[slice, Weights]]
-
 
 @dataclass(frozen=True)
 class Level:
     # The diagonal D of a damped Jacobi step, and I - D L, which is what that does to an error.
-    step: Pieces
-    smooth: Pieces
-    # From D times a residual to the next level's load, and from that level's solution back.
-    restrict: Pieces
-    prolong: Pieces
+    step: RowBlocks
+    smooth: RowBlocks
+    # From D times a residual to the next level's residual, and from that level's solution back.
+    restrict: RowBlocks
+    prolong: RowBlocks
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class Multigrid:
     coarsest_size: int
     dtype: np.dtype
 
-    def solve(self, loads: Floats, depth: int = 0) -> Floats:
+    def solve(self, residuals: Floats, depth: int = 0) -> Floats:
         """One V-cycle on each column."""
         if depth == len(self.levels):
-            return np.ascontiguousarray(self.solve_coarsest(loads.astype(float)), self.dtype)
+            return np.ascontiguousarray(self.solve_coarsest(residuals.astype(float)), self.dtype)
         level = self.levels[depth]
-        first = _product(level.step, loads)
+        first = _product(level.step, residuals)
         coarse = self.solve(_product(level.restrict, _product(level.smooth, first)), depth + 1)
         return _product(level.smooth, _product(level.prolong, coarse, first), first)
 
@@ -78,7 +78,7 @@ def multigrid(operator: Operator, dtype: np.dtype) -> Multigrid:
         return Multigrid([], solve, len(matrix), dtype)
     while len(constant) > FACTORISED_NODES and matrix.nnz > len(constant):
         parts, matrix, constant = _coarsen(matrix, constant)
-        levels.append(Level(*parallel_map(lambda part: row_pieces(part, dtype), parts)))
+        levels.append(Level(*parallel_map(lambda part: row_blocks(part, dtype), parts)))
     factor = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
     return Multigrid(levels, factor.solve, len(constant), dtype)
 
@@ -106,19 +106,19 @@ def _coarsen(matrix: Weights, constant: Floats) -> tuple[list[Weights], Weights,
 
 def _sparse_product(left: Weights, right: Weights) -> Weights:
     return sparse.vstack(
-        parallel_map(lambda piece: piece[1] @ right, row_pieces(left, left.dtype)), "csr"
+        parallel_map(lambda block: block[1] @ right, row_blocks(left, left.dtype)), "csr"
     )
 
 
-def _product(pieces: Pieces, vectors: Floats, plus: Floats | None = None) -> Floats:
-    height = sum(piece.shape[0] for _, piece in pieces)
+def _product(by_rows: RowBlocks, vectors: Floats, plus: Floats | None = None) -> Floats:
+    height = sum(block.shape[0] for _, block in by_rows)
     product = np.empty((height, vectors.shape[1]), vectors.dtype)
 
-    def fill(piece: tuple[slice, Weights]) -> None:
-        rows, matrix = piece
+    def fill(block: tuple[slice, Weights]) -> None:
+        rows, matrix = block
         np.add(matrix @ vectors, 0 if plus is None else plus[rows], out=product[rows])
 
-    parallel_map(fill, pieces)
+    parallel_map(fill, by_rows)
     return product
 
 

@@ -13,10 +13,12 @@ from clustering.linalg.subspace import inner
 from clustering.parallel import blocks, cached_blocks, parallel_map
 
 # Each thread takes about this many stored weights at a time.
-SPARSE_PIECE = 250_000
-DENSE_PIECE = 2_000_000
+SPARSE_BLOCK = 250_000
+DENSE_BLOCK = 2_000_000
 # A graph is long and thin if half its nodes are over this many edges from a start.
 LONG_DEPTH = 25
+
+RowBlocks = list[tuple[slice, Weights]]
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,11 @@ class Operator:
     weights: Weights
     scale: Floats
     diagonal: Floats
-    # The column t, if a weak complete graph is laid over the weights.
+    # The column t, if the graph is regularised by a faint complete graph.
     regularisation: Floats | None
     # An orthonormal basis of the null space.
     null: Floats
-    _pieces: dict[np.dtype, list[tuple[slice, Weights]]] = field(default_factory=dict)
+    _blocks: dict[np.dtype, RowBlocks] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -40,7 +42,7 @@ class Operator:
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.weights))
 
-    def own_terms(self) -> Floats:
+    def main_diagonal(self) -> Floats:
         """The matrix's main diagonal: what is left of `diagonal` after the self-loops."""
         return self.diagonal - self.weights.diagonal() * self.scale**2
 
@@ -64,7 +66,7 @@ class Operator:
 
     def multiplier(self, dtype: np.dtype, shift: float = 0.0) -> Callable[..., Floats]:
         """The function (X, gain=1, minus=None) -> gain (L - shift) X - minus, on every core."""
-        pieces = self._cut(dtype)
+        by_rows = self._row_blocks(dtype)
         diagonal = (self.diagonal - shift).astype(dtype)[:, None]
         # Multiplying by a scalar is several times quicker than by a column.
         uniform = diagonal[0, 0] if diagonal.min() == diagonal.max() else None
@@ -78,8 +80,8 @@ class Operator:
                 None if regularisation is None else inner([regularisation], vectors).astype(dtype)
             )
 
-            def fill(piece: tuple[slice, Weights]) -> None:
-                rows, links = piece
+            def fill(block: tuple[slice, Weights]) -> None:
+                rows, links = block
                 out = product[rows]
                 np.multiply(vectors[rows], diagonal[rows] if uniform is None else uniform, out=out)
                 out += links @ scaled if scale is None else scale[rows] * (links @ scaled)
@@ -90,7 +92,7 @@ class Operator:
                 if minus is not None:
                     out -= minus[rows]
 
-            parallel_map(fill, pieces)
+            parallel_map(fill, by_rows)
             return product
 
         return multiply
@@ -103,25 +105,25 @@ class Operator:
         values *= self.scale.take(weights.indices)
         return sparse.csr_array((values, weights.indices, weights.indptr), weights.shape)
 
-    def _cut(self, dtype: np.dtype) -> list[tuple[slice, Weights]]:
+    def _row_blocks(self, dtype: np.dtype) -> RowBlocks:
         """Blocks of rows. Dense weights are never copied, so they stay unscaled."""
         if not self.is_sparse:
-            pieces = blocks(self.size, -(-DENSE_PIECE // self.size))
-            return [(rows, self.weights[rows]) for rows in pieces]
-        if dtype not in self._pieces:
-            self._pieces[dtype] = row_pieces(self._links, dtype)
-        return self._pieces[dtype]
+            height = -(-DENSE_BLOCK // self.size)
+            return [(rows, self.weights[rows]) for rows in blocks(self.size, height)]
+        if dtype not in self._blocks:
+            self._blocks[dtype] = row_blocks(self._links, dtype)
+        return self._blocks[dtype]
 
 
-def row_pieces(matrix: Weights, dtype: np.dtype) -> list[tuple[slice, Weights]]:
+def row_blocks(matrix: Weights, dtype: np.dtype) -> RowBlocks:
     """A CSR matrix as blocks of rows, to be multiplied on separate threads."""
-    (height, width), pieces = matrix.shape, []
-    for rows in blocks(height, -(-height * SPARSE_PIECE // max(matrix.nnz, 1))):
+    (height, width), by_rows = matrix.shape, []
+    for rows in blocks(height, -(-height * SPARSE_BLOCK // max(matrix.nnz, 1))):
         starts = matrix.indptr[rows.start : rows.stop + 1]
         cells = slice(starts[0], starts[-1])
         parts = matrix.data[cells].astype(dtype), matrix.indices[cells], starts - starts[0]
-        pieces.append((rows, sparse.csr_array(parts, (len(starts) - 1, width))))
-    return pieces
+        by_rows.append((rows, sparse.csr_array(parts, (len(starts) - 1, width))))
+    return by_rows
 
 
 def row_sums(weights: Weights) -> Floats:

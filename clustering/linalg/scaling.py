@@ -11,7 +11,7 @@ from clustering.parallel import cached_blocks, parallel_map
 # LAPACK finds the whole spectrum sooner than an iteration finds its top, up to this many items or
 # this many for each vector of the block.
 LAPACK_ITEMS, ITEMS_PER_VECTOR = 300, 10
-SPARE_VECTORS, LANCZOS_STEPS, TOLERANCE = 8, 100, 1e-6
+SPARE_VECTORS, LANCZOS_STEPS, AXIS_TOLERANCE = 8, 100, 1e-6
 # Double precision leaves eigenvalues wrong by less than this share of the largest.
 EIGENVALUE_NOISE = 1e-10
 
@@ -42,10 +42,7 @@ def classical_scaling(
 
 
 def largest_pairs(kernel: Floats, count: int, most_steps: int = LANCZOS_STEPS) -> Pairs:
-    """At least the `count` largest eigenpairs, descending.
-
-    SciPy's `eigsh` iterates on one vector, and so misses the repeated eigenvalues of a lattice.
-    """
+    """At least the `count` largest eigenpairs, descending."""
     size, width = len(kernel), count + SPARE_VECTORS
     if size <= max(LAPACK_ITEMS, ITEMS_PER_VECTOR * width):
         return _all_pairs(kernel)
@@ -53,7 +50,7 @@ def largest_pairs(kernel: Floats, count: int, most_steps: int = LANCZOS_STEPS) -
     unit = 2 * float(np.linalg.norm(kernel)) or 1.0
     operator = Operator(kernel, np.full(size, unit**-0.5), np.ones(size), None, np.empty((size, 0)))
     start = np.random.default_rng(0).standard_normal((size, width))
-    pairs = davidson(operator, start, count, TOLERANCE, most_steps)
+    pairs = davidson(operator, start, count, AXIS_TOLERANCE, most_steps)
     return Pairs(unit * (1 - pairs.values), pairs.vectors, pairs.converged)
 
 

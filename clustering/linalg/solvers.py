@@ -34,7 +34,7 @@ def solve(
 ) -> tuple[str, Pairs]:
     """The solver's name, and at least the `wanted` smallest pairs outside the null space."""
     size, known = operator.null.shape
-    # Spare vectors widen the gap to the first eigenvalue outside the block. Fours suit SIMD.
+    # Spare vectors widen the eigengap at the end of the block. A multiple of 4 suits SIMD.
     width = 4 * -(-(wanted + max(2, wanted // 5)) // 4)
     each = NODES_PER_SPARSE_VECTOR if operator.is_sparse else NODES_PER_DENSE_VECTOR
     if size <= LAPACK_NODES + each * width + known or tolerance <= EXACT_TOLERANCE:
@@ -73,7 +73,7 @@ def _lapack(operator: Operator, wanted: int) -> Pairs:
     # Lifts the null vectors above the rest, so that no nearly null vector is mixed with them.
     matrix += (3 * operator.null) @ operator.null.T
     if wanted <= operator.size // 5:
-        # The driver that finds a few pairs can fail on a much repeated eigenvalue.
+        # The driver that finds a few pairs can fail on a much repeated eigenvalue, as a star's.
         with suppress(np.linalg.LinAlgError):
             values, vectors = scipy.linalg.eigh(matrix, subset_by_index=(0, wanted - 1))
             if len(values) == wanted:
@@ -111,7 +111,7 @@ def _thinned(operator: Operator) -> Operator:
     if operator.is_sparse:
         return operator
     weights, squared_scale = operator.weights, operator.scale**2
-    bars = NEGLIGIBLE_WEIGHT * operator.own_terms() / squared_scale
+    bars = NEGLIGIBLE_WEIGHT * operator.main_diagonal() / squared_scale
 
     def strong(rows: slice) -> Weights:
         kept = np.flatnonzero(weights[rows] > np.minimum(bars[rows, None], bars))

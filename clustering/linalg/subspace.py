@@ -17,7 +17,7 @@ BLOCK_ROWS, BLOCK_CELLS = 8192, 2_000_000
 SINGLE_TOLERANCE = 1e-3
 # Rounding alone leaves a residual of this many machine epsilons.
 ROUNDING_RESIDUAL = 30
-# An eigenvalue in the featureless bulk is resolved to this share of the spectrum's width.
+# An eigenvalue in the bulk of the spectrum is resolved to this share of its width.
 BULK_RESOLUTION = 0.05
 
 
@@ -68,7 +68,8 @@ def fixed_signs(vectors: Floats) -> Floats:
 def orthonormal(vectors: Floats, basis: Blocks) -> Floats:
     """An orthonormal block for what `vectors` add to an orthonormal `basis`; it may be narrower.
 
-    Two Gram matrices cost far less than a QR factorisation (Stathopoulos and Wu 2002).
+    Two Gram matrices (Stathopoulos and Wu 2002) cost far less than NumPy's `qr`: see the
+    `libraries` benchmark.
     """
     epsilon = np.finfo(vectors.dtype).eps
     for _ in range(3):
@@ -77,9 +78,9 @@ def orthonormal(vectors: Floats, basis: Blocks) -> Floats:
         vectors = np.subtract(vectors, left, out=left)
         gram = inner([vectors], vectors)
         lengths = np.sqrt(np.maximum(gram.diagonal(), np.finfo(vectors.dtype).tiny))
-        values, turns = np.linalg.eigh(gram / np.outer(lengths, lengths))
+        values, rotation = np.linalg.eigh(gram / np.outer(lengths, lengths))
         kept = values > 10 * epsilon * values.max(initial=0)
-        vectors = combine([vectors], turns[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+        vectors = combine([vectors], rotation[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
         cancelled = (np.square(shared).sum(axis=0) > 100 * gram.diagonal()).any()
         if not cancelled and values.min(initial=1) > 0.01:
             break
@@ -93,5 +94,5 @@ def allowed_residuals(values: Floats, centre: float, tolerance: float, dtype: np
     the distance to the `centre` of the spectrum, and in a long thin graph about the last value.
     """
     to_bulk = np.abs(centre - values)
-    gaps = np.minimum(values[-1], np.maximum(to_bulk, BULK_RESOLUTION * to_bulk[0]))
-    return np.maximum(tolerance * gaps, ROUNDING_RESIDUAL * np.finfo(dtype).eps)
+    eigengaps = np.minimum(values[-1], np.maximum(to_bulk, BULK_RESOLUTION * to_bulk[0]))
+    return np.maximum(tolerance * eigengaps, ROUNDING_RESIDUAL * np.finfo(dtype).eps)

@@ -1,4 +1,8 @@
-"""Fits the mixture by expectation and maximisation, from given labels."""
+"""Fits the mixture by expectation and maximisation, from given labels.
+
+scikit-learn's `GaussianMixture` takes no categories, missing cells or weights, and is slower on
+plain numbers: see the `libraries` benchmark.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -81,7 +81,10 @@ class Mixture:
 
 
 def softmax(joint: Floats, least_log_odds: float = LEAST_LOG_ODDS) -> tuple[Floats, Floats]:
-    """Turns (k, n) log-odds into probabilities in place. Also gives each row's log-sum-exp."""
+    """Turns (k, n) log-odds into probabilities in place. Also gives each row's log-sum-exp.
+
+    Faster than SciPy's `softmax` and `logsumexp`: see the `libraries` benchmark.
+    """
     top = joint.max(axis=0)
     joint -= top
     responsibilities = np.exp(np.maximum(joint, least_log_odds, out=joint), out=joint)
@@ -91,6 +94,6 @@ def softmax(joint: Floats, least_log_odds: float = LEAST_LOG_ODDS) -> tuple[Floa
 
 
 def first_largest(scores: Floats) -> Integers:
-    """`scores.argmax(axis=0)`, several times faster when there are few lines."""
+    """`scores.argmax(axis=0)`, faster when there are few lines: see the `libraries` benchmark."""
     order = np.arange(len(scores), 0, -1, dtype=np.int16)[:, None]
     return len(scores) - ((scores == scores.max(axis=0)) * order).max(axis=0).astype(np.intp)

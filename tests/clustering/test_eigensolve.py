@@ -138,6 +138,14 @@ def test_null_vectors_come_from_the_components_heaviest_first(form):
     assert sorted(np.bincount(places)) == [4, 5, 8]
 
 
+@pytest.mark.parametrize(("size", "count"), [(32, 6), (103, 21)])
+def test_a_star_on_which_lapacks_subset_driver_fails_is_solved(size, count):
+    weights = np.zeros((size, size))
+    weights[0, 1:] = weights[1:, 0] = 1
+    for laplacian in LAPLACIANS:
+        np.testing.assert_allclose(solve(weights, count, laplacian).eigenvalues[1:], 1)
+
+
 def test_a_stored_zero_is_no_edge():
     weights = graphs.mesh(1, 4)
     weights.data[2:4] = 0

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clustering.data.table import Column, FeatureTable, Field
-from clustering.explanation.profile import MOST_CLUSTERS, SAMPLED_ROWS
+from clustering.explanation.profile import MOST_EXPLAINED, PROFILED_ROWS
 from clustering.explanation.reasons import explain
 from clustering.explanation.wording import percent, shortened, spoken
 from clustering.labels import largest_first
@@ -140,7 +140,7 @@ def test_a_tiny_cluster_in_a_large_table_is_covered():
     frame = pd.DataFrame({"noise": rng.random(200_000), "x": rng.random(200_000) + 50 * labels})
     explanation = explained(frame, labels)
     tiny = first_reasons(explanation)[1]
-    assert explanation.explained_rows < SAMPLED_ROWS
+    assert explanation.explained_rows < PROFILED_ROWS
     assert (tiny["column"], tiny["trait"]) == ("x", "high")
     assert tiny["cluster"]["mean"] == pytest.approx(frame.x[labels == 1].mean())
     assert tiny["overall"]["median"] == pytest.approx(0.5, abs=0.05)
@@ -162,7 +162,7 @@ def test_many_clusters_and_levels_stay_bounded():
     codes = np.where(labels < 100, labels + 4000, rng.integers(4000, size=10_000)).astype(np.int32)
     field = Field("shop", "categorical", tuple(f"s{code}" for code in range(5000)))
     explanation = explain(FeatureTable((Column(field, codes),), 10_000), labels, None)
-    assert len(explanation.clusters) == MOST_CLUSTERS
+    assert len(explanation.clusters) == MOST_EXPLAINED
     assert explanation.clusters[7]["description"] == "shop always s4007."
 
 

@@ -10,7 +10,7 @@ PALETTE = (
     *("#a96b59", "#e76300", "#b9ac70", "#94a4a2", "#717581"),
 )
 DARK = ("#bd1f01", "#832db6", "#a96b59", "#717581")
-INK, QUIET, FAINT, NEUTRAL = "#1c2430", "#586273", "#dde2e9", "#8892a1"
+INK, QUIET, PALE, NEUTRAL = "#1c2430", "#586273", "#dde2e9", "#8892a1"
 
 
 def colour(label: int | None) -> str:
@@ -50,7 +50,7 @@ Cell = str | Badge | Bar | Tint
 
 
 @dataclass(frozen=True)
-class Grid:
+class DataTable:
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
 
@@ -58,8 +58,8 @@ class Grid:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    # A grid, or a picture as a data address.
-    content: Grid | str
+    # A table, or a picture as a data URL.
+    content: DataTable | str
     caption: str = ""
     wide: bool = False
 

@@ -12,12 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clustering.explanation.wording import shortened
-from worker.report.blocks import FAINT, INK, QUIET
+from worker.report.blocks import INK, PALE, QUIET
 
 Arguments = ParamSpec("Arguments")
 
 # Inches. Text at this width can still be read when a phone shrinks the picture.
-WIDTH, HEIGHT = 5.0, 2.6
+FIGURE_WIDTH, FIGURE_HEIGHT = 5.0, 2.6
 LONGEST_LABEL = 18
 STYLE = {
     # Text stays text, so the browser's fonts draw every script, and "$" is not mathematics.
@@ -29,18 +29,18 @@ STYLE = {
     "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
     "text.color": INK,
     "axes.labelcolor": QUIET,
-    "axes.edgecolor": FAINT,
+    "axes.edgecolor": PALE,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "xtick.color": FAINT,
-    "ytick.color": FAINT,
+    "xtick.color": PALE,
+    "ytick.color": PALE,
     "xtick.labelcolor": QUIET,
     "ytick.labelcolor": QUIET,
 }
 
 
 def chart(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Arguments, str]:
-    """Turns a function that draws on axes into one that gives an image's data address."""
+    """Turns a function that draws on axes into one that gives an image's data URL."""
 
     @wraps(draw)
     def picture(*arguments: Arguments.args, **named: Arguments.kwargs) -> str:
@@ -48,7 +48,7 @@ def chart(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Argume
         with style.context(STYLE, after_reset=True), warnings.catch_warnings():
             # matplotlib's own font only measures the text.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            figure = Figure((WIDTH, HEIGHT), layout="constrained")
+            figure = Figure((FIGURE_WIDTH, FIGURE_HEIGHT), layout="constrained")
             draw(figure.add_subplot(), *arguments, **named)
             figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
         return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
@@ -56,7 +56,7 @@ def chart(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Argume
     return picture
 
 
-def resize(axes: Axes, height: float, width: float = WIDTH) -> None:
+def resize(axes: Axes, height: float, width: float = FIGURE_WIDTH) -> None:
     axes.figure.set_size_inches(width, height)  # type: ignore[union-attr]
 
 

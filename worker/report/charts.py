@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from clustering.arrays import Floats, Integers
-from worker.report.blocks import FAINT, INK, NEUTRAL, PALETTE, colour, ink_on
+from worker.report.blocks import INK, NEUTRAL, PALE, PALETTE, colour, ink_on
 from worker.report.canvas import chart, label, resize
 
 ACCENT, ALARM = PALETTE[0], PALETTE[2]
@@ -51,7 +51,7 @@ def scatter(
     if links:
         strength = np.clip(8 / (len(links.kept) + len(links.broken) + 1) ** 0.5, 0.3, 0.9)
         for pairs, ink in ((links.kept, NEUTRAL), (links.broken, ALARM)):
-            # One path, with a gap after each segment.
+            # One path, with a break after each segment.
             path = np.pad(places[pairs], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
             axes.plot(*path.reshape(-1, 2).T, color=ink, linewidth=strength, alpha=strength)
     dots = {"markersize": np.clip(90 / len(places) ** 0.5, 3.5, 9), "markeredgewidth": 0}
@@ -88,7 +88,7 @@ def ranges(axes: Axes, quantiles: Floats, ticks: Ticks) -> None:
     resize(axes, 0.45 + 0.24 * count)
     colours, lines = [*map(colour, range(count - 1)), NEUTRAL], np.arange(count)
     lowest, lower, median, upper, highest = quantiles.T
-    axes.axvspan(lower[-1], upper[-1], color=FAINT, alpha=0.5, linewidth=0)
+    axes.axvspan(lower[-1], upper[-1], color=PALE, alpha=0.5, linewidth=0)
     axes.hlines(lines, lowest, highest, colours, linewidth=1.3)
     axes.hlines(lines, lower, upper, colours, linewidth=9)
     axes.plot(median, lines, "o", markersize=5, markerfacecolor="white", markeredgecolor=INK)
@@ -164,7 +164,7 @@ def heatmap(
     axes.set_yticks(range(len(named)), named, size=size)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    axes.set_facecolor(FAINT)
+    axes.set_facecolor(PALE)
     if count <= WRITTEN_LINES:
         for (row, column), value in np.ndenumerate(values):
             if not np.isfinite(value):

@@ -11,7 +11,7 @@ from clustering.parallel import use_threads
 from worker.output import Output
 from worker.report import POLICY
 from worker.report.blocks import colour, ink_on
-from worker.report.sections import evidence, levels, maps, opening, pairs, profiles, reading
+from worker.report.sections import diagnostics, levels, maps, opening, pairs, profiles, reading
 from worker.report.subject import Subject
 from worker.settings import Settings
 
@@ -22,8 +22,8 @@ SECTIONS = (
     profiles.typical_rows,
     pairs.overruled,
     pairs.votes,
-    evidence.number_of_clusters,
-    evidence.trust,
+    diagnostics.number_of_clusters,
+    diagnostics.reliability,
     levels.alike_levels,
 )
 

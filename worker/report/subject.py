@@ -12,8 +12,7 @@ from clustering.arrays import Floats, Integers
 from clustering.correlation.problems import read_problem
 from clustering.data.columns import read_features
 from clustering.data.table import FeatureTable
-from clustering.explanation.profile import Profile, profile_clusters
-from clustering.explanation.sample import sample_clusters
+from clustering.explanation.profile import Profile, profile_clusters, sample_clusters
 from clustering.graph.adjacency import given_graph
 from clustering.methods import load_request
 from worker.formats.read import read_dataset
@@ -111,7 +110,7 @@ class Subject:
     def edges(self) -> tuple[Integers, Integers, Floats]:
         """Sources, targets and weights, which are negative where a pair repels."""
         if self.method == "correlation":
-            pairs = read_problem(self.dataset, self.options, self.rng()).evidence
+            pairs = read_problem(self.dataset, self.options, self.rng()).graph
             return pairs.low, pairs.high, pairs.positive - pairs.negative
         graph, _ = given_graph(self.dataset, self.options)
         upper = triu(graph.weights)

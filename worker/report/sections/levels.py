@@ -3,14 +3,14 @@
 from itertools import combinations
 from typing import Any
 
-from clustering.explanation.profile import GAP, Profile
+from clustering.explanation.profile import MISSING_BIN, Profile
 from clustering.explanation.wording import shortened
-from worker.report.blocks import Bar, Cell, Grid, Panel, Section
+from worker.report.blocks import Bar, Cell, DataTable, Panel, Section
 from worker.report.subject import Subject
 
-SHOWN_COLUMNS, LISTED_PAIRS = 6, 6
+COMPARED_COLUMNS, CLOSEST_PAIRS = 6, 6
 # Any likeness is chance between rarer levels, or those of a column that hardly mattered.
-LEAST_SHARE, LEAST_IMPORTANCE = 0.005, 0.05
+COMMON_SHARE, LEAST_IMPORTANCE = 0.005, 0.05
 
 # A distance, and the two levels that it parts.
 Pair = tuple[float, str, str]
@@ -30,15 +30,15 @@ def alike_levels(subject: Subject) -> Section:
                     panels.append(_panel(column, pairs))
     return Section(
         "Which categories are alike",
-        panels[:SHOWN_COLUMNS],
+        panels[:COMPARED_COLUMNS],
         "The closest pairs of common levels, by the distance that was used: 0 is the same.",
     )
 
 
 def _common_levels(profile: Profile, at: int) -> set[str]:
-    names, shares = profile.fields[at].levels, profile.shares[at, -1, GAP + 1 :]
+    names, shares = profile.fields[at].levels, profile.shares[at, -1, MISSING_BIN + 1 :]
     levels = zip(profile.levels[at], shares, strict=False)
-    return {names[code] for code, share in levels if share >= LEAST_SHARE}
+    return {names[code] for code, share in levels if share >= COMMON_SHARE}
 
 
 def _pairs(column: dict[str, Any], levels: set[str]) -> list[Pair]:
@@ -61,9 +61,9 @@ def _panel(column: dict[str, Any], pairs: list[Pair]) -> Panel:
     widest, *ends = pairs[-1]
     rows: list[list[Cell]] = [
         [shortened(first), shortened(second), Bar(distance / widest, f"{distance:.2g}")]
-        for distance, first, second in pairs[:LISTED_PAIRS]
+        for distance, first, second in pairs[:CLOSEST_PAIRS]
     ]
     caption = ""
-    if "delta" in column and len(pairs) > LISTED_PAIRS:
+    if "delta" in column and len(pairs) > CLOSEST_PAIRS:
         caption = f"The least alike are {' and '.join(map(shortened, ends))}, at {widest:.2g}."
-    return Panel(shortened(column["name"]), Grid(["Level", "And", "Distance"], rows), caption)
+    return Panel(shortened(column["name"]), DataTable(["Level", "And", "Distance"], rows), caption)

@@ -6,15 +6,15 @@ from clustering.arrays import Integers
 from clustering.explanation.layout import lay_out
 from worker.report import charts
 from worker.report.blocks import Panel, Section
-from worker.report.likeness import follows_edges, squared_unlikeness
+from worker.report.dissimilarity import follows_edges, squared_dissimilarity
 from worker.report.sections import pairs, profiles
 from worker.report.subject import Subject
 
 MAPPED, DRAWN_LINKS = 800, 2_000
 # The sizes of this many can be read from the top of the report.
-FEW_CLUSTERS = 12
+READABLE_SIZES = 12
 NEARNESS = "Alike {noun}s lie close together; the axes and the widths of gaps mean nothing."
-FLATTERY = " The layout favours the clusters, so it is no proof of them."
+LAYOUT_BIAS = " The layout favours the clusters, so it is no proof of them."
 
 
 def overview(subject: Subject) -> Section:
@@ -34,9 +34,11 @@ def _map(subject: Subject, rows: Integers) -> Panel:
             titles = [field.name for field in table.fields]
             return Panel("", charts.scatter(places, labels, names, titles), sampled)
     links, key = _links(subject, rows) if follows_edges(subject, rows) else (None, "")
-    n_groups = 1 if labels is None else len(np.unique(labels))
-    places = lay_out(squared_unlikeness(subject, rows), subject.rng(), n_groups)
-    caption = NEARNESS.format(noun=subject.noun) + key + FLATTERY * bool(subject.clusters) + sampled
+    n_clusters = 1 if labels is None else len(np.unique(labels))
+    places = lay_out(squared_dissimilarity(subject, rows), subject.rng(), n_clusters)
+    caption = (
+        NEARNESS.format(noun=subject.noun) + key + LAYOUT_BIAS * bool(subject.clusters) + sampled
+    )
     return Panel("", charts.scatter(places, labels, names, links=links), caption)
 
 
@@ -57,7 +59,7 @@ def _links(subject: Subject, rows: Integers) -> tuple[charts.DrawnEdges, str]:
 
 
 def _sizes(subject: Subject) -> list[Panel]:
-    if subject.labels is None or subject.n_clusters <= FEW_CLUSTERS:
+    if subject.labels is None or subject.n_clusters <= READABLE_SIZES:
         return []
     picture = charts.sizes(np.bincount(subject.labels), f"{subject.noun}s".title())
     return [Panel("The size of every cluster", picture)]

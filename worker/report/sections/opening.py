@@ -12,7 +12,7 @@ from worker.report.subject import Subject
 
 # A card that only names some members says less than one with reasons.
 MOST_CARDS, MOST_PLAIN_CARDS, NAMED_MEMBERS = 40, 12, 6
-METHODS = {
+METHOD_PHRASES = {
     "spectral": "Spectral clustering of",
     "correlation": "Correlation clustering of",
     "consensus": "Consensus clustering of",
@@ -64,7 +64,7 @@ def opening(subject: Subject) -> Opening:
     shown = subject.clusters[: MOST_CARDS if subject.kind == "table" else MOST_PLAIN_CARDS]
     return Opening(
         _headline(subject),
-        f"{METHODS[subject.method]} {KINDS[subject.kind]}.{COST if 'cost' in known else ''}",
+        f"{METHOD_PHRASES[subject.method]} {KINDS[subject.kind]}.{COST if 'cost' in known else ''}",
         figures,
         [_card(subject, cluster) for cluster in shown],
         _remainder(subject, len(shown)),

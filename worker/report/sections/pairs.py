@@ -1,4 +1,4 @@
-"""Pictures of pairwise evidence: matrices, edges between clusters, and clusterings' votes."""
+"""Pictures of pairs: matrices, edges between clusters, and clusterings' votes."""
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
@@ -6,8 +6,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from clustering.arrays import Floats, Integers
 from clustering.explanation.wording import shortened, spoken
 from worker.report import charts
-from worker.report.blocks import Bar, Cell, Grid, Panel, Section
-from worker.report.likeness import squared_unlikeness
+from worker.report.blocks import Bar, Cell, DataTable, Panel, Section
+from worker.report.dissimilarity import squared_dissimilarity
 from worker.report.subject import SHOWN_CLUSTERINGS, Subject
 
 # A heat map has about a cell for each pixel at this many items.
@@ -54,7 +54,7 @@ def matrices(subject: Subject) -> list[Panel]:
 def _alike_together(subject: Subject, rows: Integers) -> Integers:
     if len(rows) < 3:
         return np.arange(len(rows))
-    between = squared_unlikeness(subject, rows)[np.triu_indices(len(rows), 1)]
+    between = squared_dissimilarity(subject, rows)[np.triu_indices(len(rows), 1)]
     return leaves_list(linkage(np.sqrt(between), "ward"))
 
 
@@ -78,11 +78,11 @@ def overruled(subject: Subject) -> Section:
         ]
         for pair in subject.result.get("violated_pairs", [])[:LISTED_PAIRS]
     ]
-    grid = Grid([subject.noun.title(), "And", "Weight", "Yet put"], rows)
+    table = DataTable([subject.noun.title(), "And", "Weight", "Yet put"], rows)
     # Under a threshold every pair weighs the same, so none is the strongest.
-    telling = rows and subject.result["options"].get("threshold") is None
+    ranked = rows and subject.result["options"].get("threshold") is None
     return Section(
-        "The strongest evidence that was overruled", [Panel("", grid)] if telling else []
+        "The strongest evidence that was overruled", [Panel("", table)] if ranked else []
     )
 
 
@@ -108,9 +108,9 @@ def voters(subject: Subject) -> list[Panel]:
         for one in subject.result.get("labelings", [])[:SHOWN_CLUSTERINGS]
         if (score := one["adjusted_rand"]) is not None
     ]
-    grid = Grid(["Clustering", "Clusters", "Adjusted Rand index"], rows)
+    table = DataTable(["Clustering", "Clusters", "Adjusted Rand index"], rows)
     caption = "1 is the consensus itself, and 0 is no closer to it than chance."
-    return [Panel("Closeness to the consensus", grid, caption)] if rows else []
+    return [Panel("Closeness to the consensus", table, caption)] if rows else []
 
 
 def _matched(codes: Integers, labels: Integers) -> Floats:

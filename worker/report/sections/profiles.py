@@ -5,9 +5,9 @@ from matplotlib.ticker import MaxNLocator
 
 from clustering.arrays import Floats
 from clustering.data.column_types import EPOCH, Field
-from clustering.explanation.profile import GAP, Profile
+from clustering.explanation.profile import MISSING_BIN, Profile
 from clustering.explanation.wording import (
-    DAY,
+    DAY_SECONDS,
     cell,
     joined,
     percent,
@@ -16,17 +16,17 @@ from clustering.explanation.wording import (
     spoken_date,
 )
 from worker.report import charts
-from worker.report.blocks import Badge, Bar, Cell, Grid, Panel, Section, Tint
+from worker.report.blocks import Badge, Bar, Cell, DataTable, Panel, Section, Tint
 from worker.report.subject import Subject
 
 RANKED_COLUMNS, PROFILED_COLUMNS, PROFILED_CLUSTERS, SHOWN_LEVELS = 12, 10, 12, 8
 # A level that is rarer than this in every cluster is counted under "(other)".
-LEAST_SHARE = 0.02
+LISTED_SHARE = 0.02
 # With more clusters than this, a table of levels takes the page's width and typical rows are few.
 FEW_CLUSTERS = 7
 # A cluster's share of missing cells is worth a mention when it is this far above the table's.
-TELLING_GAPS = 0.05
-TICKS, YEAR = 5, 365.2425 * DAY
+NOTABLE_MISSING = 0.05
+TICKS, YEAR_SECONDS = 5, 365.2425 * DAY_SECONDS
 
 
 def importance(subject: Subject) -> list[Panel]:
@@ -34,13 +34,13 @@ def importance(subject: Subject) -> list[Panel]:
     if not ranked or len(subject.clusters) < 2:
         return []
     rows: list[list[Cell]] = [
-        [shortened(about["column"]), Bar(about["importance"], f"{about['importance']:.2f}", 0)]
-        for about in ranked[:RANKED_COLUMNS]
+        [shortened(entry["column"]), Bar(entry["importance"], f"{entry['importance']:.2f}", 0)]
+        for entry in ranked[:RANKED_COLUMNS]
     ]
     caption = "1 means that the column alone tells each cluster from the rest; 0, that it is noise."
     if len(ranked) > RANKED_COLUMNS:
         caption += f" These are the first {RANKED_COLUMNS} of {len(ranked):,}."
-    return [Panel("Which columns mattered", Grid(["Column", "Importance"], rows), caption)]
+    return [Panel("Which columns mattered", DataTable(["Column", "Importance"], rows), caption)]
 
 
 def profiles(subject: Subject) -> Section:
@@ -81,7 +81,7 @@ def typical_rows(subject: Subject) -> Section:
         for label, row in typical
     ]
     header = ["Cluster", *map(shortened, [subject.options.id_column or "Index", *names])]
-    return Section("Typical rows", [Panel("", Grid(header, rows), wide=True)])
+    return Section("Typical rows", [Panel("", DataTable(header, rows), wide=True)])
 
 
 def _written(value: object) -> str:
@@ -91,14 +91,14 @@ def _written(value: object) -> str:
 
 def _numbers(profile: Profile, at: int, groups: list[int]) -> Panel:
     field, quantiles = profile.fields[at], profile.quantiles[at, groups]
-    *gaps, overall = profile.shares[at, groups, GAP].tolist()
+    *missing, overall = profile.shares[at, groups, MISSING_BIN].tolist()
     caption = f"Missing in {percent(overall)} of all rows." if overall else ""
-    if telling := [
+    if notable := [
         f"{percent(share)} of cluster {label}"
-        for label, share in enumerate(gaps)
-        if share > overall + TELLING_GAPS
+        for label, share in enumerate(missing)
+        if share > overall + NOTABLE_MISSING
     ]:
-        caption = f"Missing in {joined([*telling, percent(overall)], 'and')} of all rows."
+        caption = f"Missing in {joined([*notable, percent(overall)], 'and')} of all rows."
     picture = charts.ranges(quantiles, _ticks(field, quantiles))
     return Panel(shortened(field.name), picture, caption)
 
@@ -106,9 +106,11 @@ def _numbers(profile: Profile, at: int, groups: list[int]) -> Panel:
 def _ticks(field: Field, quantiles: Floats) -> charts.Ticks:
     known = quantiles[np.isfinite(quantiles)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
-    if field.column_type.is_time and high - low > TICKS * YEAR:
-        years = _round_numbers(low / YEAR + EPOCH.year, high / YEAR + EPOCH.year, True)
-        return [(year - EPOCH.year) * YEAR for year in years], [f"{year:.0f}" for year in years]
+    if field.column_type.is_time and high - low > TICKS * YEAR_SECONDS:
+        first, last = np.array([low, high]) / YEAR_SECONDS + EPOCH.year
+        years = _round_numbers(first, last, True)
+        places = [(year - EPOCH.year) * YEAR_SECONDS for year in years]
+        return places, [f"{year:.0f}" for year in years]
     if field.column_type.is_time:
         places = np.linspace(low, high, 3).tolist()
         return places, [spoken_date(str(cell(field, place)), high - low) for place in places]
@@ -123,17 +125,17 @@ def _round_numbers(low: float, high: float, whole: bool) -> list[float]:
 
 def _levels(profile: Profile, at: int, groups: list[int]) -> Panel:
     field, codes, shares = profile.fields[at], profile.levels[at], profile.shares[at, groups]
-    named = shares[:, GAP + 1 : len(codes) + 1]
+    named = shares[:, MISSING_BIN + 1 : len(codes) + 1]
     peaks = named.max(0)
     # Each cluster's commonest level, then those that make up most of some cluster.
     order = dict.fromkeys([*named.argmax(1), *np.argsort(-peaks, kind="stable")])
-    kept = [bin for bin in order if peaks[bin] >= LEAST_SHARE][:SHOWN_LEVELS]
+    kept = [bin for bin in order if peaks[bin] >= LISTED_SHARE][:SHOWN_LEVELS]
     lines = [(shortened(field.levels[codes[bin]]), named[:, bin]) for bin in kept]
-    others = np.delete(shares, [GAP, *(bin + 1 for bin in kept)], 1).sum(1)
-    lines += [("(other)", others), ("(missing)", shares[:, GAP])]
+    others = np.delete(shares, [MISSING_BIN, *(bin + 1 for bin in kept)], 1).sum(1)
+    lines += [("(other)", others), ("(missing)", shares[:, MISSING_BIN])]
     labels = [*groups[:-1], None]
     rows: list[list[Cell]] = [
         [name, *map(Tint, line.round(9).tolist(), labels)] for name, line in lines if line.any()
     ]
-    grid = Grid(["", *map(Badge, groups[:-1]), "All"], rows)
-    return Panel(shortened(field.name), grid, wide=len(groups) - 1 > FEW_CLUSTERS)
+    table = DataTable(["", *map(Badge, groups[:-1]), "All"], rows)
+    return Panel(shortened(field.name), table, wide=len(groups) - 1 > FEW_CLUSTERS)

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from clustering.explanation.wording import shortened
-from worker.report.blocks import Grid, Panel, Section
+from worker.report.blocks import DataTable, Panel, Section
 from worker.report.subject import Subject
 
 LISTED_COLUMNS, LONGEST_OPTION = 50, 200
@@ -19,10 +19,10 @@ def how_it_ran(subject: Subject) -> Section:
             for column in columns[:LISTED_COLUMNS]
         ]
         caption = f"The first {len(rows)} of {len(columns):,}." if len(rows) < len(columns) else ""
-        panels.append(Panel("Columns", Grid(["Column", "Read as", "Missing"], rows), caption))
+        panels.append(Panel("Columns", DataTable(["Column", "Read as", "Missing"], rows), caption))
     given = {"method": subject.method, "kind": subject.kind} | result["options"]
     options = [[name, _written(value)] for name, value in given.items()]
-    panels.append(Panel("Options", Grid(["Option", "Value"], options)))
+    panels.append(Panel("Options", DataTable(["Option", "Value"], options)))
     return Section("How it was run", panels, result.get("choice", {}).get("summary", ""))
 
 

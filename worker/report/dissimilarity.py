@@ -1,4 +1,4 @@
-"""How unlike the items on the map are, whatever the kind of input."""
+"""How dissimilar the items on the map are, whatever the kind of input."""
 
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
@@ -6,16 +6,17 @@ from scipy.sparse.csgraph import shortest_path
 from clustering.arrays import Floats, Integers
 from clustering.explanation.layout import squared_distances
 from clustering.explanation.profile import MEDIAN, Profile
+from clustering.linalg.scaling import from_kernel
 from worker.report.subject import Subject
 
 MAPPED_COLUMNS = 30
 # A column that sets no cluster apart counts this much, and a perfect one 1 more.
-LEAST_WEIGHT = 0.2
+BASE_WEIGHT = 0.2
 # The embedding keeps clusters of any shape apart, and the input spreads each one out.
 EMBEDDING_WEIGHT = 0.3
 
 
-def squared_unlikeness(subject: Subject, rows: Integers) -> Floats:
+def squared_dissimilarity(subject: Subject, rows: Integers) -> Floats:
     """Squared distances among `rows`, in no particular unit."""
     if "matrix" in subject.arrays:
         matrix = subject.arrays["matrix"][np.ix_(rows, rows)]
@@ -52,7 +53,7 @@ def _squared_matrix(values: Floats, output: str) -> Floats:
     top = np.abs(values[np.isfinite(values)]).max() or 1
     values = np.where(np.isfinite(values), values / top, 1)
     if output == "kernel":
-        return np.maximum(values.diagonal()[:, None] + values.diagonal() - 2 * values, 0)
+        return np.maximum(from_kernel(values), 0)
     return values if output == "squared_distances" else values**2
 
 
@@ -78,7 +79,7 @@ def _cells(subject: Subject, profile: Profile, rows: Integers) -> Floats:
             centred = np.nan_to_num(values[field.name] - usual[MEDIAN])
             scale = usual[-1] - usual[0] or np.abs(centred).max() or 1
             block = 2 * np.arcsinh(2 * centred[:, None] / scale)
-        blocks.append(block * (importance[at] + LEAST_WEIGHT))
+        blocks.append(block * (importance[at] + BASE_WEIGHT))
     return np.hstack(blocks)
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from clustering.explanation.wording import joined, percent
 from worker.report import charts
-from worker.report.blocks import Badge, Bar, Cell, Grid, Panel, Section
+from worker.report.blocks import Badge, Bar, Cell, DataTable, Panel, Section
 from worker.report.subject import Subject
 
-LISTED_CLUSTERS, SHOWN_EIGENVALUES = 12, 15
-DOUBTFUL = 0.5
+RATED_CLUSTERS, SHOWN_EIGENVALUES = 12, 15
+LOW_CONFIDENCE = 0.5
 # Another number of clusters is a rival when it scores this well beside the best.
 RIVAL = 0.4
 MEANINGS = {
@@ -27,34 +27,40 @@ def number_of_clusters(subject: Subject) -> Section:
 
 
 def _scores(subject: Subject) -> list[Panel]:
-    result, count = subject.result, subject.n_clusters
+    result, n_clusters = subject.result, subject.n_clusters
     scores = dict(sorted((k["n_clusters"], k["score"]) for k in result.get("k_evidence", [])))
     if len(set(scores.values())) < 2:
         return []
-    caption = f"Higher is better. This report shows {count}."
+    caption = f"Higher is better. This report shows {n_clusters}."
     least = RIVAL * max(*scores.values(), 0)
     if rivals := [str(k) for k in result.get("runners_up", []) if scores.get(k, 0) > least]:
         caption += f" Also worth a look: {joined(rivals, 'and')}."
     measure = result.get("k_measure", "score").capitalize()
-    picture = charts.series([*scores], [*scores.values()], [count], "Number of clusters", measure)
+    picture = charts.series(
+        [*scores], [*scores.values()], [n_clusters], "Number of clusters", measure
+    )
     return [Panel("The evidence for each number", picture, caption)]
 
 
 def _eigenvalues(subject: Subject) -> list[Panel]:
-    count = subject.n_clusters
+    n_clusters = subject.n_clusters
     # A Laplacian's first is zero, and would squeeze the rest into a corner.
-    first = 1 if count else 0
-    values = list(subject.result.get("eigenvalues", []))[first : max(SHOWN_EIGENVALUES, count + 5)]
+    first = 1 if n_clusters else 0
+    values = list(subject.result.get("eigenvalues", []))[
+        first : max(SHOWN_EIGENVALUES, n_clusters + 5)
+    ]
     if not values:
         return []
     ranks = range(first + 1, first + 1 + len(values))
-    picture = charts.series(ranks, values, range(count + 1), "Rank", "Eigenvalue")
-    caption = f"A jump after number {count} would support that many clusters." if count else ""
+    picture = charts.series(ranks, values, range(n_clusters + 1), "Rank", "Eigenvalue")
+    caption = (
+        f"A jump after number {n_clusters} would support that many clusters." if n_clusters else ""
+    )
     return [Panel("Eigenvalues", picture, caption)]
 
 
-def trust(subject: Subject) -> Section:
-    panels, listed = [], subject.clusters[:LISTED_CLUSTERS]
+def reliability(subject: Subject) -> Section:
+    panels, listed = [], subject.clusters[:RATED_CLUSTERS]
     for name, meaning in CLUSTER_MEANINGS.items():
         rows: list[list[Cell]] = [
             [Badge(c["label"]), f"{c['size']:,}", Bar(c[name], f"{c[name]:.2f}", c["label"])]
@@ -62,14 +68,14 @@ def trust(subject: Subject) -> Section:
             if c.get(name) is not None
         ]
         if rows:
-            grid = Grid(["Cluster", f"{subject.noun}s".title(), name.title()], rows)
-            panels.append(Panel(f"{name.title()} of each cluster", grid, meaning))
+            table = DataTable(["Cluster", f"{subject.noun}s".title(), name.title()], rows)
+            panels.append(Panel(f"{name.title()} of each cluster", table, meaning))
     for name, meaning in MEANINGS.items():
         if (values := subject.per_row(name)) is not None:
             values = values[np.isfinite(values)].clip(0, 1)
-            doubtful = (values < DOUBTFUL).sum() / subject.count
+            doubtful = (values < LOW_CONFIDENCE).sum() / subject.count
             caption = meaning.format(noun=subject.noun)
-            caption += f" {percent(doubtful) if doubtful else 'None'} are below {DOUBTFUL}."
+            caption += f" {percent(doubtful) if doubtful else 'None'} are below {LOW_CONFIDENCE}."
             picture = charts.histogram(values, name.title(), f"{subject.noun}s".title(), (0, 1))
             panels.append(Panel(f"{name.title()} of each {subject.noun}", picture, caption))
     return Section("How far to trust them", panels)
