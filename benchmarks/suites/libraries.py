@@ -3,6 +3,7 @@
 import sys
 import warnings
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ from tests.support.core import spectral_options, table_of
 
 HEADER = ("Work", "ms", "Quality", "Library", "ms", "Quality", "Library / Fiedler")
 # Short calls are repeated for about this long, and the best counts.
-SECONDS, MOST_REPEATS = 0.5, 200
+SECONDS, MOST_REPEATS = 0.3, 200
 PAIRS = 8
 
 
@@ -52,14 +53,16 @@ def best(work):
 
 
 def compare(bench, work, ours, libraries, quality=lambda value: ""):
-    """A row for each library routine. Both sides may use every core."""
+    """A row for each library routine. It gets the better of one thread and every core."""
     with use_threads():
         ours()  # Compiles its kernels.
         own = best(ours)
     for name, library in libraries.items():
         # The libraries' iterations warn when they stop short, which the quality shows.
         with warnings.catch_warnings(action="ignore"):
-            peer = best(library)
+            with threadpool_limits(1):
+                serial = best(library)
+            peer = min(serial, best(library), key=attrgetter("seconds"))
         cells = [(f"{1000 * side.seconds:,.2f}", quality(side.value)) for side in (own, peer)]
         bench.print_cells(work, *cells[0], name, *cells[1], f"{peer.seconds / own.seconds:.1f}")
 
@@ -175,16 +178,15 @@ def dense_algebra(bench):
     block = rng.random((200_000, 12), np.float32)
     ours = partial(orthonormal, block, [block[:, :0]])
     compare(bench, "`orthonormal`, 200,000 x 12", ours, {"`qr`": lambda: np.linalg.qr(block)})
-    matrix = laplacian(graphs.planted(4000, PAIRS, 20, bench.seed)[0]).toarray() + np.eye(4000)
+    matrix = laplacian(graphs.planted(3000, PAIRS, 20, bench.seed)[0]).toarray() + np.eye(3000)
 
-    def library(threads):
-        with threadpool_limits(threads):
-            return lapack.dpotri(lapack.dpotrf(matrix.T)[0], overwrite_c=True)
+    def library():
+        return lapack.dpotri(lapack.dpotrf(matrix.T)[0], overwrite_c=True)
 
     # The core would give LAPACK one thread, since its answer depends on their number.
-    libraries = {"`dpotri`, one thread": partial(library, 1), "`dpotri`": partial(library, None)}
+    libraries = {"`dpotri`, one thread": threadpool_limits.wrap(1)(library), "`dpotri`": library}
     compare(
-        bench, "`invert`, 4,000 x 4,000", lambda: invert(matrix.copy(), np.zeros(4000)), libraries
+        bench, "`invert`, 3,000 x 3,000", lambda: invert(matrix.copy(), np.zeros(3000)), libraries
     )
 
 
