@@ -3,40 +3,28 @@
 import hashlib
 import re
 
-from flask import current_app, request
+from flask import g, request
 
 from worker.problems import ApiError
-from worker.settings import Settings, is_loopback
+from worker.settings import is_loopback
 
 # The pages, the spec and the health checks are open, because they tell nothing of any caller.
 GUARDED = ("/v1/", "/metrics")
 
 
-class Access:
-    def __init__(self, settings: Settings) -> None:
-        # Keys are looked up by digest, so the time that it takes tells nothing about them.
-        self._owners = {_owner(key) for key in settings.keys}
-
-    def check(self) -> None:
-        if not self._owners:
-            _refuse_other_sites()
-        if request.path.startswith(GUARDED):
-            self.caller()
-
-    def caller(self) -> str:
-        if not self._owners:
-            return "local"
+def check_access(owners: set[str]) -> None:
+    """Keys are looked up by digest, so the time that it takes tells nothing about them."""
+    if not owners:
+        _refuse_other_sites()
+        g.owner = "local"
+    elif request.path.startswith(GUARDED):
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or (owner := _owner(key.strip())) not in self._owners:
+        if scheme.lower() != "bearer" or (owner := owner_of(key.strip())) not in owners:
             raise ApiError(401, "unauthorised", "Send an API key as 'Authorization: Bearer KEY'.")
-        return owner
+        g.owner = owner
 
 
-def access() -> Access:
-    return current_app.extensions["access"]
-
-
-def _owner(key: str) -> str:
+def owner_of(key: str) -> str:
     """The digest that identifies a key in Redis, in storage and in the log."""
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 

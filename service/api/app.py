@@ -1,20 +1,30 @@
-"""The Flask application."""
+"""The Flask application, and the hooks that run around every request."""
 
+import logging
+import re
+import secrets
+import time
+from functools import partial
 from importlib.resources import files
 
-from flask import Flask, Response
+from flask import Flask, Response, g, request
 
 from service.api import health, jobs, models, outputs, pages
-from service.api.access import Access
+from service.api.access import check_access, owner_of
 from service.api.context import ConcurrencyLimits
 from service.api.errors import register_errors
 from service.api.spec import FiedlerApi
-from service.api.tracing import close_request, open_request
 from service.api.uploads import SpoolingRequest, discard_unread, limit_stalls
+from worker import logs
 from worker.jobs.service import JobService
 from worker.queue.broker import Broker
 from worker.settings import Settings
 
+log = logging.getLogger(__name__)
+
+REQUEST_ID = "X-Request-ID"
+# Asked every few seconds by machines, and so logged only at the debug level.
+PROBES = ("/healthz", "/readyz", "/metrics")
 # Each part of a multipart body may open a file.
 MAX_FORM_PARTS = 16
 
@@ -27,16 +37,14 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.merge_slashes = False
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    access = Access(settings)
     app.extensions.update(
-        access=access,
         job_service=JobService(settings, Broker(settings.redis_url).publish),
         concurrency=ConcurrencyLimits(settings.api_threads),
     )
-    app.before_request(open_request)
+    app.before_request(_open_request)
     app.before_request(limit_stalls)
-    app.before_request(access.check)
-    app.after_request(close_request)
+    app.before_request(partial(check_access, set(map(owner_of, settings.keys))))
+    app.after_request(_close_request)
     app.after_request(discard_unread)
     app.after_request(_forbid_sniffing)
     api = FiedlerApi(app)
@@ -44,6 +52,27 @@ def create_app(settings: Settings | None = None) -> Flask:
         api.register_blueprint(routes)
     register_errors(app)
     return app
+
+
+def _open_request() -> None:
+    given = request.headers.get(REQUEST_ID, "")
+    request_id = given if re.fullmatch(r"[\w.-]{1,64}", given, re.A) else secrets.token_hex(8)
+    logs.context.set({"request_id": request_id})
+    g.start = time.monotonic()
+
+
+def _close_request(response: Response) -> Response:
+    response.headers[REQUEST_ID] = logs.context.get()["request_id"]
+    # The route's pattern is logged, since the path and query hold whatever the caller put there.
+    route = request.url_rule and request.url_rule.rule
+    facts = {
+        "method": route and request.method,
+        "route": route,
+        "status": response.status_code,
+        "seconds": round(time.monotonic() - g.start, 4),
+    }
+    log.log(logging.DEBUG if route in PROBES else logging.INFO, "Request", extra={"facts": facts})
+    return response
 
 
 def _forbid_sniffing(response: Response) -> Response:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import BoundedSemaphore
 
-from flask import current_app
+from flask import current_app, g
 
-from service.api.access import access
-from service.api.tracing import note_job
+from worker import logs
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.problems import ApiError
@@ -49,7 +48,12 @@ def job_service() -> JobService:
 
 def caller() -> str:
     """The owner of whatever this request makes, and of all that it may see."""
-    return access().caller()
+    return g.owner
+
+
+def note_job(job_id: str) -> None:
+    """Add the job's id to the rest of this request's log lines."""
+    logs.context.set(logs.context.get({}) | {"job_id": job_id})
 
 
 def own_job(job_id: str) -> Job:

@@ -1,25 +1,18 @@
 """Routes that submit, follow and end jobs."""
 
-from typing import Any, BinaryIO
+from typing import Any
 
 from flask import Response
 from flask_smorest import Blueprint
 
 from clustering.methods import load_request
 from clustering.options.reading import ReadingOptions
+from service.api import schemas
 from service.api.body import read_body
 from service.api.context import caller, job_service, no_such_job, own_job
-from service.api.schemas import (
-    JobPageSchema,
-    JobSchema,
-    PageQuerySchema,
-    PreviewQuerySchema,
-    PreviewSchema,
-    SubmissionSchema,
-)
 from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
 from service.api.submission import run_task, submit, wait_as_preferred
-from worker.jobs.files import RESULT, open_output
+from worker.jobs.files import RESULT, read_output
 from worker.jobs.record import Job
 from worker.limits import check_clusters
 from worker.problems import ApiError
@@ -27,23 +20,25 @@ from worker.problems import ApiError
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
 
 # The options that describe an input, and not what to do with it.
-FILE_OPTIONS = set(ReadingOptions.schema()().fields)
-KIND_OPTIONS = {"id_column", "column_types", "level_order", "squared", "symmetrise"}
+INHERITED_ALWAYS = set(ReadingOptions.schema()().fields)
+INHERITED_WITH_KIND = {"id_column", "column_types", "level_order", "squared", "symmetrise"}
 
 
 @routes.post("")
-@routes.arguments(PreviewQuerySchema, location="query")
+@routes.arguments(schemas.PreviewQuerySchema, location="query")
 @routes.doc(requestBody=submission_body(), parameters=[PREFER, IDEMPOTENCY_KEY])
-@routes.response(202, JobSchema, description="The job is stored, and will reach a final state.")
+@routes.response(
+    202, schemas.JobSchema, description="The job is stored, and will reach a final state."
+)
 @routes.alt_response(
     200,
-    schema={"anyOf": [JobSchema, PreviewSchema]},
+    schema={"anyOf": [schemas.JobSchema, schemas.PreviewSchema]},
     description="The job ended within the wait; or, for validate_only, how the input is read.",
     success=True,
 )
 def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Response:
     """Submit a job"""
-    body = read_body(SubmissionSchema())
+    body = read_body(schemas.SubmissionSchema())
     with body.source:
         parameters = _inherited(body.parameters, body.earlier) if body.earlier else body.parameters
         request = load_request(**parameters)
@@ -54,14 +49,16 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
             "options": parameters["options"] or {},
         }
         if query["validate_only"]:
-            return _preview(body.source, work)
+            with run_task("preview", body.source, **work) as job:
+                preview = read_output(job_service().storage, job, RESULT)
+            return Response(preview, mimetype="application/json")
         job = submit(body.source, **work)
     return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
 
 
 @routes.get("")
-@routes.arguments(PageQuerySchema, location="query")
-@routes.response(200, JobPageSchema)
+@routes.arguments(schemas.PageQuerySchema, location="query")
+@routes.response(200, schemas.JobPageSchema)
 def list_jobs(query: dict[str, Any]) -> dict[str, Any]:
     """List your jobs, newest first"""
     jobs, cursor = job_service().store.page(caller(), query["cursor"], query["limit"])
@@ -70,14 +67,14 @@ def list_jobs(query: dict[str, Any]) -> dict[str, Any]:
 
 @routes.get("/<job_id>")
 @routes.doc(parameters=[PREFER])
-@routes.response(200, JobSchema)
+@routes.response(200, schemas.JobSchema)
 def get_job(job_id: str) -> Job:
     """Follow a job"""
     return wait_as_preferred(own_job(job_id))
 
 
 @routes.post("/<job_id>/cancel")
-@routes.response(200, JobSchema)
+@routes.response(200, schemas.JobSchema)
 def cancel_job(job_id: str) -> Job:
     """Stop a job"""
     job = job_service().store.cancel(own_job(job_id).id)
@@ -95,19 +92,11 @@ def delete_job(job_id: str) -> None:
     job_service().erase(own_job(job_id).id)
 
 
-def _preview(source: BinaryIO, work: dict[str, Any]) -> Response:
-    with (
-        run_task("preview", source, **work) as job,
-        open_output(job_service().storage, job, RESULT) as file,
-    ):
-        return Response(file.read(), mimetype="application/json")
-
-
 def _inherited(parameters: dict[str, Any], earlier: Job) -> dict[str, Any]:
     """With `{"job": id}` as data, that job's reading options are the defaults."""
     kind = earlier.kind if parameters["kind"] is None else parameters["kind"]
     accepted = load_request(parameters["method"], kind, None).options.schema()().fields
-    names = FILE_OPTIONS | KIND_OPTIONS if kind == earlier.kind else FILE_OPTIONS
+    names = INHERITED_ALWAYS | INHERITED_WITH_KIND if kind == earlier.kind else INHERITED_ALWAYS
     kept = {
         name: given for name, given in earlier.options.items() if name in names & accepted.keys()
     }

@@ -13,21 +13,14 @@ from clustering.data.raw import RawTable
 from clustering.errors import InputError, LimitError
 from clustering.model.file import MODEL
 from clustering.model.model import SpectralModel
+from service.api import schemas
 from service.api.body import read_body
 from service.api.context import caller, job_service, succeeded_job
 from service.api.outputs import json_response, labels_document
-from service.api.schemas import (
-    JobSchema,
-    KeepSchema,
-    ModelPageSchema,
-    ModelSchema,
-    PageQuerySchema,
-    PredictionSchema,
-)
 from service.api.spec import FILE, IDEMPOTENCY_KEY, PREDICTION_BODY, PREFER
 from service.api.submission import submit
 from worker.formats.read import is_plain_text
-from worker.jobs.files import open_output
+from worker.jobs.files import read_output
 from worker.jobs.model_store import ModelRecord, ModelStore
 from worker.prediction import label_rows, read_batch
 from worker.settings import MEGABYTE
@@ -49,21 +42,20 @@ def prepare(setup: BlueprintSetupState) -> None:
 
 
 @routes.post("")
-@routes.arguments(KeepSchema)
-@routes.response(201, ModelSchema)
+@routes.arguments(schemas.KeepSchema)
+@routes.response(201, schemas.ModelSchema)
 def keep_model(body: dict[str, str]) -> tuple[dict[str, Any], int, dict[str, str]]:
     """Keep a job's fitted model until it is deleted"""
     job = succeeded_job(body["job"])
     if MODEL not in (job.files or ()):
         raise InputError("no_model", "Only a job that fits 'spectral' to a 'table' leaves a model.")
-    with open_output(job_service().storage, job, MODEL) as file:
-        record = _models().keep(caller(), job.id, file.read())
+    record = _models().keep(caller(), job.id, read_output(job_service().storage, job, MODEL))
     return _described(record), 201, {"Location": f"/v1/models/{record.id}"}
 
 
 @routes.get("")
-@routes.arguments(PageQuerySchema, location="query")
-@routes.response(200, ModelPageSchema)
+@routes.arguments(schemas.PageQuerySchema, location="query")
+@routes.response(200, schemas.ModelPageSchema)
 def list_models(query: dict[str, Any]) -> dict[str, Any]:
     """List your models, newest first"""
     records, cursor = _models().page(caller(), query["cursor"], query["limit"])
@@ -71,7 +63,7 @@ def list_models(query: dict[str, Any]) -> dict[str, Any]:
 
 
 @routes.get("/<model_id>")
-@routes.response(200, ModelSchema)
+@routes.response(200, schemas.ModelSchema)
 def get_model(model_id: str) -> dict[str, Any]:
     """A model, and the columns that it needs"""
     return _described(_models().get(caller(), model_id))
@@ -95,9 +87,12 @@ def delete_model(model_id: str) -> None:
 
 @routes.post("/<model_id>/predict")
 @routes.doc(requestBody=PREDICTION_BODY, parameters=[PREFER, IDEMPOTENCY_KEY])
-@routes.response(200, PredictionSchema)
+@routes.response(200, schemas.PredictionSchema)
 @routes.alt_response(
-    202, schema=JobSchema, description="The batch is large, so a job labels it.", success=True
+    202,
+    schema=schemas.JobSchema,
+    description="The batch is large, so a job labels it.",
+    success=True,
 )
 def predict(model_id: str) -> Response:
     """Label new rows"""
@@ -141,6 +136,6 @@ def _as_job(record: ModelRecord, source: BinaryIO) -> Response:
     work = {"method": "spectral", "kind": "table", "options": {}}
     job = submit(source, task_type="predict", target_id=record.id, **work)
     # Always 202, even for a job that ends within the wait: 200 means that the body has labels.
-    response = json_response(JobSchema().dump(job))
+    response = json_response(schemas.JobSchema().dump(job))
     response.status_code, response.location = 202, f"/v1/jobs/{job.id}"
     return response

@@ -10,18 +10,11 @@ import pyarrow as pa
 from flask import Response, send_file
 from flask_smorest import Blueprint
 
+from service.api import schemas
 from service.api.context import job_service, succeeded_job
-from service.api.schemas import (
-    ArrayQuerySchema,
-    EmbeddingSchema,
-    LabelsQuerySchema,
-    LabelsSchema,
-    MatrixSchema,
-    ResultSchema,
-)
 from service.api.spec import FILE
 from worker.export import array_table, as_csv, as_parquet
-from worker.jobs.files import RESULT, open_output, read_array, read_rows
+from worker.jobs.files import RESULT, open_output, read_array, read_output, read_rows
 from worker.jobs.record import Job
 from worker.problems import ApiError
 
@@ -30,23 +23,23 @@ routes = Blueprint("outputs", __name__, url_prefix="/v1/jobs", description="Fetc
 # Encoding holds the GIL, so a long array goes out in chunks of about this many values.
 CHUNK_VALUES = 65_536
 WRITERS = {"csv": as_csv, "parquet": as_parquet}
-TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "npy": "application/x-npy"}
-AS_FILES = {200: {"content": {TYPES[format]: {"schema": FILE} for format in WRITERS}}}
-AS_ARRAYS = {200: {"content": {type: {"schema": FILE} for type in TYPES.values()}}}
+MEDIA = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "npy": "application/x-npy"}
+AS_FILES = {200: {"content": {MEDIA[format]: {"schema": FILE} for format in WRITERS}}}
+AS_ARRAYS = {200: {"content": {type: {"schema": FILE} for type in MEDIA.values()}}}
 
 
 @routes.get("/<job_id>/result")
-@routes.response(200, ResultSchema)
+@routes.response(200, schemas.ResultSchema)
 def get_result(job_id: str) -> Response:
     """The clusters, how each column was read, and any warnings"""
-    with open_output(job_service().storage, succeeded_job(job_id), RESULT) as file:
-        return Response(file.read(), mimetype="application/json")
+    content = read_output(job_service().storage, succeeded_job(job_id), RESULT)
+    return Response(content, mimetype="application/json")
 
 
 @routes.get("/<job_id>/labels")
-@routes.arguments(LabelsQuerySchema, location="query")
+@routes.arguments(schemas.LabelsQuerySchema, location="query")
 @routes.doc(responses=AS_FILES)
-@routes.response(200, LabelsSchema)
+@routes.response(200, schemas.LabelsSchema)
 def get_labels(query: dict[str, Any], job_id: str) -> Response:
     """A label for each input row or node, in input order"""
     job = succeeded_job(job_id)
@@ -59,18 +52,18 @@ def get_labels(query: dict[str, Any], job_id: str) -> Response:
 
 
 @routes.get("/<job_id>/embedding")
-@routes.arguments(ArrayQuerySchema, location="query")
+@routes.arguments(schemas.ArrayQuerySchema, location="query")
 @routes.doc(responses=AS_ARRAYS)
-@routes.response(200, EmbeddingSchema)
+@routes.response(200, schemas.EmbeddingSchema)
 def get_embedding(query: dict[str, Any], job_id: str) -> Response:
     """The coordinates of each row or node"""
     return _array_response(succeeded_job(job_id), "embedding", query.get("format", ""))
 
 
 @routes.get("/<job_id>/matrix")
-@routes.arguments(ArrayQuerySchema, location="query")
+@routes.arguments(schemas.ArrayQuerySchema, location="query")
 @routes.doc(responses=AS_ARRAYS)
-@routes.response(200, MatrixSchema)
+@routes.response(200, schemas.MatrixSchema)
 def get_matrix(query: dict[str, Any], job_id: str) -> Response:
     """The pairwise matrix of a `distances` job"""
     return _array_response(succeeded_job(job_id), "matrix", query.get("format", ""))
@@ -120,12 +113,12 @@ def _listed(value: Any) -> Any:
 
 
 def _array_response(job: Job, name: str, format: str) -> Response:
-    if f"{name}.npy" not in (job.files or ()):
+    if name not in job.arrays:
         raise _not_made(job, name)
     storage = job_service().storage
     if format == "npy":
         file = open_output(storage, job, f"{name}.npy")
-        return send_file(file, TYPES[format], as_attachment=True, download_name=f"{name}.npy")
+        return send_file(file, MEDIA[format], as_attachment=True, download_name=f"{name}.npy")
     ids, array = read_rows(storage, job)["id"], read_array(storage, job, name)
     if format in WRITERS:
         return _download(array_table(name, ids, array), name, format)
@@ -134,7 +127,7 @@ def _array_response(job: Job, name: str, format: str) -> Response:
 
 def _download(table: pa.Table, name: str, format: str) -> Response:
     headers = {"Content-Disposition": f"attachment; filename={name}.{format}"}
-    return Response(WRITERS[format](table), mimetype=TYPES[format], headers=headers)
+    return Response(WRITERS[format](table), mimetype=MEDIA[format], headers=headers)
 
 
 def _not_made(job: Job, name: str) -> ApiError:

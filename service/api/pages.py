@@ -8,7 +8,7 @@ from flask_smorest import Blueprint
 
 from service.api.context import job_service, no_such_job, succeeded_job
 from service.api.submission import run_task
-from worker.jobs.files import job_folder, open_output, output_folder
+from worker.jobs.files import job_folder, output_folder, read_output
 from worker.jobs.record import Job
 from worker.problems import ApiError
 from worker.report import POLICY, REPORT
@@ -57,14 +57,11 @@ def _report(job: Job) -> bytes:
     if job.task_type:
         raise ApiError(404, "no_such_output", f"A {job.task_type} job has no report.")
     storage = job_service().storage
-    with suppress(FileNotFoundError), open_output(storage, job, REPORT) as file:
-        return file.read()
+    with suppress(FileNotFoundError):
+        return read_output(storage, job, REPORT)
     work = {"method": job.method, "kind": job.kind, "options": {}}
-    with (
-        run_task("report", io.BytesIO(), target_id=job.id, queue="small", **work) as drawn,
-        open_output(storage, drawn, REPORT) as file,
-    ):
-        page = file.read()
+    with run_task("report", io.BytesIO(), target_id=job.id, queue="small", **work) as drawn:
+        page = read_output(storage, drawn, REPORT)
     with storage.write(f"{output_folder(job)}/{REPORT}") as file:
         file.write(page)
     if job_service().store.get(job.id) is None:

@@ -57,10 +57,7 @@ class JobSchema(Schema):
     def link(self, job: Job) -> dict[str, str]:
         names = ["result", "labels"] if METHODS[job.method].gives_labels else ["result"]
         if job.status == "succeeded":
-            arrays = [
-                name.removesuffix(".npy") for name in job.files or () if name.endswith(".npy")
-            ]
-            names += [*arrays, *([] if job.task_type else ["report"])]
+            names += [*job.arrays, *([] if job.task_type else ["report"])]
         else:
             names = [] if job.is_final else [*names, "cancel"]
         own = f"/v1/jobs/{job.id}"

@@ -27,7 +27,7 @@ IDEMPOTENCY_KEY = {
     "description": "A retry with the same key and body gives the same job, until that is erased.",
     "schema": {"type": "string"},
 }
-TABLE = {
+INLINE_DATA = {
     "description": 'Records, lists, {"columns", "data"}, or {"job": id} to reuse an input.',
     "type": ["array", "object"],
     "items": {"type": ["object", "array"]},
@@ -45,7 +45,7 @@ PREDICTION_BODY = {
             }
         }
         for media_type, name, shape in (
-            ("application/json", "data", TABLE),
+            ("application/json", "data", INLINE_DATA),
             ("multipart/form-data", "file", FILE),
         )
     },
@@ -127,7 +127,7 @@ def _json_submission(method: Method) -> dict[str, Any]:
         "properties": {
             "method": {"const": method.name},
             "kind": {"type": "string", "enum": list(method.kinds), "default": method.kinds[0]},
-            "data": TABLE,
+            "data": INLINE_DATA,
             "options": {"$ref": f"#/components/schemas/{method.options.__name__}"},
         },
         "required": ["data"] if method.name == DEFAULT_METHOD else ["method", "data"],

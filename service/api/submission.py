@@ -9,8 +9,7 @@ from typing import Any, BinaryIO
 from flask import request
 from redis import RedisError
 
-from service.api.context import caller, concurrency, job_service, own_job
-from service.api.tracing import note_job
+from service.api.context import caller, concurrency, job_service, note_job, own_job
 from worker.jobs.record import Job
 from worker.problems import ApiError
 

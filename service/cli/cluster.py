@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from service.cli.remote import RemoteJob
 
 # The methods that give no labels, and what -o writes for them.
-ARRAYS = {"embedding": "embedding", "distances": "matrix"}
+ARRAY_OF_METHOD = {"embedding": "embedding", "distances": "matrix"}
 HELP = """Cluster FILE and print a summary.
 
 FILE is CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx or npy, gzipped or not; - is standard
@@ -117,7 +117,7 @@ def _check_output_flags(request: Request, paths: dict[str, str]) -> None:
     method = request.method.name
     needs = {
         "--save-embedding": (method == "spectral", "--method spectral"),
-        "--write-back": (method not in ARRAYS, "a method that gives labels"),
+        "--write-back": (method not in ARRAY_OF_METHOD, "a method that gives labels"),
         "--save-model": (
             (method, request.options.kind) == ("spectral", "table"),
             "spectral on a table",
@@ -146,4 +146,4 @@ def _write_outputs(
         elif flag == "--save-embedding":
             write_rows(path, job.table("embedding"))
         else:
-            write_rows(path, job.table(ARRAYS.get(request.method.name, "labels")))
+            write_rows(path, job.table(ARRAY_OF_METHOD.get(request.method.name, "labels")))

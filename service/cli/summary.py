@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-SHOWN_CLUSTERS, SHOWN_COLUMNS = 20, 100
+PRINTED_CLUSTERS, PRINTED_COLUMNS = 20, 100
 # Members of a result that the headline already shows, or that only a program needs.
 UNLISTED = {
     "format",
@@ -32,7 +32,7 @@ def describe_result(result: dict[str, Any]) -> str:
 
 def describe_preview(preview: dict[str, Any]) -> str:
     rows = [["column", "read as", "missing", "sample"]]
-    for column in preview["columns"][:SHOWN_COLUMNS]:
+    for column in preview["columns"][:PRINTED_COLUMNS]:
         type = column["type"] + (f" ({column['n_levels']:,})" if "n_levels" in column else "")
         type = f"left out: {column['left_out']}" if "left_out" in column else type
         missing = f"{column['missing']:,}" if column.get("missing") else ""
@@ -42,7 +42,7 @@ def describe_preview(preview: dict[str, Any]) -> str:
         f"of kind {preview['kind']}",
         "",
         *_aligned(rows, right={2}),
-        *_rest(len(preview["columns"]) - SHOWN_COLUMNS),
+        *_rest(len(preview["columns"]) - PRINTED_COLUMNS),
         "",
         *_warnings(preview),
     ]
@@ -59,7 +59,7 @@ def _headline(result: dict[str, Any]) -> str:
 
 def _clusters(result: dict[str, Any]) -> Iterator[str]:
     clusters = result.get("clusters", [])
-    shown = clusters[:SHOWN_CLUSTERS]
+    shown = clusters[:PRINTED_CLUSTERS]
     measures = [name for name, value in (shown or [{}])[0].items() if isinstance(value, float)]
     measures = [name for name in measures if name != "share"]
     rows = [["cluster", "size", "share", *measures, ""]]
@@ -70,7 +70,7 @@ def _clusters(result: dict[str, Any]) -> Iterator[str]:
     if clusters:
         yield ""
         yield from _aligned(rows, right=set(range(len(rows[0]) - 1)))
-        yield from _rest(len(clusters) - SHOWN_CLUSTERS)
+        yield from _rest(len(clusters) - PRINTED_CLUSTERS)
 
 
 def _facts(result: dict[str, Any]) -> Iterator[str]:

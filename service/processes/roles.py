@@ -1,9 +1,13 @@
 """What `fiedler serve`, `fiedler api` and `fiedler worker` run."""
 
+import fcntl
 import os
 import socket
 import sys
-from contextlib import ExitStack, suppress
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +15,11 @@ import urllib3
 from redis import RedisError
 
 from service.processes import checks
-from service.processes.folder import locked, redis_socket
 from service.processes.supervisor import ChildProcess, supervise
 from worker.jobs.job_store import JobStore
 from worker.jobs.record import QUEUES
 from worker.logs import start_logging
-from worker.settings import Settings
+from worker.settings import SettingError, Settings
 
 # The core spreads work over threads itself, and a process with idle pools is unsafe to fork.
 SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -24,6 +27,8 @@ SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 # -P keeps a folder named `worker` or `service` in the working directory from shadowing ours.
 PYTHON = (sys.executable, "-P", "-m")
+# The children of a killed `fiedler serve` hold its folder for a moment longer.
+LOCK_SECONDS = 2
 LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -32,14 +37,14 @@ def serve(settings: Settings) -> None:
     start_logging(settings)
     checks.check_storage(settings)
     with ExitStack() as stack:
-        lock = stack.enter_context(locked(settings.data_dir))
+        lock = stack.enter_context(_locked(settings.data_dir))
         checks.check_address(settings)
         children = [_workers_process(), _api_process(settings)]
         if settings.redis_url:
             checks.check_shared_redis(settings)
         else:
             program = checks.find_redis()
-            path = stack.enter_context(redis_socket(Path(settings.data_dir)))
+            path = stack.enter_context(_redis_socket(Path(settings.data_dir)))
             children.insert(0, _redis_process(program, settings.data_dir, path))
             settings = replace(settings, redis_url=f"unix://{path}")
         print("Starting Fiedler. The first start compiles its kernels.", flush=True)
@@ -94,6 +99,51 @@ def _redis_process(program: str, folder: str, socket: str) -> ChildProcess:
         ],
         log=f"{folder}/redis.log",
     )
+
+
+@contextmanager
+def _locked(folder: str) -> Iterator[int]:
+    """Lock the data folder. The lock lasts while any process has the yielded descriptor."""
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        lock = os.open(os.path.join(folder, "lock"), os.O_WRONLY | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise SettingError(f"Cannot use the folder {folder}: {error.strerror}.") from None
+    try:
+        deadline = time.monotonic() + LOCK_SECONDS
+        while not _try_lock(lock):
+            if time.monotonic() > deadline:
+                raise SettingError(
+                    f"Another `fiedler serve` is using {folder}. Choose another --data-dir."
+                )
+            time.sleep(0.05)
+        yield lock
+    finally:
+        os.close(lock)
+
+
+@contextmanager
+def _redis_socket(folder: Path) -> Iterator[str]:
+    """A socket's path must be short, which the folder's may not be, so the folder gets a link."""
+    link = folder / "redis.sock"
+    if link.is_symlink():  # left by a service that was killed
+        with suppress(OSError):
+            link.readlink().unlink(missing_ok=True)
+            link.readlink().parent.rmdir()
+        link.unlink()
+    with tempfile.TemporaryDirectory(prefix="fiedler-", dir="/tmp") as sockets:
+        link.symlink_to(f"{sockets}/redis")
+        try:
+            yield f"{sockets}/redis"
+        finally:
+            link.unlink(missing_ok=True)
+
+
+def _try_lock(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def _has_workers_here(store: JobStore) -> bool:

@@ -220,10 +220,11 @@ def test_a_command_loads_only_what_it_needs(line, heavy):
     assert not heavy & {name.split(".")[0] for n in lines if "." in (name := n.split()[-1])}
 
 
-def test_a_command_needs_no_pandas():
+def test_a_command_needs_no_pandas(tmp_path, monkeypatch):
     """Arrow imports pandas wherever it is installed, so here it is made to look absent."""
-    start = "import sys; sys.modules['pandas'] = None; from service.cli import main; main()"
-    subprocess.run([sys.executable, "-c", start, "cluster", "in.csv", "-o", "out.csv"], check=True)
+    (tmp_path / "pandas.py").write_text("raise ModuleNotFoundError('pandas')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    subprocess.run([FIEDLER, "cluster", "in.csv", "-o", "out.csv"], check=True)
     assert len(pd.read_csv("out.csv")) == len(FRAME)
 
 

@@ -57,9 +57,13 @@ def open_output(storage: Storage, job: Job, name: str) -> BinaryIO:
     return storage.read(f"{output_folder(job)}/{name}")
 
 
+def read_output(storage: Storage, job: Job, name: str) -> bytes:
+    with open_output(storage, job, name) as file:
+        return file.read()
+
+
 def read_rows(storage: Storage, job: Job) -> pa.Table:
-    with open_output(storage, job, ROWS) as file:
-        return pa.ipc.open_file(file.read()).read_all()
+    return pa.ipc.open_file(read_output(storage, job, ROWS)).read_all()
 
 
 def read_array(storage: Storage, job: Job, name: str) -> Floats:

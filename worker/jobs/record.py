@@ -55,14 +55,20 @@ class Job:
     def is_final(self) -> bool:
         return self.status in FINAL_STATUSES
 
+    @property
+    def arrays(self) -> list[str]:
+        return [name.removesuffix(".npy") for name in self.files or () if name.endswith(".npy")]
+
     @classmethod
     def from_hash(cls, stored: Mapping[bytes, bytes]) -> Self:
         """Fields that a later version added are ignored, so hosts can upgrade one at a time."""
-        known = _FIELDS.keys() & stored.keys()
-        return cls(**{_FIELDS[name]: msgspec.json.decode(stored[name]) for name in known})
+        known = _JOB_FIELDS.keys() & stored.keys()
+        return cls(**{_JOB_FIELDS[name]: msgspec.json.decode(stored[name]) for name in known})
 
 
-_FIELDS = {STORED_NAMES.get(field.name, field.name).encode(): field.name for field in fields(Job)}
+_JOB_FIELDS = {
+    STORED_NAMES.get(field.name, field.name).encode(): field.name for field in fields(Job)
+}
 
 
 def stored_fields(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import orjson
 import pyarrow as pa
 
 from clustering.reporting import Progress
-from worker.jobs.files import RESULT, input_path, open_output, read_array, read_rows
+from worker.jobs.files import RESULT, input_path, read_array, read_output, read_rows
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.output import Output
@@ -20,10 +20,8 @@ def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> 
     if target is None:
         raise ApiError(404, "no_such_job", "The job was deleted before its report was drawn.")
     progress("drawing", 0.1)
-    with open_output(storage, target, RESULT) as file:
-        result = orjson.loads(file.read())
-    names = [name.removesuffix(".npy") for name in target.files or () if name.endswith(".npy")]
-    arrays = {name: read_array(storage, target, name) for name in names}
+    result = orjson.loads(read_output(storage, target, RESULT))
+    arrays = {name: read_array(storage, target, name) for name in target.arrays}
     output = Output(result, read_rows(storage, target), arrays=arrays)
     with storage.read(input_path(target.id)) as content:
         page = draw_report(output, content, service.settings)
