@@ -1,10 +1,8 @@
-"""Loads and compiles everything before work is taken, so that no request waits for either."""
+"""Loads and compiles the methods before work is taken, so that no request waits for either."""
 
 import io
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import combinations
-from pkgutil import iter_modules
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,6 @@ import orjson
 from clustering.distances.fit import FITTERS
 from clustering.methods import load_request
 from clustering.reporting import silent
-from worker import tasks
 from worker.execution import execute
 from worker.output import Output
 from worker.settings import Settings
@@ -25,8 +22,6 @@ Case = tuple[str, str, dict[str, Any], bytes]
 def warm_up() -> None:
     for case in (*table_cases(), *_other_cases()):
         run_case(case)
-    for task in iter_modules(tasks.__path__, f"{tasks.__name__}."):
-        import_module(task.name).warm_up()
 
 
 def run_case(case: Case) -> Output:

@@ -13,9 +13,12 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from pkgutil import iter_modules
 
+from worker import tasks
 from worker.jobs.service import JobService
 from worker.jobs.storage import load_driver
 from worker.logs import start_logging
@@ -38,6 +41,8 @@ def main() -> None:
     load_driver(settings)
     preload_worker()
     warm_up()
+    for task in iter_modules(tasks.__path__, f"{tasks.__name__}."):
+        import_module(task.name).warm_up()
     # The collector would otherwise copy every shared page into every fork.
     gc.freeze()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
