@@ -18,7 +18,7 @@ from clustering.distances.mixed import MixedMetric, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.distances.sums import add_deltas
 from clustering.errors import OptionError
-from clustering.features.levels import MOST_LEVELS, Levels, fit_levels, level_groups
+from clustering.features.levels import MOST_KEPT_LEVELS, Levels, fit_levels, level_groups
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
 
@@ -115,11 +115,11 @@ def _fit_levels(table: FeatureTable, options: TableOptions) -> tuple[Levels, ...
                 " column_types to give it a block.",
             )
     sizes = [len(column.field.levels) for column in table.categorical]
-    most = MOST_LEVELS
+    most = MOST_KEPT_LEVELS
     while most > FEWEST_LEVELS and np.minimum(sizes, most).sum() > MOST_LEVELS_IN_ALL:
         most //= 2
     return tuple(
-        fit_levels(column, MOST_LEVELS if column.field.name in blocks else most)
+        fit_levels(column, MOST_KEPT_LEVELS if column.field.name in blocks else most)
         for column in table.categorical
     )
 

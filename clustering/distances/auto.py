@@ -13,7 +13,7 @@ from clustering.arrays import Floats, Integers, Points
 from clustering.data.categories import MISSING
 from clustering.data.table import FeatureTable
 from clustering.distances.deltas import matching, total_variation
-from clustering.distances.metric import EuclideanMetric, smallest
+from clustering.distances.metric import EuclideanMetric, nearest_by
 from clustering.features.encoder import FeatureEncoder, fit_feature_encoder
 from clustering.features.imputation import impute
 from clustering.features.levels import Levels
@@ -38,7 +38,7 @@ MOST_AXES = 128
 # A column with no sign of clusters keeps this many rows' worth of weight over the number of rows,
 # since few rows can hide a real relation.
 DOUBT_ROWS = 20
-LEAST_WEIGHT = 0.002
+LEAST_RELEVANCE = 0.002
 # This few continuous columns may be a shape in space, which unequal weights would distort.
 SPATIAL_COLUMNS = 3
 
@@ -109,7 +109,7 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
     # A column that is weighted up counts even with no sign of clusters.
     raised = np.clip(given / max(given.min(), 1) - 1, 0, 1)
     evidence = np.maximum(found.evidence, multimodal)
-    least = np.clip(DOUBT_ROWS / sample.n_rows, LEAST_WEIGHT, 1) if evidence.any() else 1
+    least = np.clip(DOUBT_ROWS / sample.n_rows, LEAST_RELEVANCE, 1) if evidence.any() else 1
     spatial = ~few_valued(sample)
     spatial &= spatial.sum() <= SPATIAL_COLUMNS
     weights = np.clip(evidence + raised + spatial, least, 1)
@@ -134,10 +134,14 @@ def column_weights(table: FeatureTable, options: TableOptions) -> Floats:
 
 
 def _nearest_on_present(rows: Floats, donors: Floats, count: int) -> tuple[Integers, Floats]:
-    """By the coordinates that each row has. The squares omit the row's own norm."""
-    present = rows == rows
-    squares = present @ np.square(donors).T - 2 * np.where(present, rows, 0) @ donors.T
-    return smallest(squares, count)
+    """By the coordinates that each row has. Its own norm does not affect the order."""
+    squared = np.square(donors).T
+
+    def measure(block: Floats) -> Floats:
+        present = block == block
+        return present @ squared - 2 * np.where(present, block, 0) @ donors.T
+
+    return nearest_by(measure, rows, len(donors), count)
 
 
 def _quartiles(numbers: Floats) -> Integers:

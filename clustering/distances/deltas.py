@@ -14,7 +14,7 @@ from clustering.parallel import parallel_map
 from clustering.reporting import listing
 
 # Tallying every pair of columns takes rows x columns^2 steps. Past this many, rows are sampled.
-MOST_STEPS = 400_000_000
+MOST_TALLIES = 400_000_000
 # However wide the table, a level's profile is taken from this many of its rows.
 PROFILE_ROWS = 200
 
@@ -83,7 +83,7 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
     firsts = np.cumsum([0, *map(len, counts)])
     by_row = np.ascontiguousarray(np.array(columns, np.uint16).T)
     margins = np.concatenate(counts) / n_rows / (len(columns) - 1)
-    most_rows = MOST_STEPS // len(columns) ** 2
+    most_rows = MOST_TALLIES // len(columns) ** 2
     order = rng.permutation(n_rows) if n_rows > most_rows else None
 
     def delta(at: int) -> Floats:

@@ -13,7 +13,7 @@ from clustering.features.levels import stratified
 from clustering.parallel import blocks, parallel_map
 
 # The cost is quadratic, so larger tables are judged on this many rows.
-JUDGED_ROWS = 2000
+INTERACTION_ROWS = 2000
 # A level needs this many of them to vote; if it has fewer, a stratified sample is drawn.
 LEAST_VOTING_ROWS = 30
 OWN_ROWS = 1000
@@ -27,15 +27,15 @@ def interactions(
     prior_corrected: bool,
     rng: np.random.Generator,
 ) -> list[Floats]:
-    """Phi for each column of level groups: exact up to JUDGED_ROWS, then from a sample."""
-    exact = len(coordinates) <= JUDGED_ROWS
+    """Phi for each column of level groups: exact up to INTERACTION_ROWS, then from a sample."""
+    exact = len(coordinates) <= INTERACTION_ROWS
     order = np.arange(len(coordinates)) if exact else rng.permutation(len(coordinates))
-    common = order[:JUDGED_ROWS]
+    common = order[:INTERACTION_ROWS]
     common_ranking = _ranking(coordinates[common])
 
     def phi(groups: Integers) -> Floats:
         counts = np.bincount(groups)
-        least = np.minimum(counts, min(LEAST_VOTING_ROWS, JUDGED_ROWS // len(counts)))
+        least = np.minimum(counts, min(LEAST_VOTING_ROWS, INTERACTION_ROWS // len(counts)))
         # Ranking is most of the work, so a column gets its own sample only for a rare level.
         if (np.bincount(groups[common], minlength=len(counts)) >= least).all():
             return _phi(common_ranking, groups[common], prop_nn, prior_corrected)

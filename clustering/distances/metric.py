@@ -53,15 +53,7 @@ class Metric(ABC):
 
     def nearest(self, rows: Points, others: Points, count: int) -> tuple[Integers, Floats]:
         """For each row, the `count` nearest of `others` and their squared distances, ascending."""
-        indices = np.empty((len(rows), count), np.int32)
-        squares = np.empty((len(rows), count))
-
-        def fill(block: slice) -> None:
-            indices[block], squares[block] = smallest(measure(rows[block]), count)
-
-        measure = self.towards(others)
-        parallel_map(fill, cached_blocks(len(rows), len(others)))
-        return indices, np.maximum(squares, 0, out=squares)
+        return nearest_by(self.towards(others), rows, len(others), count)
 
     def towards(self, others: Points) -> Callable[[Points], Floats]:
         """`squared` with its second argument fixed, for a metric that can prepare it once."""
@@ -102,6 +94,20 @@ class EuclideanMetric(Metric):
 
     def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points:
         return group_means(points, sample_weight, groups)
+
+
+def nearest_by(
+    measure: Callable[[Points], Floats], rows: Points, n_others: int, count: int
+) -> tuple[Integers, Floats]:
+    """`Metric.nearest` by brute force, where `measure` gives a block's squared distances."""
+    indices = np.empty((len(rows), count), np.int32)
+    squares = np.empty((len(rows), count))
+
+    def fill(block: slice) -> None:
+        indices[block], squares[block] = smallest(measure(rows[block]), count)
+
+    parallel_map(fill, cached_blocks(len(rows), n_others))
+    return indices, np.maximum(squares, 0, out=squares)
 
 
 def smallest(values: Floats, count: int) -> tuple[Integers, Floats]:

@@ -17,7 +17,7 @@ from clustering.linalg.euclidean import squared_euclidean
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10
 # A squared distance under this share of the squared norm is the matrix product's rounding.
-ROUNDING = 4e-15
+SQUARE_ROUNDING = 4e-15
 # Of this many rows, the most complete are donors, of which the nearest few fill a missing cell.
 OFFERED_ROWS, GOWER_DONORS, NEAREST_GOWER_DONORS = 2000, 500, 7
 
@@ -60,7 +60,7 @@ class NumericDistance:
     # What the distance between coordinates is multiplied by.
     factor: float
     most_spreads: float = MOST_SPREADS
-    rounding: float = ROUNDING
+    rounding: float = SQUARE_ROUNDING
 
     def encode(self, table: FeatureTable) -> Floats:
         return self.coordinates(self.imputer.numbers(table))

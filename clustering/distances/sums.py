@@ -5,7 +5,7 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 
-TILE = 256
+TILE_ROWS = 256
 
 
 def add_differences(
@@ -38,12 +38,12 @@ def _plain(array: Floats, dtype: type) -> Floats:
 def _add_differences(
     totals: Floats, rows: Floats, others: Floats, weights: Floats, caps: Floats
 ) -> None:
-    for start in range(0, totals.shape[1], TILE):
+    for start in range(0, totals.shape[1], TILE_ROWS):
         for row in range(len(rows)):
-            sums = totals[row, start : start + TILE]
+            sums = totals[row, start : start + TILE_ROWS]
             for column in range(len(weights)):
                 own, weight, cap = rows[row, column], weights[column], caps[column]
-                theirs = others[column, start : start + TILE]
+                theirs = others[column, start : start + TILE_ROWS]
                 for at in range(len(sums)):
                     difference = abs(own - theirs[at])
                     difference = difference if difference > 0 else 0.0
@@ -60,14 +60,14 @@ def _add_deltas(
     sizes: Integers,
 ) -> None:
     # A level's distances to the tile are gathered when a row first needs them, and then reused.
-    lines = np.empty((sizes.sum() + 1, TILE))
+    lines = np.empty((sizes.sum() + 1, TILE_ROWS))
     gathered_for = np.full(len(lines), -1)
     # Lines are added four at a time, to save stores. A last line of zeros pads the last four.
     lines[-1] = 0
     wanted = np.full((len(sizes) + 3) // 4 * 4, len(lines) - 1)
-    for start in range(0, totals.shape[1], TILE):
+    for start in range(0, totals.shape[1], TILE_ROWS):
         for row in range(len(rows)):
-            sums = totals[row, start : start + TILE]
+            sums = totals[row, start : start + TILE_ROWS]
             first_line = first_cell = 0
             for column, size in enumerate(sizes):
                 level = rows[row, column]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.parallel import cached_blocks, parallel_map
+from clustering.linalg.euclidean import by_rows
 
 # For rows, donors and a count: each row's nearest donors and its squared distances to them.
 Search = Callable[[Floats, Floats, int], tuple[Integers, Floats]]
@@ -23,15 +23,13 @@ def impute(
     no such donor stays NaN.
     """
     incomplete = np.flatnonzero(np.isnan(points).any(axis=1))
-
-    def fill(block: slice) -> None:
-        own = points[incomplete[block]]
-        near, squares = nearest(own, donors, min(n_donors, len(donors)))
-        rows, columns = np.nonzero(np.isnan(own))
-        offered = donors[near[rows], columns[:, None]]
-        usable = ~np.isnan(offered) & (squares < within)[rows]
-        with np.errstate(invalid="ignore"):
-            means = offered.sum(axis=1, where=usable) / usable.sum(axis=1)
-        points[incomplete[block][rows], columns] = means
-
-    parallel_map(fill, cached_blocks(len(incomplete), len(donors)))
+    if not len(incomplete):
+        return
+    rows = points[incomplete]
+    near, squares = nearest(rows, donors, min(n_donors, len(donors)))
+    chosen = by_rows(near, (squares < within).astype(donors.dtype), len(donors))
+    present = donors == donors
+    means = chosen @ np.where(present, donors, 0)
+    with np.errstate(invalid="ignore"):
+        means /= chosen @ (present[:, :1] if present.all() else present)
+    points[incomplete] = np.where(rows == rows, rows, means)

@@ -10,7 +10,7 @@ from clustering.data.categories import MISSING, UNSEEN
 from clustering.data.table import Column, FeatureTable, Field
 
 # Level-by-level tables grow with the square of this; rarer levels are pooled into one.
-MOST_LEVELS = 256
+MOST_KEPT_LEVELS = 256
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Levels:
         return names[: self.n_groups]
 
 
-def fit_levels(column: Column, most: int = MOST_LEVELS) -> Levels:
+def fit_levels(column: Column, most: int = MOST_KEPT_LEVELS) -> Levels:
     n_levels = len(column.field.levels)
     counts = np.bincount(column.values + 1, minlength=n_levels + 1)
     has_missing, counts = counts[0] > 0, counts[1:]

@@ -8,7 +8,8 @@ from scipy import sparse
 from clustering.arrays import Floats, Integers, Points, Weights
 from clustering.distances.metric import Metric, smallest
 from clustering.graph.graph import Graph
-from clustering.graph.nystrom import NystromExtension, by_rows
+from clustering.graph.nystrom import NystromExtension
+from clustering.linalg.euclidean import by_rows
 from clustering.parallel import cached_blocks, parallel_map
 
 # Zelnik-Manor and Perona (2004) take each point's width from its 7th neighbour.

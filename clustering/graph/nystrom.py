@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
 
 from clustering.arrays import Floats, Integers, Points, Weights
 from clustering.distances.metric import Metric
 from clustering.graph.graph import Graph
+from clustering.linalg.euclidean import by_rows
 from clustering.parallel import cached_blocks
 
 # A row this close to a node, in squared widths, is taken to be that node.
@@ -109,9 +109,3 @@ def inverse_eigenvalues(graph: Graph, vectors: Floats) -> Floats:
     degrees = weights.sum(axis=1) + graph.regularisation * sample_weight
     eigenvalues = stepped / np.maximum(degrees @ vectors**2, 1e-300)
     return 1 / np.maximum(eigenvalues, LEAST_EIGENVALUE)
-
-
-def by_rows(near: Integers, values: Floats, width: int) -> Weights:
-    """The sparse matrix with `values` in the columns `near` of each row."""
-    starts = np.arange(0, near.size + 1, near.shape[1])
-    return sparse.csr_array((values.ravel(), near.ravel(), starts), (len(near), width))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Weights
 
 # Principal axes are found from this many rows.
 PROJECTED_ROWS = 2000
@@ -30,6 +30,12 @@ def squared_distances_to(others: Floats) -> Callable[[Floats], Floats]:
         return left @ right
 
     return measure
+
+
+def by_rows(near: Integers, values: Floats, width: int) -> Weights:
+    """The sparse matrix with `values` in the columns `near` of each row."""
+    starts = np.arange(0, near.size + 1, near.shape[1])
+    return sparse.csr_array((values.ravel(), near.ravel(), starts), (len(near), width))
 
 
 def group_means(points: Floats, sample_weight: Floats, groups: Integers) -> Floats:

@@ -20,7 +20,7 @@ from clustering.model.model import SpectralModel
 MODEL_FORMAT = len(MIGRATIONS) + 1
 # The file's name among a job's outputs.
 MODEL = "model.zip"
-TREE, ARRAYS = "model.json", "arrays.bin"
+TREE, ARRAY_BYTES = "model.json", "arrays.bin"
 DTYPES = ("<f4", "<f8", "<i4", "<i8")
 
 
@@ -32,11 +32,11 @@ def encode_model(model: SpectralModel) -> bytes:
         arrays.write(array.tobytes())
         return {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
 
-    tree = orjson.dumps({"format": MODEL_FORMAT, "model": schema.MODEL.write(model)}, pointer)
+    tree = orjson.dumps({"format": MODEL_FORMAT, "model": schema.ROOT.write(model)}, pointer)
     with zipfile.ZipFile(content, "w") as archive:
         # A bare ZipInfo has a fixed date, so the same fit gives the same bytes.
         archive.writestr(zipfile.ZipInfo(TREE), tree)
-        archive.writestr(zipfile.ZipInfo(ARRAYS), arrays.getvalue())
+        archive.writestr(zipfile.ZipInfo(ARRAY_BYTES), arrays.getvalue())
     return content.getvalue()
 
 
@@ -47,11 +47,11 @@ def decode_model(content: bytes) -> SpectralModel:
             version = tree.pop("format")
             require(type(version) is int and version > 0, "The format is not a count.")
             if version <= MODEL_FORMAT:
-                tree = _with_arrays(tree, _unzipped(archive, ARRAYS))
+                tree = _with_arrays(tree, _unzipped(archive, ARRAY_BYTES))
                 for migrate in MIGRATIONS[version - 1 :]:
                     tree = migrate(tree)
                 require(tree.keys() == {"model"}, "Wrong members at the root.")
-                return schema.MODEL.read(tree["model"], {})
+                return schema.ROOT.read(tree["model"], {})
     except MemoryError:
         raise
     except Exception as error:  # Damage can make zipfile and NumPy raise nearly anything.

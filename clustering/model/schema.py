@@ -75,7 +75,7 @@ def _names_agree(model: Any) -> bool:
     return len(set(names) & set(model.input_columns)) == len(names)
 
 
-TEXT, NUMBER, POSITIVE = Scalar(str), Scalar(float), Scalar(float, rule=_positive)
+TEXT, POSITIVE = Scalar(str), Scalar(float, rule=_positive)
 SHARE, NEGATIVE = Scalar(float, rule=lambda x: 0 <= x <= 1), Scalar(float, rule=lambda x: x < 0)
 LIMIT = Scalar(float, rule=lambda x: 0 < x < LARGEST_FLOAT32)
 # The square of a distance must fit in float32.
@@ -203,7 +203,7 @@ MIXTURE = Record("mixture", "mixture.model.Mixture", {
         "log_level_probabilities": Array("n_indicators n_clusters", attribute="log_level_shares"),
     }),
     "discriminants": Array("* n_clusters", rule=lambda axes: len(axes) == axes.shape[1] + 1),
-    "least_deviance": NUMBER,
+    "least_deviance": Scalar(float),
     "least_log_odds": NEGATIVE,
 })
 
@@ -212,7 +212,7 @@ CONSTANT = Record(
 )
 PREDICTOR = OneOf((GRAPH, MIXTURE, CONSTANT))
 
-MODEL = Record("model", "model.model.SpectralModel", {
+ROOT = Record("model", "model.model.SpectralModel", {
     "input_columns": Many(TEXT, rule=lambda names: len(set(names)) == len(names)),
     "id_column": Scalar(str, optional=True),
     "fields": Many(FIELD, sizes=_field_sizes),

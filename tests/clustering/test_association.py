@@ -110,7 +110,7 @@ class TestTotalVariation:
         frame = mixed(20_000, seed=1)[0].filter(like="c")
         frame.loc[777, "c0"] = "rare"
         exact = Fitted(frame, delta=delta, **PLAIN).delta("c0")
-        monkeypatch.setattr(deltas, "MOST_STEPS", 8000 * 6**2)
+        monkeypatch.setattr(deltas, "MOST_TALLIES", 8000 * 6**2)
         sampled = Fitted(frame, delta=delta, **PLAIN).delta("c0")
         assert not np.array_equal(sampled, exact)
         assert_allclose(sampled, exact, rtol=0.05, atol=0.03)

@@ -13,7 +13,7 @@ import pytest
 from clustering.data.column_types import COLUMN_TYPES
 from clustering.distances.fit import FITTERS
 from clustering.errors import InputError
-from clustering.model.file import ARRAYS, MODEL_FORMAT, TREE, decode_model, encode_model
+from clustering.model.file import ARRAY_BYTES, MODEL_FORMAT, TREE, decode_model, encode_model
 from clustering.model.schema import NOTATIONS
 from clustering.spectral.tables import cluster_table
 from tests.support.core import spectral_options, table_of
@@ -53,7 +53,7 @@ def rewritten(content, change=lambda text: text, compression=zipfile.ZIP_STORED)
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
         new.writestr(TREE, change(old.read(TREE).decode()), compression)
-        new.writestr(ARRAYS, old.read(ARRAYS), compression)
+        new.writestr(ARRAY_BYTES, old.read(ARRAY_BYTES), compression)
     return result.getvalue()
 
 

@@ -43,13 +43,16 @@ def assert_predicts_as_stored(path):
     now = answers(decode_model(path.read_bytes()), new_rows(path))
     then = json.loads(path.with_suffix(".json").read_text())
     assert now.pop("warnings") == then.pop("warnings")
+    # Another processor rounds in another order. In the float32 coordinates of the default
+    # distance, that also decides whether a repeated training row is recognised as its own node.
+    # Among categories alone, any row may be a repeat.
+    n_repeated = len(then["labels"]) if path.stem == "answers-wide_kernel" else N_REPEATED
+    n_unsteady = 0 if "distance" in MODELS[path.stem] else n_repeated
     for name in ("confidence", "embedding"):
         expected = np.array(then.pop(name))
         errors = np.abs(now.pop(name) - expected) / np.abs(expected).max()
-        # Another processor rounds in another order. In the float32 coordinates of the default
-        # distance, that also decides whether a training row is recognised as its own node.
-        assert errors[N_REPEATED:].max() < 1e-4, name
-        assert errors[:N_REPEATED].max() < (1e-4 if "distance" in MODELS[path.stem] else 0.2), name
+        assert errors[n_unsteady:].max(initial=0) < 1e-4, name
+        assert errors.max() < 0.2, name
     assert {name: values.tolist() for name, values in now.items()} == then
 
 
@@ -101,7 +104,7 @@ def test_no_constant_in_the_code_changes_a_stored_models_answers(cells):
         for name, value in vars(sys.modules[module]).items()
         if name.isupper() and type(value) in (int, float) and name not in DEFINITIONS
     ]
-    assert {"TAIL_SCALE", "CENTURY_PIVOT", "ROUNDING"} <= {name for _, name, _ in constants}
+    assert {"TAIL_SCALE", "CENTURY_PIVOT", "SQUARE_ROUNDING"} <= {name for _, name, _ in constants}
 
     def is_harmless(changed, factor):
         with pytest.MonkeyPatch.context() as patch:

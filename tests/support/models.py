@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clustering.model import schema
-from clustering.model.file import ARRAYS, MODEL, TREE, decode_model
+from clustering.model.file import ARRAY_BYTES, MODEL, TREE, decode_model
 from clustering.model.members import Many, OneOf, Record
 from clustering.model.model import predict_rows
 from clustering.reporting import silent
@@ -48,13 +48,13 @@ def records():
             return [found for record in member.records for found in within(record)]
         return within(member.item) if isinstance(member, Many) else []
 
-    return list({record.name: record for record in within(schema.MODEL)}.values())
+    return list({record.name: record for record in within(schema.ROOT)}.values())
 
 
 def unpacked(content):
     """The file's tree, with arrays in place of the pointers."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        text, arrays = archive.read(TREE), archive.read(ARRAYS)
+        text, arrays = archive.read(TREE), archive.read(ARRAY_BYTES)
 
     def resolve(node):
         if "offset" not in node:
@@ -76,7 +76,7 @@ def packed(tree):
 
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(TREE, json.dumps(tree, default=pointer))
-        archive.writestr(ARRAYS, arrays.getvalue())
+        archive.writestr(ARRAY_BYTES, arrays.getvalue())
     return content.getvalue()
 
 
