@@ -1,13 +1,11 @@
 """What every method gives."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from clustering.arrays import Floats, Integers
+from clustering.model.model import SpectralModel
 from clustering.reporting import Notice
-
-if TYPE_CHECKING:
-    from clustering.model.model import SpectralModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,4 +24,4 @@ class Result:
     embedding: Floats | None = None
     matrix: Floats | None = None
     # Only a table leaves a model, since only its columns say where a new row lies.
-    model: "SpectralModel | None" = None
+    model: SpectralModel | None = None

@@ -50,16 +50,10 @@ def execute(
         check_memory(request, raw.cells.shape, raw.cells.get_total_buffer_size(), limits)
         dataset = as_dataset(raw, options, limits.max_levels)
         result = run(dataset, options, watch)
+    rows = _made(label=result.labels, confidence=result.confidence, agreement=result.agreement)
     return Output(
         summary=result.summary | {"timings": watch.timings()},
-        rows=pa.table(
-            _made(
-                id=dataset.ids,
-                label=result.labels,
-                confidence=result.confidence,
-                agreement=result.agreement,
-            )
-        ),
+        rows=pa.table({"id": dataset.ids} | rows),
         warnings=result.warnings,
         arrays=_made(embedding=result.embedding, matrix=result.matrix),
         documents={MODEL: encode_model(result.model)} if result.model else {},

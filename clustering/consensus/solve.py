@@ -11,8 +11,8 @@ from clustering.consensus.ensemble import spectral_labelings
 from clustering.consensus.fixed import MOST_COUNTS
 from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
-from clustering.correlation.result import cluster_agreements, costs
 from clustering.correlation.signed_graph import Index
+from clustering.correlation.solve import cluster_agreements, costs
 from clustering.data.columns import read_features
 from clustering.data.dataset import Labelings, Table
 from clustering.data.labelings import labeling_weights

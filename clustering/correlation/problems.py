@@ -11,7 +11,7 @@ from scipy import sparse
 from clustering.arrays import Floats, Integers, Mask
 from clustering.correlation.signed_graph import Index, SignedGraph, gather, signed_parts
 from clustering.data.columns import read_features
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Edges, Matrix, Pairwise, Table
 from clustering.data.distinct import distinct_rows
 from clustering.data.matrix import checked_distances, dense, finite_square, wrong_kind_warnings
 from clustering.data.symmetry import cell, symmetric
@@ -42,7 +42,7 @@ class Problem:
 
 
 def read_problem(
-    dataset: Table | Matrix | Edges,
+    dataset: Pairwise,
     options: CorrelationOptions,
     rng: np.random.Generator,
     progress: Progress = silent,

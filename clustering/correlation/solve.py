@@ -12,9 +12,8 @@ from clustering.correlation.exact import EXACT_NODES, solve_exactly
 from clustering.correlation.multilevel import search
 from clustering.correlation.pivot import pivot
 from clustering.correlation.problems import Problem, read_problem
-from clustering.correlation.result import cluster_agreements, costs
 from clustering.correlation.signed_graph import SignedGraph
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Pairwise
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first
 from clustering.options.correlation import CorrelationOptions
@@ -24,6 +23,8 @@ from clustering.result import Result
 # A bound within this share of the cost differs from it only by rounding.
 COST_ROUNDING = 1e-9
 LISTED_VIOLATIONS = 20
+# Matching a million records leaves about as many clusters. The labels hold them all.
+MOST_LISTED_CLUSTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,7 @@ class Solution:
 
 
 def correlate(
-    dataset: Table | Matrix | Edges,
-    options: CorrelationOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: CorrelationOptions, rng: np.random.Generator, progress: Progress
 ) -> Result:
     problem = read_problem(dataset, options, rng, progress)
     graph = problem.graph
@@ -83,6 +81,22 @@ def bounded(
     progress("exact", 0.85)
     labels, bound = solve_exactly(listed, labels, exact_seconds)
     return Solution(labels, graph.cost_parts(labels), max(bound, found.lower_bound), listed)
+
+
+def costs(parts: tuple[float, float]) -> dict[str, Any]:
+    cut, within = parts
+    return {"cost": cut + within, "cost_parts": {"positive_cut": cut, "negative_within": within}}
+
+
+def cluster_agreements(labels: Integers, agreement: Floats) -> dict[str, Any]:
+    """The `n_clusters` of a result, and its largest `clusters` with their mean agreement."""
+    sizes = np.bincount(labels)
+    means = (np.bincount(labels, agreement) / sizes)[:MOST_LISTED_CLUSTERS].round(6).tolist()
+    clusters = [
+        {"label": label, "size": size, "agreement": mean}
+        for label, (size, mean) in enumerate(zip(sizes[: len(means)].tolist(), means, strict=True))
+    ]
+    return {"n_clusters": len(sizes), "n_singletons": int(np.sum(sizes == 1)), "clusters": clusters}
 
 
 def _agreement(graph: SignedGraph, labels: Integers) -> Floats:

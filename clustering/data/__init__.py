@@ -1,1 +1,1 @@
-"""The inputs: a Dataset of each kind, and the typing of a table's columns."""
+"""From cells (`raw`) to a Dataset (`build`), and from a table's cells to typed `columns`."""

@@ -130,10 +130,15 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
     """Read new rows as the training rows were read, matching columns by name. A cell that cannot
     be read counts as missing.
     """
-    present = set(cells.column_names)
-    if absent := [field.name for field in fields if field.name not in present]:
+    columns = dict(zip(cells.column_names, cells.columns, strict=True))
+    # An object or a list that is missing in every row has not been spread over its parts.
+    for name in {field.name for field in fields} - columns.keys():
+        for parent in cells.column_names:
+            if name.startswith(f"{parent}.") and cells[parent].null_count == cells.num_rows:
+                columns[name] = cells[parent]
+    if absent := [field.name for field in fields if field.name not in columns]:
         raise InputError("missing_column", f"The model needs the columns {listing(absent)}.")
-    found = _each(lambda f: f.column_type.read_again(f, cells[f.name]), fields, cells.num_rows)
+    found = _each(lambda f: f.column_type.read_again(f, columns[f.name]), fields, cells.num_rows)
     pairs = list(zip(fields, found, strict=True))
     table = FeatureTable(tuple(Column(field, new.values) for field, new in pairs), cells.num_rows)
     unseen = {field.name: new.unseen for field, new in pairs if new.unseen is not None}

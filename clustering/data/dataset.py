@@ -31,7 +31,7 @@ class Items:
 class Table(Items):
     """Rows of features, whose `cells` are not yet typed."""
 
-    # The mark shown by columns that are numbers already, or `numbers.DOUBTFUL`.
+    # The mark shown by columns that are numbers already, or `numbers.EITHER_MARK`.
     decimal_mark: str | None = None
     # The columns that were a pandas index, and so are no features.
     index_columns: tuple[str, ...] = ()
@@ -91,7 +91,9 @@ class Labelings(Items):
     labels: dict[str, Integers]
 
 
-Dataset: TypeAlias = Table | Matrix | Edges | Labelings
+# The inputs that give a distance or a weight to pairs of items.
+Pairwise: TypeAlias = Table | Matrix | Edges
+Dataset: TypeAlias = Pairwise | Labelings
 
 
 def require_edge_column(name: str, present: list[str]) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from clustering.arrays import Floats
+from clustering.arrays import Floats, Mask
 from clustering.data.shapes import (
     KNOWN_SHAPES,
     LONGEST_SHAPE,
@@ -23,12 +23,12 @@ DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 CENTURY_PIVOT = 45
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-NAME = (
+MONTH_NAME = (
     r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-DAY, YEAR = r"(?P<day>99?)(?:st|nd|rd|th|\.)?", r"(?P<year>9999|99)"
+DAY_PART, YEAR_PART = r"(?P<day>99?)(?:st|nd|rd|th|\.)?", r"(?P<year>9999|99)"
 CLOCK = (
     r"(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<fraction>9+))?)?"
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt)?(?:(?P<zone>[-+]99):?(?P<zone_minute>99)?)?"
@@ -36,17 +36,17 @@ CLOCK = (
 SPELLINGS = (
     r"(?P<year>9999)[-/.](?P<month>99?)[-/.](?P<day>99?)",
     # `left` and `right` are the day and the month, in an order that the column must show.
-    rf"(?P<left>99?)[-/](?P<right>99?)[-/]{YEAR}",
+    rf"(?P<left>99?)[-/](?P<right>99?)[-/]{YEAR_PART}",
     # Short forms with dots, such as 1.2.10, are more often version numbers.
-    rf"(?=99\.99\.|.*9999)(?P<left>99?)(?P<dots>\.) ?(?P<right>99?)\. ?{YEAR}",
-    rf"{DAY}[-/ ]?{NAME}[-/, ]*{YEAR}",
-    rf"{NAME}[-/ ]{DAY}[-/, ]+{YEAR}",
-    rf"{NAME}[-/, ]+(?P<year>9999)",
+    rf"(?=99\.99\.|.*9999)(?P<left>99?)(?P<dots>\.) ?(?P<right>99?)\. ?{YEAR_PART}",
+    rf"{DAY_PART}[-/ ]?{MONTH_NAME}[-/, ]*{YEAR_PART}",
+    rf"{MONTH_NAME}[-/ ]{DAY_PART}[-/, ]+{YEAR_PART}",
+    rf"{MONTH_NAME}[-/, ]+(?P<year>9999)",
     r"(?P<year>9999)[-/](?P<month>99)",
     r"(?P<month>99?)/(?P<year>9999)",
     r"(?P<year>9999)(?P<month>99)(?P<day>99)",
 )
-PATTERNS = [
+DATE_PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (*(rf"{WEEKDAY}{date}(?:(?:t|,? +){CLOCK})?" for date in SPELLINGS), CLOCK)
 ]
@@ -92,13 +92,13 @@ def parse_dates(
         values = np.where(np.abs(by_day - by_month) > 0, np.nan, np.fmax(by_day, by_month))
     else:
         values = seconds[order]
-    return Parsed.of(values, [np.flatnonzero(filled & np.isnan(values))], order or "")
+    return Parsed(values, np.flatnonzero(filled & np.isnan(values)), order or "")
 
 
 def _column_order(
     name: str, cells: pa.ChunkedArray, by_day: Floats, by_month: Floats, otherwise: str | None
 ) -> str | None:
-    def first(rows: Floats) -> str:
+    def first(rows: Mask) -> str:
         return f"row {rows.argmax() + 1}: {cells[int(rows.argmax())].as_py()!r}"
 
     only_day, only_month = (
@@ -120,7 +120,7 @@ def _column_order(
 def _reading(shape: str) -> re.Match[str] | None:
     if len(shape) > LONGEST_SHAPE or "9" not in shape:
         return None
-    return next(filter(None, (pattern.fullmatch(shape) for pattern in PATTERNS)), None)
+    return next(filter(None, (pattern.fullmatch(shape) for pattern in DATE_PATTERNS)), None)
 
 
 def _seconds(group: Group, match: re.Match[str], order: str, century_pivot: int) -> Floats:

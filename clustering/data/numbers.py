@@ -20,7 +20,7 @@ from clustering.data.shapes import (
 from clustering.errors import InputError
 
 # In place of a decimal mark, for a file that gives reason to expect either.
-DOUBTFUL = "doubtful"
+EITHER_MARK = "doubtful"
 
 CURRENCY = (
     r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₫₴₦₱]|kr\.?|zł|Kč"
@@ -82,7 +82,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     """Read text. Cells such as 1,234 follow `mark` if it is `settled`, and otherwise the column's
     other cells, with `mark` as the last resort.
     """
-    values, unparsed = np.full(len(cells), np.nan), []
+    values, unparsed = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     votes: Counter[str] = Counter()
     doubtful, units = [], set()
     for group in shape_groups(cells):
@@ -93,7 +93,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
             elif NO_MONEY.fullmatch(group.shape):
                 values[group.rows] = 0
             elif not group.is_missing:
-                unparsed.append(group.rows)
+                unparsed[group.rows] = True
             continue
         # The reading with a fraction, if only one has it.
         own, match = max(readings.items(), key=lambda item: item[1]["fraction"] is not None)
@@ -109,7 +109,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
                 doubtful.append((own, group.rows[unsure], _values(group, other)[unsure]))
     if votes.total() and not settled:
         mark = max(PATTERNS, key=votes.__getitem__)
-    if mark == DOUBTFUL and doubtful:
+    if mark == EITHER_MARK and doubtful:
         mark, rows, _ = doubtful[0]
         # If every cell is in the same doubt, it is only about the unit, which changes nothing.
         if sum(len(r) for own, r, _ in doubtful if own == mark) < np.isfinite(values).sum():
@@ -122,7 +122,7 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
     for own, rows, as_thousands in doubtful:
         if own != mark:
             values[rows] = as_thousands
-    return Parsed.of(values, unparsed, mark, tuple(sorted(units - {None})))
+    return Parsed(values, np.flatnonzero(unparsed), mark, tuple(sorted(units - {None})))
 
 
 @lru_cache(KNOWN_SHAPES)

@@ -4,9 +4,8 @@ A million cells have only a few dozen shapes. Python works out what each shape m
 NumPy then reads the digits of all its cells together.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -40,12 +39,6 @@ class Parsed:
     spelling: str = ""
     # The signs of percent, currencies and measures that were met.
     units: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls, values: Floats, rows: Sequence[Integers], spelling: str, units: tuple[str, ...] = ()
-    ) -> Self:
-        return cls(values, np.sort(np.concatenate([np.zeros(0, int), *rows])), spelling, units)
 
 
 def shape_of(word: str) -> str:

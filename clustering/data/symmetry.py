@@ -7,7 +7,7 @@ from clustering.errors import InputError
 from clustering.parallel import blocks, parallel_map
 
 # A tile and its mirror image both stay in cache.
-TILE = 192
+MIRRORED_TILE = 192
 # Mirrored cells may differ by this share of the largest cell: single precision, summed carelessly.
 ARITHMETIC_NOISE = 1e-4
 # A last decimal place counts as rounding only up to this share of the largest cell. A coarser
@@ -17,7 +17,7 @@ COARSEST_ROUNDING = 0.011
 COARSEST_DIGIT = 1e-3
 # However many digits they show, cells may have been computed in single precision.
 SINGLE_NOISE = 5e-7
-SAMPLED_CELLS = 4096
+ROUNDING_SAMPLE = 4096
 MOST_DECIMALS = 12
 
 
@@ -26,7 +26,7 @@ def symmetric(matrix: Floats, symmetrise: bool = False) -> Floats:
 
     Differences beyond rounding are refused, unless the caller asks to `symmetrise`.
     """
-    bands = blocks(len(matrix), TILE)
+    bands = blocks(len(matrix), MIRRORED_TILE)
     tiles = [(rows, columns) for at, rows in enumerate(bands) for columns in bands[at:]]
     differences = parallel_map(
         lambda tile: np.abs(matrix[tile] - matrix[tile[::-1]].T).max(), tiles
@@ -57,7 +57,7 @@ def mirror(matrix: Floats) -> Floats:
         matrix[: rows.start, rows] = matrix[rows, : rows.start].T
         matrix[rows, rows] = np.tril(matrix[rows, rows]) + np.tril(matrix[rows, rows], -1).T
 
-    parallel_map(fill, blocks(len(matrix), TILE))
+    parallel_map(fill, blocks(len(matrix), MIRRORED_TILE))
     return matrix
 
 
@@ -81,8 +81,8 @@ def cell_error(matrix: Floats) -> tuple[float, float]:
 
 
 def _sample(matrix: Floats) -> Floats:
-    picks = np.arange(min(matrix.size, SAMPLED_CELLS))
-    if matrix.size > SAMPLED_CELLS:
+    picks = np.arange(min(matrix.size, ROUNDING_SAMPLE))
+    if matrix.size > ROUNDING_SAMPLE:
         # Not an even stride, which could run down the diagonal.
         picks = (picks * np.sqrt(2) % 1 * matrix.size).astype(np.intp)
     return np.abs(matrix[np.unravel_index(picks, matrix.shape)].astype(float))

@@ -1,1 +1,1 @@
-"""scikit-learn estimators: thin doors on the very functions that a worker calls."""
+"""scikit-learn estimators: each reads its input and calls `methods.run`, as a worker does."""

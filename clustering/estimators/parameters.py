@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from inspect import Parameter, Signature
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from clustering.options.reading import ReadingOptions
 from clustering.reporting import suggestion
 
 # These settle how a file is read, and an estimator is never given one.
-FILE_OPTIONS = {*ReadingOptions.schema()().fields} - {"decimal_mark", "day_first"}
+FILE_ONLY_OPTIONS = {*ReadingOptions.schema()().fields} - {"decimal_mark", "day_first"}
 # The names that scikit-learn's users try first, and the options that do their work here.
 SYNONYMS = {"random_state": "seed", "n_components": "n_dimensions", "affinity": "kind"}
 
@@ -21,24 +21,23 @@ def constructor(
     options: type[Options], kinds: Sequence[str], without: Sequence[str]
 ) -> Callable[..., None]:
     """An `__init__` that stores each option, with the signature that scikit-learn inspects."""
+    # An option that applies only sometimes starts as None, so that giving it in vain is an error.
+    defaults = {"kind": kinds[0]} | {
+        f.name: None if f.metadata["only_when"] else f.default for f in _declared(options, without)
+    }
     parameters = [
-        Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
-        Parameter("kind", Parameter.KEYWORD_ONLY, default=kinds[0]),
-        *map(_parameter, _declared(options, without)),
+        (name, Any, dataclasses.field(default=default, kw_only=name != "n_clusters"))
+        for name, default in defaults.items()
     ]
-    signature = Signature(sorted(parameters, key=lambda parameter: parameter.kind))
-    names = list(signature.parameters)[1:]
+    store = vars(dataclasses.make_dataclass("Parameters", parameters))["__init__"]
 
+    @wraps(store)
     def __init__(self: object, *arguments: Any, **given: Any) -> None:
-        for name in sorted(given.keys() - names):
-            hint = suggestion(SYNONYMS.get(name, name), names)
+        for name in sorted(given.keys() - defaults.keys()):
+            hint = suggestion(SYNONYMS.get(name, name), defaults)
             raise TypeError(f"Unknown option {name!r}. {hint}")
-        bound = signature.bind(self, *arguments, **given)
-        bound.apply_defaults()
-        for name in names:
-            setattr(self, name, bound.arguments[name])
+        store(self, *arguments, **given)
 
-    __init__.__signature__ = signature  # type: ignore[attr-defined]
     return __init__
 
 
@@ -61,13 +60,5 @@ def as_json(value: Any) -> Any:
 
 
 def _declared(options: type[Options], without: Sequence[str]) -> list[dataclasses.Field]:
-    left_out = {*FILE_OPTIONS, *without}
+    left_out = {*FILE_ONLY_OPTIONS, *without}
     return [f for f in dataclasses.fields(options) if f.metadata and f.name not in left_out]
-
-
-def _parameter(field: dataclasses.Field) -> Parameter:
-    # An option that applies only sometimes starts as None, so that giving it in vain is an error.
-    default = None if field.metadata["only_when"] else field.default
-    leads = field.name == "n_clusters"
-    passing = Parameter.POSITIONAL_OR_KEYWORD if leads else Parameter.KEYWORD_ONLY
-    return Parameter(field.name, passing, default=default)

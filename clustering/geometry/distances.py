@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Pairwise
 from clustering.errors import OptionError
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.sources import squares_of
@@ -14,14 +14,11 @@ from clustering.result import Result
 
 
 def pairwise_matrix(
-    data: Table | Matrix | Edges,
-    options: DistancesOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: DistancesOptions, rng: np.random.Generator, progress: Progress
 ) -> Result:
     progress("distances", 0.2)
     instead = "Send a sample, or use the method 'embedding' for coordinates."
-    squares, source = squares_of(data, options, rng, instead)
+    squares, source = squares_of(dataset, options, rng, instead)
     matrix, form = squares.matrix, options.form
     if options.origin is not None and options.origin >= len(matrix):
         raise OptionError(

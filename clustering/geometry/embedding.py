@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.data.distinct import DistinctRows, distinct_rows
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
@@ -38,25 +38,19 @@ APART = 1e-6
 
 
 def embed(
-    data: Table | Matrix | Edges,
-    options: EmbeddingOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
 ) -> Result:
     progress("distances", 0.2)
     method = _euclidean if options.embedding == "euclidean" else _spectral
-    coordinates, found, warnings = method(data, options, rng, progress)
+    coordinates, found, warnings = method(dataset, options, rng, progress)
     summary = {"embedding": options.embedding, "n_dimensions": coordinates.shape[1]} | found
     return Result(summary=summary, warnings=warnings, embedding=np.ascontiguousarray(coordinates))
 
 
 def _euclidean(
-    data: Table | Matrix | Edges,
-    options: EmbeddingOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
 ) -> tuple[Floats, dict[str, Any], tuple[Notice, ...]]:
-    squares, summary = squares_of(data, options, rng, "An eigenmap has no such limit.")
+    squares, summary = squares_of(dataset, options, rng, "An eigenmap has no such limit.")
     progress("eigensolve", 0.45)
     count = _dimensions(options, len(squares.matrix), len(squares.matrix))
     # One more axis shows whether any is left out. The input's rounding alone makes small ones.
@@ -75,21 +69,18 @@ def _euclidean(
 
 
 def _spectral(
-    data: Table | Matrix | Edges,
-    options: EmbeddingOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: EmbeddingOptions, rng: np.random.Generator, progress: Progress
 ) -> tuple[Floats, dict[str, Any], tuple[Notice, ...]]:
     summary: dict[str, Any]
-    if isinstance(data, Table) or (isinstance(data, Matrix) and data.is_metric):
-        rows = rows_of(data, options, rng)
+    if isinstance(dataset, Table) or (isinstance(dataset, Matrix) and dataset.is_metric):
+        rows = rows_of(dataset, options, rng)
         distinct = distinct_rows(rows.table)
         _dimensions(options, distinct.table.n_rows, rows.table.n_rows)
         progress("affinity", 0.3)
         built = _connected_graph(rows, distinct, options, rng)
         graph, warnings, summary, size = built.graph, rows.warnings, rows.summary, rows.table.n_rows
     else:
-        (graph, warnings), built, summary = given_graph(data, options), None, {}
+        (graph, warnings), built, summary = given_graph(dataset, options), None, {}
         size = graph.n_nodes
     progress("eigensolve", 0.45)
     count = _dimensions(options, graph.n_nodes, size)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clustering.data.columns import read_features
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.data.distinct import distinct_rows
 from clustering.data.symmetry import mirror
 from clustering.data.table import Column, FeatureTable, Field
@@ -41,12 +41,12 @@ def require_few_items(count: int, instead: str) -> None:
         )
 
 
-def rows_of(data: Table | Matrix, options: MatrixOptions, rng: np.random.Generator) -> Rows:
+def rows_of(dataset: Table | Matrix, options: MatrixOptions, rng: np.random.Generator) -> Rows:
     """For a table, distances or a kernel."""
-    if isinstance(data, Matrix):
-        squares = given_squares(data, options)
+    if isinstance(dataset, Matrix):
+        squares = given_squares(dataset, options)
         return Rows(*as_table(squares.matrix), warnings=squares.warnings)
-    features = read_features(data, options)
+    features = read_features(dataset, options)
     table, summary = features.table, {"columns": features.columns}
     if table.columns:
         return Rows(table, fit_metric(table, options, rng), summary, features.warnings)
@@ -56,16 +56,16 @@ def rows_of(data: Table | Matrix, options: MatrixOptions, rng: np.random.Generat
 
 
 def squares_of(
-    data: Table | Matrix | Edges, options: MatrixOptions, rng: np.random.Generator, instead: str
+    dataset: Pairwise, options: MatrixOptions, rng: np.random.Generator, instead: str
 ) -> tuple[Squares, dict[str, Any]]:
     """All the squared distances, and what is known of their source. A graph's are commute times."""
-    require_few_items(len(data.ids), instead)
-    if isinstance(data, Matrix) and data.is_metric:
-        return given_squares(data, options), {}
-    if not isinstance(data, Table):
-        graph, warnings = given_graph(data, options)
+    require_few_items(len(dataset.ids), instead)
+    if isinstance(dataset, Matrix) and dataset.is_metric:
+        return given_squares(dataset, options), {}
+    if not isinstance(dataset, Table):
+        graph, warnings = given_graph(dataset, options)
         return Squares(commute_times(graph), 0, warnings, euclidean=True), {}
-    rows = rows_of(data, options, rng)
+    rows = rows_of(dataset, options, rng)
     # Measuring each distinct row once leaves equal rows exactly 0 apart.
     distinct = distinct_rows(rows.table)
     matrix = mirror(rows.metric.pairwise(rows.metric.encode(distinct.table)))

@@ -88,7 +88,7 @@ class Options:
     @classmethod
     @cache
     def schema(cls) -> type[Schema]:
-        declared = {name: about["field"] for name, about in cls.declared().items()}
+        declared = {name: option["field"] for name, option in cls.declared().items()}
         return Schema.from_dict(declared, name=cls.__name__)
 
     @classmethod

@@ -1,23 +1,60 @@
 """Options that say how to read a table and how to measure between its rows."""
 
+from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations
+from math import isclose
 from typing import Any
 
-from marshmallow import fields
+from marshmallow import Schema, fields, validate
 
+from clustering.errors import OptionError
 from clustering.options.declare import by_column, choice, integer, number, option
-from clustering.options.delta_blocks import DeltaBlock, check_block
 from clustering.options.reading import ReadingOptions
 
 MATRIX_KINDS = ("distances", "similarities", "kernel")
 # What a column may be declared as: a key of `data.column_types.COLUMN_TYPES`, or "ignore".
 TYPE_NAMES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
-TABLE = ("table",)
+TABLE_KIND = ("table",)
 ASSOCIATION = ("association",)
 # The distances that are a convex combination of a numeric and a categorical block.
 TWO_BLOCKS = ("association", "hamming_euclidean")
 # Weights are ratios. Past this, the lighter column is lost in rounding.
 LARGEST_WEIGHT = 1e6
+MOST_BLOCK_LEVELS = 256
+# Sums of larger distances could overflow when they are squared.
+LARGEST_DELTA = 1e100
+
+
+class DeltaBlock(Schema):
+    # The caller's own distances between the levels of a column, in the shape that results show.
+    levels = fields.List(
+        fields.String(), required=True, validate=validate.Length(1, MOST_BLOCK_LEVELS)
+    )
+    matrix = fields.List(fields.List(number(0, LARGEST_DELTA)), required=True)
+
+
+def check_block(column: str, levels: list[str], matrix: list[list[float]]) -> None:
+    """Refuse a matrix that is not a dissimilarity between `levels`, naming the cell at fault."""
+
+    def refusal(fault: str) -> OptionError:
+        return OptionError("invalid_option", f"delta_blocks: the block of {column!r} {fault}.")
+
+    size = len(levels)
+    level, times = Counter(levels).most_common(1)[0]
+    if times > 1:
+        raise refusal(f"lists the level {level!r} more than once")
+    if len(matrix) != size or any(len(row) != size for row in matrix):
+        raise refusal(f"has {size} levels, so its matrix must be {size} by {size}")
+    for at, level in enumerate(levels):
+        if matrix[at][at]:
+            raise refusal(f"needs a zero diagonal, but has {matrix[at][at]} at {level!r}")
+    for a, b in combinations(range(size), 2):
+        if not isclose(matrix[a][b], matrix[b][a], rel_tol=1e-6):
+            raise refusal(
+                f"is not symmetric: {levels[a]!r} to {levels[b]!r} is {matrix[a][b]},"
+                f" but the reverse is {matrix[b][a]}"
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,25 +71,25 @@ class CommonOptions(ReadingOptions):
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(CommonOptions):
     column_types: dict[str, str] | None = option(
-        by_column(choice(*TYPE_NAMES)), None, "Types that override inference.", kind=TABLE
+        by_column(choice(*TYPE_NAMES)), None, "Types that override inference.", kind=TABLE_KIND
     )
     level_order: dict[str, list[str]] | None = option(
         by_column(fields.List(fields.String())),
         None,
         "The levels of each ordinal column, lowest first.",
-        kind=TABLE,
+        kind=TABLE_KIND,
     )
     column_weights: dict[str, float] | None = option(
         by_column(number(0, LARGEST_WEIGHT)),
         None,
         "How much each named column counts; the others count 1, and 0 leaves a column out.",
-        kind=TABLE,
+        kind=TABLE_KIND,
     )
     distance: str = option(
         choice("auto", "association", "hamming_euclidean", "gower"),
         "auto",
         "How rows are compared.",
-        kind=TABLE,
+        kind=TABLE_KIND,
     )
     numeric_distance: str | None = option(
         choice("mahalanobis", "standardised", "range_scaled", "raw", "cosine"),

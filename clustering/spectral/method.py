@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clustering.data.columns import read_features
-from clustering.data.dataset import Edges, Matrix, Table
+from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.distances.fit import describe_levels
 from clustering.distances.precomputed import as_table
 from clustering.distances.squares import given_squares
@@ -20,10 +20,7 @@ from clustering.spectral.weight_search import fit_spectral_metric
 
 
 def spectral(
-    dataset: Table | Matrix | Edges,
-    options: SpectralOptions,
-    rng: np.random.Generator,
-    progress: Progress,
+    dataset: Pairwise, options: SpectralOptions, rng: np.random.Generator, progress: Progress
 ) -> Result:
     if isinstance(dataset, Table):
         return _on_table(dataset, options, rng, progress)

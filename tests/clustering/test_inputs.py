@@ -124,3 +124,9 @@ def test_a_frame_of_another_kind_is_read_as_its_file(kind, frame, ids):
     assert direct.ids.to_pylist() == saved.ids.to_pylist() == ids
     assert direct.cells.to_pydict() == saved.cells.to_pydict()
     assert direct.warnings == saved.warnings
+
+
+def test_a_new_row_may_lack_a_whole_object_or_list():
+    fields = features_of([{"a": {"b": at / 2}, "v": [at / 3]} for at in range(4)]).fields
+    raw = read_new_rows(io.BytesIO(b'[{"a": null, "v": null}]'), fields, Settings())
+    assert values_of(match_rows(raw.cells, fields).table) == {"a.b": [None], "v.0": [None]}

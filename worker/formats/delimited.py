@@ -12,15 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from clustering.data.arrow import without_empty_text
-from clustering.data.numbers import DOUBTFUL, shown_mark
+from clustering.data.numbers import EITHER_MARK, shown_mark
 from clustering.data.raw import RawTable
 from clustering.data.words import is_missing_value
 from clustering.errors import InputError
 from clustering.reporting import Notice
 from worker.formats.content import count_byte
-from worker.formats.grid import filled
 from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
-from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
+from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec
 from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows
 from worker.settings import MEGABYTE
@@ -35,7 +34,11 @@ USUAL_NULLS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
 # Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
 PLAIN = {
     mark: re.compile(rf" *[-+]?(?:0|[1-9][0-9]*){fraction}(?:[eE][-+]?[0-9]+)? *")
-    for mark, fraction in (("point", r"(?:\.[0-9]+)?"), ("comma", "(?:,[0-9]+)?"), (DOUBTFUL, ""))
+    for mark, fraction in (
+        ("point", r"(?:\.[0-9]+)?"),
+        ("comma", "(?:,[0-9]+)?"),
+        (EITHER_MARK, ""),
+    )
 }
 
 
@@ -189,7 +192,7 @@ def _decimal_mark(
     places = [at for at, name in enumerate(names) if not spec.keeps(name, at)]
     marked = [row[at] for row in sample for at in places if "." in row[at] or "," in row[at]]
     mark = shown_mark(marked[:MARKED_CELLS])
-    return mark or (DOUBTFUL if head.delimiter == ";" else None)
+    return mark or (EITHER_MARK if head.delimiter == ";" else None)
 
 
 def _end_of_data(

@@ -8,20 +8,28 @@ from itertools import chain
 from typing import Any
 
 import msgspec
+import pyarrow as pa
+import pyarrow.json
 
 from clustering.data.arrow import plain_table, without_empty_text
 from clustering.data.raw import RawTable
-from clustering.data.values import as_text, record_columns, transposed_rows
+from clustering.data.values import ARROW_TYPES, as_text, record_columns, transposed_rows
 from clustering.errors import InputError
 from worker.formats.content import count_byte
-from worker.formats.flat_records import read_flat_records
-from worker.formats.grid import JUDGED_ROWS
-from worker.formats.layout import has_names_first
+from worker.formats.layout import TYPED_ROWS, has_names_first
 from worker.formats.spec import ReadSpec
 
 # A CSV header such as [id],[name] starts with a bracket too.
 JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')
 DECODER = msgspec.json.Decoder()
+# Below this, making Python's objects is as quick as starting Arrow's parser.
+FEWEST_BYTES = 50_000
+# The keys and their types are taken from the records in this many bytes.
+SAMPLED_BYTES = 40_000
+FLAT_START = re.compile(rb'\s*(?P<list>\[)?\s*(?P<record>\{\s*"[^{}]+\})\s*[,{]')
+# Inside a string or a nested list, a line break for this comma gives an error, never a misread.
+BETWEEN_RECORDS = re.compile(rb"\}\s*,\s*\{")
+RECORD_DECODER = msgspec.json.Decoder(dict)
 
 Columns = Sequence[Sequence[Any]]
 
@@ -30,7 +38,7 @@ def read_json(content: bytes, spec: ReadSpec) -> RawTable:
     if len(content) > 2 * spec.limits.max_cells:
         # Nearly every cell has a comma, though some commas are in text.
         spec.check("max_cells", count_byte(content, b",") // 2)
-    if (cells := read_flat_records(content, spec)) is not None:
+    if (cells := _flat_records(content, spec)) is not None:
         return RawTable(without_empty_text(cells))
     with _no_collection():
         header, n_rows, columns = _table_of(_decode(content, spec), spec)
@@ -128,7 +136,7 @@ def _by_row(
         raise InputError("ragged_rows", f"Row {at + 1} has {len(rows[at])} cells, not {width}.")
     if header is None and len(rows) > 1 and width:
         could_name = spec.options.header or any(isinstance(cell, str) for cell in rows[0])
-        first = [list(map(as_text, row)) for row in rows[: JUDGED_ROWS + 1] if could_name]
+        first = [list(map(as_text, row)) for row in rows[: TYPED_ROWS + 1] if could_name]
         if any(map(str.strip, chain(*first))) and has_names_first(first, spec):
             header, rows = first[0], rows[1:]
     return header, len(rows), transposed_rows(rows, width)
@@ -149,3 +157,52 @@ def _by_column(document: dict[str, Any], spec: ReadSpec) -> tuple[list[str], int
                 "ragged_rows", f"Column {name!r} has {len(column)} cells, not {n_rows}."
             )
     return header, n_rows, columns
+
+
+def _flat_records(content: bytes, spec: ReadSpec) -> pa.Table | None:
+    """Many flat records of one form, which Arrow parses on every core with no Python objects.
+
+    None unless each key has one type throughout, and is among those of the first records.
+    """
+    start = FLAT_START.match(content, 0, SAMPLED_BYTES) if len(content) > FEWEST_BYTES else None
+    if start is None:
+        return None
+    lines = memoryview(content)
+    if start["list"]:
+        parted = BETWEEN_RECORDS.sub(b"}\n{", content)
+        end = parted.rfind(b"}") + 1
+        if parted[end:].strip() != b"]":
+            return None
+        lines = memoryview(parted)[start.start("record") : end]
+    head = bytes(lines[:SAMPLED_BYTES])
+    try:
+        types = _types(RECORD_DECODER.decode_lines(head[: head.rfind(b"}") + 1]), spec)
+        if not types:
+            return None
+        # Each record gets a cell for every key, however few it has. Some braces are in text.
+        spec.check_size(count_byte(content, b"{") // 10, len(types))
+        form = pyarrow.json.ParseOptions(
+            explicit_schema=pa.schema(types),
+            newlines_in_values=b"\n" in start["record"],
+            unexpected_field_behavior="error",
+        )
+        cells = pyarrow.json.read_json(pa.BufferReader(lines), parse_options=form)
+        cells.validate(full=True)
+    except (msgspec.DecodeError, RecursionError, pa.ArrowException):
+        return None
+    return cells.rename_columns(spec.column_names(cells.column_names))
+
+
+def _types(records: list[dict[str, Any]], spec: ReadSpec) -> dict[str, pa.DataType] | None:
+    firsts: dict[str, Any] = {}
+    for record in records:
+        firsts |= {key: value for key, value in record.items() if firsts.get(key) is None}
+    types = {}
+    for at, (key, name) in enumerate(zip(firsts, spec.column_names(list(firsts)), strict=True)):
+        python_type = str if firsts[key] is None else type(firsts[key])
+        if python_type not in ARROW_TYPES:
+            return None
+        # The id 12 must not become 12.0.
+        whole = python_type in (int, float) and spec.keeps(name, at)
+        types[key] = pa.int64() if whole else ARROW_TYPES[python_type]
+    return types

@@ -21,7 +21,7 @@ SPARSE_COLUMNS = 4
 
 
 def tidy_grid(raw: RawTable, spec: ReadSpec) -> RawTable:
-    """For text files and workbooks, which people edit. A program's records are all data."""
+    """For text files and workbooks, which people edit. In the other formats, all rows are data."""
     if not spec.is_labelings and (blank := blank_rows(raw.cells)) is not None:
         kept = unanswered_rows(raw.cells, blank) if spec.is_table else np.zeros_like(blank)
         if count := int(np.count_nonzero(kept)):

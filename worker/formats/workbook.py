@@ -14,9 +14,8 @@ from clustering.data.values import as_text, value_cells
 from clustering.errors import InputError, OptionError
 from clustering.reporting import Notice, listing, suggestion
 from worker.formats.content import not_a_table
-from worker.formats.grid import filled
 from worker.formats.head import HEAD_LINES
-from worker.formats.layout import NOTE_ROWS, find_layout, note_length, skipped_notice
+from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec
 
 ROW = re.compile(rb'<row r="(\d{1,9})"')

@@ -26,7 +26,7 @@ SHOWN_CLUSTERINGS = 30
 
 
 class Subject:
-    """Reading the input again costs the job nothing, where keeping a sample would cost each job."""
+    """The input is read again here, so that jobs need not spend time on storing a sample."""
 
     def __init__(self, output: Output, source: BinaryIO, limits: Settings) -> None:
         self.result, self.rows, self.arrays = output.summary, output.rows, output.arrays

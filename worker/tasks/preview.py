@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from worker.jobs.service import JobService
 
 # A sample is the first few distinct values among the first rows, each cut short.
-SAMPLE_VALUES, SAMPLED_ROWS, SAMPLE_CHARACTERS = 5, 50, 80
+SAMPLE_VALUES, SAMPLE_ROWS, SAMPLE_CHARACTERS = 5, 50, 80
 
 
 def run(service: "JobService", job: "Job", source: BinaryIO, progress: Progress) -> Output:
@@ -42,7 +42,7 @@ def preview(request: Request, source: BinaryIO, limits: Settings) -> dict[str, A
             columns, warnings = features.columns, warnings + features.warnings
         else:
             columns = _checked_columns(dataset, options.id_column)
-    samples = map(_sample, cells.slice(0, SAMPLED_ROWS).columns)
+    samples = map(_sample, cells.slice(0, SAMPLE_ROWS).columns)
     return {
         "method": request.method.name,
         "kind": options.kind,
