@@ -13,32 +13,37 @@ from clustering.data.values import value_columns
 from clustering.data.words import is_text
 
 BLANKS = ("", " ")
+FLOAT = pa.float64()
+# Few of Arrow's kernels take these two types, so they are cast.
+WIDER = {pa.string_view(): pa.large_string(), pa.float16(): pa.float32()}
 MONTH_CODES = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 WEEKDAY_CODES = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 # For pandas' codes of periods, old and new: the months in one, or else its unit in NumPy.
 PERIOD_MONTHS = {"Y": 12, "A": 12, "Q": 3, "M": 1}
 PERIOD_UNITS = {"H": "h", "T": "m", "min": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 
-Named = Iterator[tuple[str, pa.ChunkedArray]]
 
+def plain_table(
+    header: Sequence[str], columns: Iterable[Any], spec: ColumnSpec, schema: pa.Schema | None = None
+) -> pa.Table:
+    """Flat, uniquely named columns, each from Arrow cells or from a sequence of Python values.
 
-def plain_table(header: Sequence[str], columns: Iterable[Any], spec: ColumnSpec) -> pa.Table:
-    """Flat, uniquely named columns. Each is given as Python values, or as a one-column table."""
+    Pass the `schema` of an Arrow table's columns, since it may say what their numbers mean.
+    """
     found: list[tuple[str, Any]] = []
     for at, (name, column) in enumerate(zip(spec.column_names(header), columns, strict=True)):
-        if isinstance(column, pa.Table):
-            found += _plain(name, column.column(0), spec, 0, _pandas_notes(column.field(0)))
-        else:
+        if not isinstance(column, pa.Array | pa.ChunkedArray):
             found += value_columns(name, column, spec.keeps(name, at), spec)
+        elif column.type == FLOAT:
+            # Most columns of a wide table are, and need nothing.
+            found.append((name, column))
+        else:
+            notes = _pandas_notes(schema.field(at) if schema else pa.field(name, column.type))
+            cells = pa.chunked_array([column]) if isinstance(column, pa.Array) else column
+            found += _plain(name, cells, spec, 0, notes)
         spec.check_size(len(column), len(found))
     names = spec.column_names([name for name, _ in found])
     return without_empty_text(pa.table([cells for _, cells in found], names))
-
-
-def split_columns(table: pa.Table) -> list[pa.Table]:
-    """Each column with its field, whose metadata may say what its numbers mean."""
-    pairs = zip(table.schema, table.columns, strict=True)
-    return [pa.Table.from_arrays([cells], schema=pa.schema([field])) for field, cells in pairs]
 
 
 def transposed(array: np.ndarray, block: int = 256) -> np.ndarray:
@@ -61,8 +66,10 @@ def without_empty_text(cells: pa.Table) -> pa.Table:
 
 def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pa.types.is_dictionary(cells.type):
-        shortest = pc.min(pc.binary_length(cells)).as_py() or 0
-        return cells if shortest > 1 else pc.if_else(pc.is_in(cells, pa.array(BLANKS)), None, cells)
+        if (pc.min(pc.binary_length(cells)).as_py() or 0) > 1:
+            return cells
+        blank = pc.or_(*(pc.equal(cells, word) for word in BLANKS))
+        return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
     # One dictionary for all chunks is needed later anyway, and is searched at once.
     whole = cells.combine_chunks()
     empty = pc.is_in(whole.dictionary, pa.array([*BLANKS, None]))
@@ -76,7 +83,7 @@ def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _plain(
     name: str, cells: pa.ChunkedArray, spec: ColumnSpec, depth: int, notes: dict[str, str]
-) -> Named:
+) -> Iterator[tuple[str, pa.ChunkedArray]]:
     """The column; or, for structs and for lists of numbers of one length, one for each part."""
     type = cells.type
     spec.check("max_nesting", depth)
@@ -105,9 +112,7 @@ def _scalars(name: str, cells: Any, spec: ColumnSpec, notes: dict[str, str]) -> 
         return _period_starts(cells, notes["freq"])
     if pa.types.is_run_end_encoded(cells.type):
         cells = pc.run_end_decode(cells)
-    # Few of Arrow's kernels take these two types.
-    wider = {pa.string_view(): pa.large_string(), pa.float16(): pa.float32()}
-    return cells.cast(wider[cells.type]) if cells.type in wider else cells
+    return cells.cast(WIDER[cells.type]) if cells.type in WIDER else cells
 
 
 def _categories(

@@ -40,7 +40,8 @@ def value_columns(
         yield name, value_cells(values, written)
         return
     spec.check("max_nesting", depth + 1)
-    values = list(map(_plain, values))
+    if not set(map(type, values)) <= _PLAIN_TYPES:
+        values = list(map(_plain, values))
     present = [value for value in values if value is not None]
     shapes = set(map(type, present))
     if shapes == {dict}:

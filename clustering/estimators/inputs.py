@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from clustering.data.arrow import plain_table, split_columns, transposed
+from clustering.data.arrow import plain_table, transposed
 from clustering.data.build import as_dataset
 from clustering.data.dataset import Dataset, Matrix
 from clustering.data.matrix import dense, require_square
@@ -58,13 +58,16 @@ def read_input(X: Any, options: CommonOptions) -> Dataset:
 def raw_table(X: Any, spec: ColumnSpec) -> RawTable:
     if (labels := column_labels(X)) is None:
         columns = map(_column, transposed(dense(X)))
-        return RawTable(plain_table(spec.position_names(X.shape[1]), columns, spec), (), False)
+        return RawTable(
+            plain_table(spec.position_names(X.shape[1]), columns, spec), has_header=False
+        )
     header = list(map(str, labels))
     if not (header and len(X)):
         raise InputError("empty_input", f"X has no {'rows' if header else 'columns'}.")
     if repeated := [name for name, count in Counter(header).items() if count > 1]:
         raise InputError("duplicate_column", f"Columns share a name: {listing(repeated)}.")
     parts: list[Any]
+    schema = None
     if isinstance(X, list):
         parts = record_columns(X, labels)
     elif hasattr(X, "iloc"):
@@ -73,8 +76,9 @@ def raw_table(X: Any, spec: ColumnSpec) -> RawTable:
         index = [X.index.get_level_values(name).to_series() for name in named]
         header, parts = named + header, [*map(_series, chain(index, (s for _, s in X.items())))]
     else:
-        parts = split_columns(pa.table(X))
-    return RawTable(plain_table(header, parts, spec), has_header=are_names(header))
+        table = pa.table(X)
+        parts, schema = table.columns, table.schema
+    return RawTable(plain_table(header, parts, spec, schema), has_header=are_names(header))
 
 
 def _series(series: Any) -> Any:
@@ -92,7 +96,7 @@ def _column(values: Any) -> Any:
         raise InputError("invalid_cell", "Complex data not supported.")
     if values.dtype != object:
         with suppress(pa.ArrowException, TypeError):
-            return pa.table([pa.array(values, from_pandas=True)], [""])
+            return pa.array(values, from_pandas=True)
     return np.asarray(values, object)
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from clustering.data.arrow import plain_table, split_columns, transposed, without_empty_text
+from clustering.data.arrow import plain_table, transposed, without_empty_text
 from clustering.data.raw import RawTable
 from clustering.data.words import is_text
 from clustering.errors import InputError
@@ -128,8 +128,9 @@ def _raw_table(table: pa.Table, spec: ReadSpec) -> RawTable:
         if entry.get("name") in spec.known and entry["name"] not in table.column_names:
             numbers = entry["start"] + entry["step"] * np.arange(table.num_rows)
             table = table.add_column(0, entry["name"], [numbers])
-    columns = sorted(split_columns(table), key=lambda column: column.field(0).name not in index)
-    header = [column.field(0).name for column in columns]
-    names = spec.column_names(header)[: sum(name in index for name in header)]
+    given = table.column_names
+    table = table.select(sorted(range(len(given)), key=lambda at: given[at] not in index))
+    names = spec.column_names(table.column_names)[: sum(name in index for name in given)]
     unnamed = tuple(name for name in names if name not in spec.known)
-    return RawTable(plain_table(header, columns, spec), index_columns=unnamed)
+    cells = plain_table(table.column_names, table.columns, spec, table.schema)
+    return RawTable(cells, index_columns=unnamed)
