@@ -5,7 +5,7 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.consensus.votes import Votes, count_in, members_of
-from clustering.correlation.signed_graph import Index
+from clustering.correlation.signed_graph import Groups, Index
 from clustering.labels import largest_first
 
 # The table of counts may have this many cells: 400 MB.
@@ -25,9 +25,8 @@ def with_n_clusters(votes: Votes, labels: Integers, n_clusters: int) -> Integers
     # The best-fitting row of each cluster stays, so that none is emptied.
     anchors = np.empty(present, int)
     anchors[labels[order]] = order
-    labels[order[anchors[labels[order]] != order][: n_clusters - present]] = np.arange(
-        present, n_clusters
-    )
+    leaving = order[anchors[labels[order]] != order][: n_clusters - present]
+    labels[leaving] = np.arange(present, n_clusters)
     return labels
 
 
@@ -36,32 +35,25 @@ def move_within(votes: Votes, labels: Integers, units: Integers, n_clusters: int
     unit_labels = np.empty(int(units.max()) + 1, Index)
     unit_labels[units] = labels
     counts = np.zeros((len(votes.code_weights), n_clusters))
-    _place(*votes.arrays, *members_of(units), unit_labels, counts)
+    _place(votes, members_of(units), unit_labels, counts)
     return unit_labels.take(units)
 
 
 @kernel
-def _place(
-    codes: Integers,
-    sample_weight: Floats,
-    code_weights: Floats,
-    spans: Integers,
-    rows: Integers,
-    unit_labels: Integers,
-    counts: Floats,
-) -> None:
-    n_clusters = counts.shape[1]
+def _place(votes: Votes, units: Groups, unit_labels: Integers, counts: Floats) -> None:
+    codes, sample_weight, _, code_weights, _ = votes
+    (spans, rows), n_clusters = units, counts.shape[1]
     sizes, gains = np.zeros(n_clusters), np.zeros(n_clusters)
     for unit in range(len(unit_labels)):
         own = int(unit_labels[unit])
         if own < n_clusters:
             members = rows[spans[unit] : spans[unit + 1]]
-            sizes[own] += count_in(codes, sample_weight, members, 1.0, counts[:, own])
+            sizes[own] += count_in(votes, members, 1.0, counts[:, own])
     for unit in range(len(unit_labels)):
         moving, own = rows[spans[unit] : spans[unit + 1]], int(unit_labels[unit])
         best = 0
         if own < n_clusters:
-            sizes[own] += count_in(codes, sample_weight, moving, -1.0, counts[:, own])
+            sizes[own] += count_in(votes, moving, -1.0, counts[:, own])
             best = own
         if own >= n_clusters or sizes[own] > 0:
             for cluster in range(n_clusters):
@@ -77,4 +69,4 @@ def _place(
                 if gains[cluster] > gains[best]:
                     best = cluster
         unit_labels[unit] = best
-        sizes[best] += count_in(codes, sample_weight, moving, 1.0, counts[:, best])
+        sizes[best] += count_in(votes, moving, 1.0, counts[:, best])

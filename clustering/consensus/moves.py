@@ -12,7 +12,7 @@ from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.consensus.votes import Votes, count_in, members_of
 from clustering.correlation.network import renumbered
-from clustering.correlation.signed_graph import Index, group_by
+from clustering.correlation.signed_graph import Groups, Index, group_by
 from clustering.parallel import blocks, parallel_map
 
 # A smaller gain than this share of the whole gain is rounding.
@@ -35,30 +35,23 @@ def move_freely(
     spans, rows = members_of(units)
 
     def choose(some: slice) -> Integers:
-        return _choose(
-            *votes.arrays, spans[some.start :], rows, unit_labels[some], among.leaders, n_clusters
-        )
+        own = spans[some.start :], rows
+        return _choose(votes, own, unit_labels[some], among.leaders, n_clusters)
 
-    choices = np.concatenate(
-        parallel_map(choose, blocks(len(unit_labels), max(CHOOSING_UNITS, n_clusters)))
-    )
+    unit_blocks = blocks(len(unit_labels), max(CHOOSING_UNITS, n_clusters))
+    choices = np.concatenate(parallel_map(choose, unit_blocks))
     members, proposers = group_by(unit_labels, n_clusters), group_by(choices, n_clusters + 1)
-    _admit(*votes.arrays, spans, rows, *members, *proposers, inner, held, unit_labels)
+    _admit(votes, (spans, rows), members, proposers, inner, held, unit_labels)
     return renumbered(unit_labels.take(units))[0]
 
 
 @kernel
 def _choose(
-    codes: Integers,
-    sample_weight: Floats,
-    code_weights: Floats,
-    spans: Integers,
-    rows: Integers,
-    unit_labels: Integers,
-    leaders: Integers,
-    n_clusters: int,
+    votes: Votes, units: Groups, unit_labels: Integers, leaders: Integers, n_clusters: int
 ) -> Integers:
     """For each unit, the other cluster that leads in most of its codes, or else `n_clusters`."""
+    codes, sample_weight, _, code_weights, _ = votes
+    spans, rows = units
     choices, scores = np.empty(len(unit_labels), Index), np.zeros(n_clusters)
     for unit in range(len(unit_labels)):
         choices[unit], best = n_clusters, 0.0
@@ -77,16 +70,10 @@ def _choose(
     return choices
 
 
-@register_jitable
-def _gain(
-    codes: Integers,
-    sample_weight: Floats,
-    code_weights: Floats,
-    rows: Integers,
-    counts: Floats,
-    size: float,
-) -> float:
+@register_jitable(forceinline=True)
+def _gain(votes: Votes, rows: Integers, counts: Floats, size: float) -> float:
     """What `rows` gain by their pairs with the `size` items that are in `counts`."""
+    codes, sample_weight, _, code_weights, _ = votes
     gain = 0.0
     for row in rows:
         each = 0.0
@@ -99,15 +86,10 @@ def _gain(
 
 @kernel
 def _admit(
-    codes: Integers,
-    sample_weight: Floats,
-    code_weights: Floats,
-    spans: Integers,
-    rows: Integers,
-    member_spans: Integers,
-    members: Integers,
-    proposer_spans: Integers,
-    proposers: Integers,
+    votes: Votes,
+    units: Groups,
+    by_label: Groups,
+    by_choice: Groups,
     inner: Floats,
     held: Floats,
     unit_labels: Integers,
@@ -116,39 +98,34 @@ def _admit(
 
     `inner` is the gain of the pairs within a unit, and `held` of its other pairs in the cluster.
     """
-    n_clusters, counts = len(member_spans) - 1, np.zeros(len(code_weights))
+    (spans, rows), (member_spans, members), (proposer_spans, proposers) = units, by_label, by_choice
+    n_clusters, counts = len(member_spans) - 1, np.zeros(len(votes.code_weights))
     for cluster in range(n_clusters):
         own = members[member_spans[cluster] : member_spans[cluster + 1]]
         proposed = proposers[proposer_spans[cluster] : proposer_spans[cluster + 1]]
         size, changed = 0.0, False
         for unit in own:
             if unit_labels[unit] == cluster:
-                size += count_in(
-                    codes, sample_weight, rows[spans[unit] : spans[unit + 1]], 1.0, counts
-                )
+                size += count_in(votes, rows[spans[unit] : spans[unit + 1]], 1.0, counts)
             changed |= unit_labels[unit] != cluster or held[unit] < 0
         for unit in proposed:
             moving = rows[spans[unit] : spans[unit + 1]]
-            gain = _gain(codes, sample_weight, code_weights, moving, counts, size)
+            gain = _gain(votes, moving, counts, size)
             if gain * (1 - GAIN_ROUNDING) > max(held[unit], 0.0):
                 unit_labels[unit], changed = cluster, True
-                size += count_in(codes, sample_weight, moving, 1.0, counts)
+                size += count_in(votes, moving, 1.0, counts)
         for unit in own:
             if changed and unit_labels[unit] == cluster:
                 moving = rows[spans[unit] : spans[unit + 1]]
-                held[unit] = (
-                    _gain(codes, sample_weight, code_weights, moving, counts, size) - inner[unit]
-                )
+                held[unit] = _gain(votes, moving, counts, size) - inner[unit]
                 if held[unit] < -GAIN_ROUNDING * inner[unit]:
                     unit_labels[unit] = n_clusters + unit
-                    size += count_in(codes, sample_weight, moving, -1.0, counts)
+                    size += count_in(votes, moving, -1.0, counts)
         if len(counts) < size:
             for code in range(len(counts)):
                 counts[code] = 0
             continue
-        for units in (own, proposed):
-            for unit in units:
+        for counted in (own, proposed):
+            for unit in counted:
                 if unit_labels[unit] == cluster:
-                    count_in(
-                        codes, sample_weight, rows[spans[unit] : spans[unit + 1]], -1.0, counts
-                    )
+                    count_in(votes, rows[spans[unit] : spans[unit + 1]], -1.0, counts)

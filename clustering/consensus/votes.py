@@ -5,7 +5,7 @@ A labeling that has both items of a pair votes, with its weight, to put them tog
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.correlation.network import renumbered
-from clustering.correlation.signed_graph import Index, SignedGraph, group_by
+from clustering.correlation.signed_graph import Groups, Index, SignedGraph, group_by
 from clustering.data.distinct import distinct_rows
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.parallel import cached_blocks, parallel_map
@@ -23,8 +23,7 @@ from clustering.parallel import cached_blocks, parallel_map
 SORTING_LABELINGS = 4
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """For each labeling, counts of the pairs of items that it votes on and a clustering joins."""
 
     joined: Floats
@@ -45,8 +44,9 @@ class Support:
     leaders: Integers
 
 
-@dataclass(frozen=True)
-class Votes:
+class Votes(NamedTuple):
+    """A named tuple, so that kernels can take it."""
+
     # A row for each distinct item and a column for each labeling. No two labelings share a code,
     # and an empty cell holds its column's number.
     codes: Integers
@@ -55,23 +55,15 @@ class Votes:
     # By labeling, summing to 1; and by code, with 0 for an empty cell.
     weights: Floats
     code_weights: Floats
+    # The pairs that each labeling votes on, and those that it joins.
+    overall: Tally
 
     @property
     def n_rows(self) -> int:
         return len(self.sample_weight)
 
-    @property
-    def arrays(self) -> tuple[Integers, Floats, Floats]:
-        """The votes as the first arguments of a kernel."""
-        return self.codes, self.sample_weight, self.code_weights
-
-    @cached_property
-    def overall(self) -> Tally:
-        """The pairs that each labeling votes on, and those that it joins."""
-        return self.tally(np.zeros(self.n_rows, Index))
-
     def tally(self, labels: Integers) -> Tally:
-        return Tally(*_count_pairs(*self.arrays, *members_of(labels)))
+        return Tally(*_count_pairs(self, members_of(labels)))
 
     def cost_parts(self, tally: Tally) -> tuple[float, float]:
         """The weight of the votes to join that were overruled, and of the votes to separate."""
@@ -89,9 +81,9 @@ class Votes:
         return renumbered(labels)[0]
 
     def support(self, labels: Integers, factors: Floats | None = None) -> Support:
-        spans, members = members_of(labels)
-        factors = np.zeros(len(spans)) if factors is None else factors
-        joining, whole, leaders = _support(*self.arrays, spans, members, factors)
+        clusters = members_of(labels)
+        factors = np.zeros(len(clusters[0])) if factors is None else factors
+        joining, whole, leaders = _support(self, clusters, factors)
         return Support(joining, whole, self.sample_weight * (2 * joining - whole), leaders)
 
     def as_signed_graph(self) -> SignedGraph:
@@ -104,13 +96,8 @@ class Votes:
             positive += cast * same
             negative += cast * ~same
         pairs = self.sample_weight[low] * self.sample_weight[high]
-        return SignedGraph(
-            low.astype(Index),
-            high.astype(Index),
-            positive * pairs,
-            negative * pairs,
-            self.sample_weight,
-        )
+        ends = low.astype(Index), high.astype(Index)
+        return SignedGraph(*ends, positive * pairs, negative * pairs, self.sample_weight)
 
 
 def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes, Integers]:
@@ -132,7 +119,9 @@ def gather_votes(labelings: Sequence[Integers], weights: Floats) -> tuple[Votes,
     parallel_map(fill, cached_blocks(len(codes), width))
     weights = weights / weights.sum()
     code_weights = np.concatenate([np.zeros(width), np.repeat(weights, sizes)])
-    return Votes(codes, sample_weight, weights, code_weights), places[distinct.index]
+    votes = Votes(codes, sample_weight, weights, code_weights, Tally(*np.zeros((2, width))))
+    overall = votes.tally(np.zeros(votes.n_rows, Index))
+    return votes._replace(overall=overall), places[distinct.index]
 
 
 def _sorted_places(labelings: Sequence[Integers]) -> Integers:
@@ -145,39 +134,36 @@ def _sorted_places(labelings: Sequence[Integers]) -> Integers:
     return places
 
 
-def members_of(labels: Integers) -> tuple[Integers, Integers]:
+def members_of(labels: Integers) -> Groups:
     return group_by(labels, int(labels.max()) + 1)
 
 
 @register_jitable(forceinline=True)
-def count_in(
-    codes: Integers, sample_weight: Floats, rows: Integers, sign: float, counts: Floats
-) -> float:
+def count_in(votes: Votes, rows: Integers, sign: float, counts: Floats) -> float:
     """Add the votes of `rows` to `counts`, or take them away; gives the change in size."""
-    change = 0.0
+    codes, change = votes.codes, 0.0
     for row in rows:
-        weight = sign * sample_weight[row]
+        weight = sign * votes.sample_weight[row]
         change += weight
         for column in range(codes.shape[1]):
             counts[codes[row, column]] += weight
     return change
 
 
-@register_jitable
-def count_out(codes: Integers, sample_weight: Floats, rows: Integers, counts: Floats) -> None:
+@register_jitable(forceinline=True)
+def count_out(votes: Votes, rows: Integers, counts: Floats) -> None:
     """Clear `counts`, which hold just `rows`, by the shorter way."""
-    if len(rows) * codes.shape[1] < len(counts) // 8:
-        count_in(codes, sample_weight, rows, -1.0, counts)
+    if len(rows) * votes.codes.shape[1] < len(counts) // 8:
+        count_in(votes, rows, -1.0, counts)
     else:
         for code in range(len(counts)):
             counts[code] = 0
 
 
 @kernel
-def _count_pairs(
-    codes: Integers, sample_weight: Floats, code_weights: Floats, spans: Integers, members: Integers
-) -> tuple[Floats, Floats]:
-    width = codes.shape[1]
+def _count_pairs(votes: Votes, clusters: Groups) -> tuple[Floats, Floats]:
+    codes, sample_weight, _, code_weights, _ = votes
+    (spans, members), width = clusters, codes.shape[1]
     joined, shared, counts = np.zeros(width), np.zeros(width), np.zeros(len(code_weights))
     for cluster in range(len(spans) - 1):
         rows, size = members[spans[cluster] : spans[cluster + 1]], 0.0
@@ -192,25 +178,19 @@ def _count_pairs(
             empty = counts[column]
             shared[column] -= empty * (empty - 1) / 2
             joined[column] += (size - empty) * (size - empty - 1) / 2
-        count_out(codes, sample_weight, rows, counts)
+        count_out(votes, rows, counts)
     return joined, shared
 
 
 @kernel
-def _support(
-    codes: Integers,
-    sample_weight: Floats,
-    code_weights: Floats,
-    spans: Integers,
-    members: Integers,
-    factors: Floats,
-) -> tuple[Floats, Floats, Integers]:
+def _support(votes: Votes, clusters: Groups, factors: Floats) -> tuple[Floats, Floats, Integers]:
+    (codes, sample_weight, _, code_weights, _), (spans, members) = votes, clusters
     joining, whole = np.zeros(len(sample_weight)), np.zeros(len(sample_weight))
     counts, most = np.zeros(len(code_weights)), np.zeros(len(code_weights))
     leaders = np.zeros(len(code_weights), Index)
     for cluster in range(len(spans) - 1):
         rows = members[spans[cluster] : spans[cluster + 1]]
-        size = count_in(codes, sample_weight, rows, 1.0, counts)
+        size = count_in(votes, rows, 1.0, counts)
         for row in rows:
             same = cast = 0.0
             for column in range(codes.shape[1]):
@@ -220,5 +200,5 @@ def _support(
                 if counts[code] * factors[cluster] > most[code]:
                     most[code], leaders[code] = counts[code] * factors[cluster], cluster
             joining[row], whole[row] = same, cast
-        count_out(codes, sample_weight, rows, counts)
+        count_out(votes, rows, counts)
     return joining, whole, leaders

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Integers
 from clustering.compiled import kernel
 from clustering.correlation.network import Network
 from clustering.correlation.signed_graph import Index
@@ -19,7 +19,7 @@ def fuse(network: Network, first: Integers, second: Integers) -> Integers:
     taken[partners[matched]] = True
     partners[~matched] = np.flatnonzero(~taken)
     labels = partners.take(second)
-    undo_losses(*network.arrays, first, labels)
+    undo_losses(network, first, labels)
     return labels
 
 
@@ -36,19 +36,12 @@ def _majorities(groups: Integers, values: Integers) -> Integers:
 
 
 @kernel
-def undo_losses(
-    starts: Integers,
-    neighbours: Integers,
-    weights: Floats,
-    sample_weight: Floats,
-    repulsion: float,
-    before: Integers,
-    labels: Integers,
-) -> None:
+def undo_losses(network: Network, before: Integers, labels: Integers) -> None:
     """Put back each connected patch of relabelled nodes whose moves together raised the cost.
 
     Patches share no link, so each is judged alone, and a gain in one cannot hide a loss.
     """
+    starts, neighbours, weights, sample_weight, repulsion = network
     count = len(labels)
     seen, patch, sizes = np.zeros(count, Index), np.empty(count, Index), np.zeros(count)
     for node in range(count):

@@ -4,6 +4,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
+from clustering.correlation.network import Network
 from clustering.correlation.signed_graph import Index
 
 # Knuth's 64-bit linear congruential generator: random enough for ties, and one instruction.
@@ -18,22 +19,14 @@ JOINING_SHARE = 0.6
 
 
 @kernel
-def move_nodes(
-    starts: Integers,
-    neighbours: Integers,
-    weights: Floats,
-    sample_weight: Floats,
-    repulsion: float,
-    labels: Integers,
-    temperatures: Floats,
-    state: int,
-) -> None:
+def move_nodes(network: Network, labels: Integers, temperatures: Floats, state: int) -> None:
     """Sweep once at each temperature, changing `labels` in place.
 
     A node goes to its best other cluster, or a new one, if that loses less than a random
     allowance. Each node remembers a floor under that loss, which only a neighbour's move lowers,
     so a sweep skips the settled nodes. At temperature 0 only gains are taken.
     """
+    starts, neighbours, weights, sample_weight, repulsion = network
     count = len(labels)
     sizes, floors = np.zeros(count), np.empty(count)
     for node in range(count):
@@ -97,20 +90,13 @@ def move_nodes(
 
 
 @kernel
-def subclusters(
-    starts: Integers,
-    neighbours: Integers,
-    weights: Floats,
-    sample_weight: Floats,
-    repulsion: float,
-    labels: Integers,
-    order: Integers,
-) -> Integers:
+def subclusters(network: Network, labels: Integers, order: Integers) -> Integers:
     """Well-connected groups within the clusters: each lone node joins the group that gains most.
 
     `order` shuffles equal runs of the nodes. This is the refinement of Leiden
     (Traag, Waltman and van Eck 2019).
     """
+    starts, neighbours, weights, sample_weight, repulsion = network
     count = len(labels)
     groups, sizes, links = np.empty(count, Index), np.empty(count), np.zeros(count)
     strongest = np.empty(count)
@@ -118,11 +104,9 @@ def subclusters(
         top = 0.0
         for at in range(starts[node], starts[node + 1]):
             other = neighbours[at]
-            value = (
-                weights[at] - repulsion * sample_weight[node] * sample_weight[other]
-                if repulsion
-                else weights[at]
-            )
+            value = weights[at]
+            if repulsion:
+                value -= repulsion * sample_weight[node] * sample_weight[other]
             top = max(top, value * (labels[other] == labels[node]))
         groups[node], sizes[node], strongest[node] = node, sample_weight[node], top
     for run in order:

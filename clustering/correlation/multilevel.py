@@ -5,7 +5,7 @@ level splits, merges or shifts a whole group. Time is linear in the links.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from operator import call
 
@@ -154,7 +154,7 @@ class Cycle:
         the nodes that the other attracts. Only a trial merge can undo that.
         """
         groups, count = renumbered(labels)
-        lenient = replace(network, weights=np.maximum(network.weights, LENIENCE * network.weights))
+        lenient = network._replace(weights=np.maximum(network.weights, LENIENCE * network.weights))
         merged = self._anneal(lenient.contract(groups, count), np.arange(count, dtype=Index))
         return self._anneal(network, merged.take(groups))
 
@@ -174,11 +174,11 @@ class Cycle:
 
     def _subclusters(self, network: Network, labels: Integers) -> tuple[Integers, int]:
         order = self.rng.permutation(min(network.n_nodes, SHUFFLED_RUNS))
-        return renumbered(subclusters(*network.arrays, labels, order))
+        return renumbered(subclusters(network, labels, order))
 
     def _anneal(self, network: Network, before: Integers) -> Integers:
         labels = before.copy()
         state = int(self.rng.integers(2**62))
-        move_nodes(*network.arrays, labels, self.temperatures, state)
-        undo_losses(*network.arrays, before, labels)
+        move_nodes(network, labels, self.temperatures, state)
+        undo_losses(network, before, labels)
         return labels

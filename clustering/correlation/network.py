@@ -4,7 +4,7 @@
 see the `libraries` benchmark.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from clustering.compiled import kernel
 from clustering.correlation.signed_graph import Index, SignedGraph, first_rows, group_by
 
 
-@dataclass(frozen=True)
-class Network:
+class Network(NamedTuple):
     """Joining two nodes gains their link's weight, less `repulsion` times both sample weights.
 
     Charging every pair, and paying it back to the listed ones, spares building the absent pairs.
+    It is a named tuple so that kernels can take it.
     """
 
     starts: Integers
@@ -30,19 +30,12 @@ class Network:
     def n_nodes(self) -> int:
         return len(self.sample_weight)
 
-    @property
-    def arrays(self) -> tuple[Integers, Integers, Floats, Floats, float]:
-        """The network as the first arguments of a kernel."""
-        return self.starts, self.neighbours, self.weights, self.sample_weight, self.repulsion
-
     def singletons(self) -> Integers:
         return np.arange(self.n_nodes, dtype=Index)
 
     def contract(self, groups: Integers, count: int) -> "Network":
         """A node for each group, with the summed links between groups."""
-        lists = _contract(
-            self.starts, self.neighbours, self.weights, groups, *group_by(groups, count)
-        )
+        lists = _contract(self, groups, *group_by(groups, count))
         return Network(*lists, np.bincount(groups, self.sample_weight, count), self.repulsion)
 
 
@@ -51,9 +44,7 @@ def network_of(graph: SignedGraph) -> Network:
     weights = graph.positive - graph.negative
     if graph.repulsion:
         weights += graph.repulsion * sample_weight[low] * sample_weight[high]
-    return Network(
-        *adjacency(low, high, weights, len(sample_weight)), sample_weight, graph.repulsion
-    )
+    return Network(*adjacency(low, high, weights, graph.n_nodes), sample_weight, graph.repulsion)
 
 
 def renumbered(labels: Integers) -> tuple[Integers, int]:
@@ -100,13 +91,9 @@ def _renumbered(labels: Integers, bound: int) -> tuple[Integers, int]:
 
 @kernel
 def _contract(
-    starts: Integers,
-    neighbours: Integers,
-    weights: Floats,
-    groups: Integers,
-    spans: Integers,
-    members: Integers,
+    network: Network, groups: Integers, spans: Integers, members: Integers
 ) -> tuple[Integers, Integers, Floats]:
+    starts, neighbours, weights, _, _ = network
     count = len(spans) - 1
     new_starts = np.zeros(count + 1, Index)
     new_neighbours, new_weights = np.empty(len(weights) + 1, Index), np.empty(len(weights) + 1)

@@ -13,6 +13,8 @@ from clustering.compiled import kernel
 
 # Indices are unsigned, since numba tests every signed index for wrapping around.
 Index = np.uint32
+# `starts` and `order`: the members of a group are `order[starts[group] : starts[group + 1]]`.
+Groups = tuple[Integers, Integers]
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,8 @@ def signed_parts(weights: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def group_by(keys: Integers, count: int) -> tuple[Integers, Integers]:
-    """A counting sort: `order[starts[key] : starts[key + 1]]` are the places that hold `key`."""
+def group_by(keys: Integers, count: int) -> Groups:
+    """The places that hold each key, by a counting sort."""
     starts = np.zeros(count + 2, Index)
     for key in keys:
         starts[key + 2] += 1
