@@ -4,21 +4,16 @@ Unlike a spectral embedding, which shrinks a clear cluster to a point, it gives 
 """
 
 import numpy as np
-from openTSNE import TSNE
-from openTSNE.initialization import rescale
+from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
 
 from clustering.arrays import Floats
 from clustering.linalg.euclidean import squared_euclidean
 from clustering.linalg.scaling import classical_scaling
 
 PERPLEXITY, LEAST_PERPLEXITY = 45, 5
-# From a start that already has the overall arrangement, more steps keep neighbours no better.
-# scikit-learn's t-SNE cannot take so few.
-EARLY_STEPS, LATE_STEPS = 25, 75
-# Clusters gather first. Under 1 they then spread out, so that their items can be told apart.
-EARLY_EXAGGERATION, LATE_EXAGGERATION = 6, 0.85
 # The Barnes-Hut angle. A finer one takes longer and keeps neighbours no better.
-THETA = 0.8
+ANGLE = 1.0
 
 
 def squared_distances(points: Floats) -> Floats:
@@ -35,7 +30,7 @@ def lay_out(squared: Floats, rng: np.random.Generator, n_clusters: int = 1) -> F
         return np.eye(size, 2)
     squared = squared / (squared.mean() or 1)
     start = classical_scaling(squared, 2)[0]
-    # The noise parts equal items.
+    # The noise separates equal items.
     start = start / (start[:, 0].std() or 1) + rng.normal(0, 0.05, start.shape)
     if size <= 3 * LEAST_PERPLEXITY:
         # So few items are all each other's neighbours.
@@ -43,16 +38,18 @@ def lay_out(squared: Floats, rng: np.random.Generator, n_clusters: int = 1) -> F
     tsne = TSNE(
         # A cluster with fewer items than each has neighbours would shrink to a point.
         perplexity=np.clip((size - 1) // (3 * n_clusters), LEAST_PERPLEXITY, PERPLEXITY),
-        early_exaggeration=EARLY_EXAGGERATION,
-        early_exaggeration_iter=EARLY_STEPS,
-        exaggeration=LATE_EXAGGERATION,
-        n_iter=LATE_STEPS,
-        theta=THETA,
-        initialization=rescale(start),
+        # The start already has the overall arrangement, so clusters need no help to gather.
+        early_exaggeration=1,
+        # As "auto" gives, but for its floor of 50, which scatters a few items.
+        learning_rate=size / 4,
+        # Ends both phases at their first check, after 50 steps each. `max_iter` cannot go below
+        # 250, and from this start more steps keep neighbours no better.
+        min_grad_norm=np.finfo(np.float32).max,
         metric="precomputed",
-        negative_gradient_method="bh",
-        # With one job OpenMP starts no threads, which a forked worker could not use.
-        n_jobs=1,
+        init=start.astype(np.float32),
+        angle=ANGLE,
     )
-    # Equal items would otherwise all pick the same few of their copies as neighbours.
-    return np.asarray(tsne.fit(np.sqrt(squared + 1e-6 * rng.random(squared.shape))))
+    # OpenMP's threads do not survive a fork, and their number would change the rounding.
+    with threadpool_limits(1):
+        # The noise keeps equal items from all picking the same few copies as neighbours.
+        return tsne.fit_transform(np.sqrt(squared + 1e-6 * rng.random(squared.shape)))
