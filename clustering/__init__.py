@@ -7,21 +7,21 @@ those stages together and leaves a `model`. The public interface is what is name
 from importlib import import_module
 from typing import Any
 
-# Each loads from its module on first use, so that reading the options needs no NumPy.
-_HOMES = {
-    "ConsensusClustering": "estimators.transductive",
-    "CorrelationClustering": "estimators.transductive",
-    "PairwiseMatrix": "estimators.transductive",
-    "SpectralClustering": "estimators.spectral",
-    "SpectralEmbedding": "estimators.transductive",
-    "load_model": "estimators.persistence",
-    "save_model": "estimators.persistence",
-    "use_threads": "parallel",
-}
-__all__ = list(_HOMES)
+# They load on first use, so that reading the options needs no NumPy.
+__all__ = [
+    "ConsensusClustering",
+    "CorrelationClustering",
+    "PairwiseMatrix",
+    "SpectralClustering",
+    "SpectralEmbedding",
+    "load_model",
+    "save_model",
+    "use_threads",
+]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = "parallel" if name == "use_threads" else "estimators.public"
+    return getattr(import_module(f"{__name__}.{home}"), name)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from clustering.errors import OptionError
 from clustering.options.correlation import ConsensusOptions, CorrelationOptions
-from clustering.options.geometry import DistancesOptions, EmbeddingOptions
-from clustering.options.spectral import SpectralOptions
+from clustering.options.spectral import DistancesOptions, EmbeddingOptions, SpectralOptions
 from clustering.options.table import TableOptions
 from clustering.reporting import Progress, listing, silent, suggestion
 

@@ -1,17 +1,22 @@
-"""Runs one request from its input to its output. Workers and the command line share this."""
+"""Runs a fit or a prediction from its input to its output, for workers, the API and the command
+line alike.
+"""
 
 import time
+from dataclasses import asdict
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
 from clustering.data.build import as_dataset
+from clustering.data.raw import RawTable
 from clustering.methods import Request, run
 from clustering.model.file import MODEL, encode_model
+from clustering.model.model import SpectralModel, predict_rows
 from clustering.parallel import Threads, use_threads
-from clustering.reporting import Progress
-from worker.formats.read import read_table
+from clustering.reporting import Progress, silent
+from worker.formats.read import read_new_rows, read_table
 from worker.limits import check_clusters, check_memory
 from worker.output import Output
 from worker.settings import Settings
@@ -62,3 +67,32 @@ def execute(
 
 def _made(**arrays: Any) -> dict[str, Any]:
     return {name: array for name, array in arrays.items() if array is not None}
+
+
+def predict(model: SpectralModel, source: BinaryIO, progress: Progress, limits: Settings) -> Output:
+    progress("reading", 0.0)
+    return label_rows(model, read_batch(model, source, limits), progress)
+
+
+def read_batch(model: SpectralModel, source: BinaryIO, limits: Settings) -> RawTable:
+    return read_new_rows(source, model.fields, limits, model.id_column, model.input_columns)
+
+
+def label_rows(model: SpectralModel, raw: RawTable, progress: Progress = silent) -> Output:
+    prediction = predict_rows(model, raw.cells, progress)
+    id_column = model.id_column if model.id_column in raw.cells.column_names else None
+    sizes = np.bincount(prediction.labels, minlength=model.n_clusters).tolist()
+    warnings = raw.warnings + prediction.warnings
+    summary = {
+        "n_rows": raw.cells.num_rows,
+        "n_clusters": model.n_clusters,
+        "clusters": [{"label": label, "size": size} for label, size in enumerate(sizes)],
+        "flagged": {name: int(np.count_nonzero(rows)) for name, rows in prediction.flags.items()},
+        "warnings": [asdict(warning) for warning in warnings],
+    }
+    rows = {
+        "id": raw.ids(id_column),
+        "label": prediction.labels,
+        "confidence": prediction.confidence,
+    }
+    return Output(summary, pa.table(rows | prediction.flags), warnings)

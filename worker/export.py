@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from clustering.arrays import Floats
-from clustering.data.words import is_text
+from clustering.data.text import is_text
 
 # A spreadsheet runs a cell that starts like this as a formula.
 FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"  # noqa: RUF001

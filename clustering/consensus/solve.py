@@ -13,9 +13,9 @@ from clustering.consensus.search import search
 from clustering.consensus.votes import Tally, Votes, gather_votes
 from clustering.correlation.signed_graph import Index
 from clustering.correlation.solve import cluster_agreements, costs
+from clustering.data.build import labeling_weights
 from clustering.data.columns import read_features
 from clustering.data.dataset import Labelings, Table
-from clustering.data.labelings import labeling_weights
 from clustering.errors import LimitError, OptionError
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first

@@ -13,8 +13,14 @@ from clustering.correlation.signed_graph import Index, SignedGraph, gather, sign
 from clustering.data.columns import read_features
 from clustering.data.dataset import Edges, Matrix, Pairwise, Table
 from clustering.data.distinct import distinct_rows
-from clustering.data.matrix import checked_distances, dense, finite_square, wrong_kind_warnings
-from clustering.data.symmetry import cell, symmetric
+from clustering.data.matrix import (
+    cell,
+    checked_distances,
+    dense,
+    finite_square,
+    symmetric,
+    wrong_kind_warnings,
+)
 from clustering.data.table import FeatureTable
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clustering.data.raw import ColumnSpec
+from clustering.data.text import is_text
 from clustering.data.values import value_columns
-from clustering.data.words import is_text
 
 BLANKS = ("", " ")
 FLOAT = pa.float64()

@@ -1,23 +1,35 @@
 """The one way from cells and options to a Dataset, for files and estimators alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering.data.dataset import Dataset, Edges, Labelings, Matrix, Table
-from clustering.data.edges import read_edges
+from clustering.arrays import Floats, Integers
+from clustering.data.dataset import (
+    Dataset,
+    Edges,
+    Labelings,
+    Matrix,
+    Table,
+    refuse_missing,
+    require_edge_column,
+)
 from clustering.data.inference import ID_NAME, INDEX_NAME, ROWS_TO_JUDGE, is_running
-from clustering.data.labelings import labeling_warnings, read_labelings
 from clustering.data.matrix import require_square
 from clustering.data.numbers import is_number
-from clustering.data.parsing import is_opaque, parse_numeric, read_numbers
+from clustering.data.parsing import decoded, is_opaque, parse_numeric, read_numbers
 from clustering.data.raw import RawTable, require_column
+from clustering.data.text import is_text
+from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
 from clustering.parallel import cached_blocks, parallel_map
-from clustering.reporting import listing
+from clustering.reporting import Notice, listing
+
+# What the columns of a list of edges with no header are taken to be.
+EDGE_NAMES = ("source", "target", "weight")
 
 
 def as_dataset(raw: RawTable, options: CommonOptions, max_levels: int | None = None) -> Dataset:
@@ -139,3 +151,121 @@ def _with_numbers(raw: RawTable, names: Sequence[str], options: CommonOptions) -
 
 def _is_numbers(type: pa.DataType) -> bool:
     return pa.types.is_primitive(type) and not pa.types.is_temporal(type)
+
+
+def read_edges(cells: pa.Table, has_header: bool = True) -> Edges:
+    if not has_header:
+        if cells.num_columns not in (2, 3):
+            raise InputError(
+                "missing_column",
+                f"Edges with no header need 2 or 3 columns ({listing(EDGE_NAMES)}), "
+                f"not {cells.num_columns}.",
+            )
+        cells = cells.rename_columns(EDGE_NAMES[: cells.num_columns])
+    ends = [_node_names(name, cells) for name in EDGE_NAMES[:2]]
+    if ends[0].type != ends[1].type:
+        ends = [end.cast(pa.string()) for end in ends]
+    ids, sources, targets = _number_nodes(ends)
+    others = cells.drop_columns(list(EDGE_NAMES[:2]))
+    return Edges(ids=pa.chunked_array([ids]), sources=sources, targets=targets, others=others)
+
+
+def _node_names(name: str, cells: pa.Table) -> pa.ChunkedArray:
+    require_edge_column(name, cells.column_names)
+    names = cells[name]
+    if pa.types.is_nested(names.type):
+        raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not node names.")
+    if pc.any(missing := pc.is_null(names, nan_is_null=True)).as_py():
+        refuse_missing(name, missing.to_numpy(), "a node name")
+    return names if pa.types.is_integer(names.type) else names.cast(pa.string())
+
+
+def _number_nodes(ends: list[pa.ChunkedArray]) -> tuple[pa.Array, Integers, Integers]:
+    """Hash each column on its own thread, then merge the two much shorter lists of names."""
+    columns = parallel_map(lambda end: pc.dictionary_encode(end).combine_chunks(), ends)
+    codes = [column.indices.to_numpy() for column in columns]
+    # Codes count up in order of appearance, so their running maximum finds each one's first row.
+    places = [
+        2 * np.searchsorted(np.maximum.accumulate(code), np.arange(code.max() + 1, dtype=np.int32))
+        for code in codes
+    ]
+    order = np.argsort(np.concatenate([places[0], places[1] + 1]), kind="stable")
+    names = pa.concat_arrays([column.dictionary for column in columns])
+    merged = pc.dictionary_encode(names.take(order))
+    nodes = np.empty(len(order), np.int32)
+    nodes[order] = merged.indices.to_numpy()
+    return merged.dictionary, nodes[codes[0]], nodes[len(places[0]) :][codes[1]]
+
+
+def read_labelings(cells: pa.Table, id_column: str | None) -> dict[str, Integers]:
+    """Each column as int32 labels from 0, whatever its values are, with -1 for an empty cell."""
+    names = [name for name in cells.column_names if name != id_column]
+    labelings = dict(
+        zip(names, parallel_map(lambda name: _labels(name, cells[name]), names), strict=True)
+    )
+    if not cells.num_rows or all(labels.max() < 0 for labels in labelings.values()):
+        raise InputError("empty_input", "No column of the labelings holds a label.")
+    return labelings
+
+
+def labeling_weights(names: list[str], given: Mapping[str, float]) -> Floats:
+    for name in given:
+        require_column(name, names)
+    weights = np.array([given.get(name, 1.0) for name in names])
+    if not weights.any():
+        raise OptionError("invalid_option", "weights: at least one must be more than 0.")
+    return weights
+
+
+def labeling_warnings(cells: pa.Table, labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
+    unvoted = np.logical_and.reduce([labels < 0 for labels in labelings.values()])
+    count = len(unvoted)
+    findings: list[tuple[str, Sequence[object], str]] = [
+        (
+            "empty_rows",
+            (np.flatnonzero(unvoted) + 1).tolist(),
+            "These rows, counted from 1, have no votes, so their labels say nothing",
+        ),
+        (
+            "empty_labeling",
+            [name for name, labels in labelings.items() if labels.max() < 0],
+            "These columns hold no labels",
+        ),
+        (
+            "identifier_column",
+            [
+                name
+                for name, labels in labelings.items()
+                if labels.max() + 1 == count >= ROWS_TO_JUDGE
+            ],
+            "These columns vote to part every pair; if one names the items, give it as id_column",
+        ),
+    ]
+    warnings = [
+        Notice(code, f"{text}: {listing(names)}.") for code, names, text in findings if names
+    ]
+    # Labels stay as written, but R writes NA where it means no vote.
+    if with_na := [name for name in labelings if _has_na(cells[name])]:
+        message = f"'NA' was read as a label in {listing(with_na)}. Only an empty cell is no vote."
+        warnings.insert(0, Notice("na_level", message))
+    return tuple(warnings)
+
+
+def _has_na(cells: pa.ChunkedArray) -> bool:
+    encoded = pa.types.is_dictionary(cells.type)
+    words = (chunk.dictionary if encoded else chunk for chunk in cells.chunks)
+    return is_text(cells.type) and any(pc.equal(part, "NA").true_count for part in words)
+
+
+def _labels(name: str, cells: pa.ChunkedArray) -> Integers:
+    if pa.types.is_nested(cells.type):
+        raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not labels.")
+    if pa.types.is_null(cells.type):
+        return np.full(len(cells), -1, np.int32)
+    cells = cells if is_text(cells.type) else decoded(cells)
+    if pa.types.is_dictionary(cells.type):
+        # Labels are numbered in order of appearance, whatever the order of the dictionary.
+        cells = pa.chunked_array([cells.combine_chunks().indices])
+    elif pa.types.is_floating(cells.type):
+        cells = pc.if_else(pc.is_nan(cells), None, cells)
+    return pc.dictionary_encode(cells).combine_chunks().indices.fill_null(-1).to_numpy()

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from clustering.arrays import Integers
 from clustering.data.numbers import PLAIN_NUMBER
-from clustering.data.words import MISSING_WORDS, TRUTHS, key_of, tidy
+from clustering.data.text import MISSING_WORDS, TRUTHS, key_of, tidy
 
 # The codes of a missing cell, and of a level that is new since the fit.
 MISSING, UNSEEN = -1, -2

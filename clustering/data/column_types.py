@@ -17,8 +17,7 @@ from clustering.data.categories import UNSEEN, Words, find_levels, usual_order
 from clustering.data.dates import CENTURY_PIVOT, DAY_FIRST, MONTH_FIRST, shown_order
 from clustering.data.numbers import PLAIN_NUMBER, are_unlike_measures, shown_mark
 from clustering.data.parsing import COUNTED
-from clustering.data.shapes import Parsed
-from clustering.data.words import is_text
+from clustering.data.text import Parsed, is_text
 from clustering.errors import InputError, LimitError, OptionError
 from clustering.options.table import TableOptions
 from clustering.reporting import listing

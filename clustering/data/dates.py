@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Mask
-from clustering.data.shapes import (
+from clustering.data.text import (
     KNOWN_SHAPES,
     LONGEST_SHAPE,
     Group,

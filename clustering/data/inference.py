@@ -10,7 +10,7 @@ from clustering.arrays import Floats
 from clustering.data.dates import is_date
 from clustering.data.numbers import is_number
 from clustering.data.parsing import is_opaque
-from clustering.data.words import is_missing_value, is_text
+from clustering.data.text import is_missing_value, is_text
 
 # Cells are looked at from the start, the middle and the end of a column, this many from each.
 SAMPLED_WORDS = 100

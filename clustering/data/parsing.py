@@ -8,8 +8,7 @@ import pyarrow as pa
 from clustering.arrays import Floats
 from clustering.data.dates import CENTURY_PIVOT, parse_dates
 from clustering.data.numbers import parse_numbers
-from clustering.data.shapes import Parsed
-from clustering.data.words import is_text
+from clustering.data.text import Parsed, is_text
 from clustering.errors import InputError
 
 # Squares of larger numbers overflow when they are summed.

@@ -12,11 +12,15 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.data.table import FeatureTable
-from clustering.distances.deltas import given_delta, learn_deltas, matching, with_unseen
-from clustering.distances.interaction import interactions
-from clustering.distances.mixed import MixedMetric, block_shares
+from clustering.distances.deltas import (
+    given_delta,
+    interactions,
+    learn_deltas,
+    matching,
+    with_unseen,
+)
+from clustering.distances.mixed import MixedMetric, add_deltas, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
-from clustering.distances.sums import add_deltas
 from clustering.errors import OptionError
 from clustering.features.levels import MOST_KEPT_LEVELS, Levels, fit_levels, level_groups
 from clustering.options.table import TableOptions

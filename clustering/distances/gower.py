@@ -6,8 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
-from clustering.distances.mixed import MOST_SPREADS, MixedMetric, in_spreads
-from clustering.distances.sums import add_differences
+from clustering.distances.mixed import MOST_SPREADS, MixedMetric, add_differences, in_spreads
 from clustering.options.table import TableOptions
 
 # The mean distance of a larger table is taken over this many rows.

@@ -8,9 +8,8 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
-from clustering.distances.mixed import MixedMetric, block_shares
+from clustering.distances.mixed import MixedMetric, add_differences, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
-from clustering.distances.sums import add_differences
 from clustering.options.table import TableOptions
 from clustering.parallel import cached_blocks
 

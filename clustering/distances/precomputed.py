@@ -1,13 +1,72 @@
-"""A given matrix as a table of item numbers and a metric, so that it is clustered as rows are."""
+"""Given distances or a kernel as squared distances, and those as a table with a metric, so that
+they are clustered as rows are.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from clustering.arrays import Floats, Points
+from clustering.data.dataset import Matrix
+from clustering.data.matrix import (
+    cell,
+    cell_error,
+    checked_distances,
+    checked_kernel,
+    rounding_allowance,
+    wrong_kind_warnings,
+)
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.distances.metric import Metric
+from clustering.errors import InputError
+from clustering.linalg.scaling import from_kernel
+from clustering.options.spectral import MatrixOptions
 from clustering.parallel import cached_blocks, parallel_map
+from clustering.reporting import Notice
+
+
+@dataclass(frozen=True)
+class Squares:
+    """Squared distances in float64: symmetric and non-negative, with a zero diagonal."""
+
+    matrix: Floats
+    # How far the input's rounding may have moved a typical cell.
+    error: float = 0.0
+    warnings: tuple[Notice, ...] = ()
+    # Whether they are Euclidean by construction, so that no test is needed.
+    euclidean: bool = False
+
+
+def given_squares(given: Matrix, options: MatrixOptions) -> Squares:
+    """Check a caller's matrix of the kind `distances` or `kernel`, and square or convert it."""
+    if given.kind == "kernel":
+        kernel = checked_kernel(given.values, options.symmetrise)
+        return Squares(_kernel_squares(kernel), 2 * cell_error(kernel)[0])
+    distances = checked_distances(given.values, options.symmetrise)
+    error, typical = cell_error(distances)
+    warnings = wrong_kind_warnings(distances, "distances")
+    if options.squared:
+        return Squares(distances.astype(float, copy=False), error, warnings)
+    squares = np.empty(distances.shape)
+    parallel_map(
+        lambda rows: np.square(distances[rows], out=squares[rows], dtype=float),
+        cached_blocks(len(squares), len(squares)),
+    )
+    return Squares(squares, 2 * typical * error, warnings)
+
+
+def _kernel_squares(kernel: Floats) -> Floats:
+    squares = from_kernel(kernel)
+    if (smallest := squares.min()) < 0:
+        if smallest < -2 * rounding_allowance(kernel):
+            row, column = np.unravel_index(squares.argmin(), squares.shape)
+            raise InputError(
+                "not_a_kernel",
+                f"A kernel's cell cannot pass the mean of its two diagonal cells, but "
+                f"{cell(kernel, row, column)}. For affinities, give the kind 'similarities'.",
+            )
+        np.maximum(squares, 0, out=squares)
+    return squares
 
 
 @dataclass(frozen=True)

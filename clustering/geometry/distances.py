@@ -7,7 +7,7 @@ from clustering.errors import OptionError
 from clustering.geometry.negative_type import negative_type
 from clustering.geometry.sources import squares_of
 from clustering.linalg.scaling import covariance_map, double_centred
-from clustering.options.geometry import DistancesOptions
+from clustering.options.spectral import DistancesOptions
 from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Progress
 from clustering.result import Result

@@ -24,7 +24,7 @@ from clustering.graph.laplacian import (
 )
 from clustering.linalg.scaling import classical_scaling
 from clustering.linalg.subspace import fixed_signs
-from clustering.options.geometry import EmbeddingOptions
+from clustering.options.spectral import EmbeddingOptions
 from clustering.reporting import Notice, Progress
 from clustering.result import Result
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from clustering.arrays import Floats
-from clustering.data.symmetry import mirror
+from clustering.data.matrix import mirror
 from clustering.parallel import blocks, parallel_map
 
 # LAPACK inverts a block of this size; and products are spread over threads by this many rows.

@@ -7,7 +7,7 @@ import scipy.linalg
 from scipy.linalg import lapack
 
 from clustering.arrays import Floats
-from clustering.distances.squares import Squares
+from clustering.distances.precomputed import Squares
 from clustering.linalg.scaling import EIGENVALUE_NOISE, double_centred, largest_pairs
 from clustering.linalg.subspace import fixed_signs
 

@@ -8,12 +8,11 @@ import numpy as np
 from clustering.data.columns import read_features
 from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.data.distinct import distinct_rows
-from clustering.data.symmetry import mirror
+from clustering.data.matrix import mirror
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import EuclideanMetric, Metric
-from clustering.distances.precomputed import PrecomputedMetric, as_table
-from clustering.distances.squares import Squares, given_squares
+from clustering.distances.precomputed import PrecomputedMetric, Squares, as_table, given_squares
 from clustering.errors import LimitError
 from clustering.geometry.commute import commute_times
 from clustering.graph.adjacency import given_graph

@@ -8,13 +8,14 @@ from scipy import sparse
 from clustering.arrays import Floats, Weights
 from clustering.data.dataset import Edges, Matrix
 from clustering.data.matrix import (
+    asymmetry,
     checked_similarities,
     negative_similarity,
+    rounding_allowance,
     unusable_cell,
     wrong_kind_warnings,
 )
 from clustering.data.parsing import LARGEST_NUMBER
-from clustering.data.symmetry import asymmetry, rounding_allowance
 from clustering.graph.graph import Graph
 from clustering.options.spectral import MatrixOptions
 from clustering.parallel import cached_blocks, parallel_map

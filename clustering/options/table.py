@@ -1,4 +1,4 @@
-"""Options that say how to read a table and how to measure between its rows."""
+"""Options that say how to read an input and how to measure between the rows of a table."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from itertools import combinations
 from math import isclose
 from typing import Any
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 
 from clustering.errors import OptionError
-from clustering.options.declare import by_column, choice, integer, number, option
-from clustering.options.reading import ReadingOptions
+from clustering.options.declare import Options, by_column, choice, integer, number, option
 
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 MATRIX_KINDS = ("distances", "similarities", "kernel")
 # What a column may be declared as: a key of `data.column_types.COLUMN_TYPES`, or "ignore".
 TYPE_NAMES = ("numeric", "categorical", "ordinal", "datetime", "ignore")
@@ -24,6 +24,45 @@ LARGEST_WEIGHT = 1e6
 MOST_BLOCK_LEVELS = 256
 # Sums of larger distances could overflow when they are squared.
 LARGEST_DELTA = 1e100
+
+
+def _require_codec(name: str) -> None:
+    try:
+        b"a".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValidationError(f"{name!r} is no encoding; cp1250 and shift_jis are.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions(Options):
+    """These settle what a file leaves open. Most files need none."""
+
+    header: bool | None = option(
+        fields.Boolean(), None, "Whether the first row names the columns; judged unless given."
+    )
+    delimiter: str | None = option(
+        choice(*DELIMITERS), None, "What parts the cells of a text file; sniffed unless given."
+    )
+    encoding: str | None = option(
+        fields.String(validate=_require_codec),
+        None,
+        "The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252, such as cp1250.",
+    )
+    sheet: str | None = option(
+        fields.String(), None, "The sheet of a workbook to read; else its first table."
+    )
+    decimal_mark: str | None = option(
+        choice("point", "comma"),
+        None,
+        "The decimal mark, for numbers such as 1.234 that read both ways.",
+        kind=("table", "edges", "distances", "similarities", "kernel"),
+    )
+    day_first: bool | None = option(
+        fields.Boolean(),
+        None,
+        "Whether the day comes first, for dates such as 01/02/2024 that read both ways.",
+        kind=("table",),
+    )
 
 
 class DeltaBlock(Schema):

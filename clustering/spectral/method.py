@@ -7,8 +7,7 @@ import numpy as np
 from clustering.data.columns import read_features
 from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.distances.fit import describe_levels
-from clustering.distances.precomputed import as_table
-from clustering.distances.squares import given_squares
+from clustering.distances.precomputed import as_table, given_squares
 from clustering.explanation.reasons import explain
 from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions

@@ -6,7 +6,7 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from clustering.methods import load_request
-from clustering.options.reading import ReadingOptions
+from clustering.options.table import ReadingOptions
 from service.api import schemas
 from service.api.body import read_body
 from service.api.context import caller, job_service, no_such_job, own_job

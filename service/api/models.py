@@ -19,10 +19,10 @@ from service.api.context import caller, job_service, succeeded_job
 from service.api.outputs import json_response, labels_document
 from service.api.spec import FILE, IDEMPOTENCY_KEY, PREDICTION_BODY, PREFER
 from service.api.submission import submit
+from worker.execution import label_rows, read_batch
 from worker.formats.read import is_plain_text
 from worker.jobs.files import read_output
 from worker.jobs.model_store import ModelRecord, ModelStore
-from worker.prediction import label_rows, read_batch
 from worker.settings import MEGABYTE
 from worker.tasks.predict import warm_up
 

@@ -92,7 +92,7 @@ def predict(
 
 def _here(saved: "SpectralModel", source: BinaryIO, progress: Progress) -> Labelled:
     from clustering.parallel import use_threads
-    from worker.prediction import predict
+    from worker.execution import predict
 
     with use_threads():
         output = predict(saved, source, progress, Settings.from_environment())

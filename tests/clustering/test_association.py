@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from clustering.distances import deltas, interaction
+from clustering.distances import deltas
 from clustering.errors import OptionError
 from tests.support.core import CLOSE, labels_of, run, spectral_options
 from tests.support.gallery import banded_moons, mixed
@@ -25,7 +25,7 @@ def with_block(block, frame=SIZES, **options):
 
 def phi(coordinates, groups, prop_nn=0.1, prior_corrected=True):
     rng = np.random.default_rng(0)
-    return interaction.interactions(coordinates, [groups], prop_nn, prior_corrected, rng)[0]
+    return deltas.interactions(coordinates, [groups], prop_nn, prior_corrected, rng)[0]
 
 
 @pytest.mark.parametrize("seed", range(3))

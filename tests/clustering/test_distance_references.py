@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
-from clustering.distances.interaction import interactions
+from clustering.distances.deltas import interactions
 from clustering.spectral.weight_search import WEIGHTS, cluster_distances, sums_of_squares
 from tests.support.core import CLOSE, labels_of, reference, reference_frame, run
 from tests.support.metrics import PLAIN, Fitted, distances, plain_phi

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clustering.data.edges import read_edges
+from clustering.data.build import read_edges
 from clustering.errors import InputError
 from clustering.estimators.inputs import read_input
 from clustering.options.table import CommonOptions

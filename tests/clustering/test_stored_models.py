@@ -14,7 +14,7 @@ from clustering.model.model import predict_rows
 from tests.support.models import packed, records, slots, unpacked
 from tests.support.stored import CURRENT_MODELS, STORED_MODELS, answers, model_name, new_rows
 from tests.support.stored_cases import MODELS, N_REPEATED
-from worker.prediction import read_batch
+from worker.execution import read_batch
 from worker.settings import Settings
 
 # These define the file, or what text is a number or a date, and no model holds them.

@@ -15,7 +15,7 @@ from clustering.model.model import predict_rows
 from clustering.reporting import silent
 from tests.support.core import run
 from tests.support.gallery import as_csv
-from worker.prediction import predict, read_batch
+from worker.execution import predict, read_batch
 from worker.settings import Settings
 
 

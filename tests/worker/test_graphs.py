@@ -11,7 +11,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import completeness_score
 
-from clustering.data.edges import read_edges
+from clustering.data.build import read_edges
 from clustering.errors import InputError
 from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions

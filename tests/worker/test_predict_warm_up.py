@@ -16,7 +16,7 @@ from numba.core.dispatcher import Dispatcher
 from clustering.reporting import silent
 from worker.tasks.predict import warm_up
 from clustering.model.file import decode_model
-from worker.prediction import predict
+from worker.execution import predict
 from worker.settings import Settings
 
 def loaded():

@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from clustering.data.arrow import plain_table, transposed, without_empty_text
 from clustering.data.raw import RawTable
-from clustering.data.words import is_text
+from clustering.data.text import is_text
 from clustering.errors import InputError
 from worker.formats.spec import ReadSpec
 

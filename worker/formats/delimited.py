@@ -14,13 +14,12 @@ import pyarrow.csv
 from clustering.data.arrow import without_empty_text
 from clustering.data.numbers import EITHER_MARK, shown_mark
 from clustering.data.raw import RawTable
-from clustering.data.words import is_missing_value
+from clustering.data.text import is_missing_value
 from clustering.errors import InputError
 from clustering.reporting import Notice
-from worker.formats.content import count_byte
 from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
-from worker.formats.spec import ReadSpec
+from worker.formats.spec import ReadSpec, count_byte
 from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows
 from worker.settings import MEGABYTE
 

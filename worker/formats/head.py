@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clustering.errors import InputError
-from clustering.options.reading import DELIMITERS
-from worker.formats.content import not_a_table
-from worker.formats.spec import ReadSpec
+from clustering.options.table import DELIMITERS
+from worker.formats.spec import ReadSpec, not_a_table
 
 # The head has up to HEAD_LINES lines, but no more than FEWEST_LINES if they pass HEAD_BYTES.
 HEAD_LINES, FEWEST_LINES, HEAD_BYTES = 200, 8, 64_000

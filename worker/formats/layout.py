@@ -10,7 +10,7 @@ from itertools import dropwhile, pairwise
 from clustering.data.dates import is_date
 from clustering.data.inference import YEARS
 from clustering.data.numbers import is_number
-from clustering.data.words import is_missing_value
+from clustering.data.text import is_missing_value
 from clustering.reporting import Notice, listing
 from worker.formats.spec import ReadSpec
 

@@ -12,10 +12,9 @@ from clustering.data.raw import RawTable
 from clustering.data.table import Field
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
-from worker.formats.content import GZIP, as_utf8, load
 from worker.formats.delimited import read_delimited
 from worker.formats.records import JSON_START, read_json
-from worker.formats.spec import ReadSpec
+from worker.formats.spec import GZIP, ReadSpec, as_utf8, load
 from worker.formats.tidying import tidy_grid
 from worker.settings import Settings
 

@@ -15,9 +15,8 @@ from clustering.data.arrow import plain_table, without_empty_text
 from clustering.data.raw import RawTable
 from clustering.data.values import ARROW_TYPES, as_text, record_columns, transposed_rows
 from clustering.errors import InputError
-from worker.formats.content import count_byte
 from worker.formats.layout import TYPED_ROWS, has_names_first
-from worker.formats.spec import ReadSpec
+from worker.formats.spec import ReadSpec, count_byte
 
 # A CSV header such as [id],[name] starts with a bracket too.
 JSON_START = re.compile(rb'\s*(\{\s*(["}]|$)|\[\s*([\[\]{"\d-]|null|true|false|$))')

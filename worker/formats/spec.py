@@ -1,13 +1,22 @@
-"""What a file is read for, and the limits on its size."""
+"""What a file is read for, the limits on its size, and its bytes within those limits."""
 
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from charset_normalizer import from_bytes
 
 from clustering.data.raw import ColumnSpec
-from clustering.errors import LimitError
-from worker.settings import Settings, variable
+from clustering.errors import InputError, LimitError
+from clustering.reporting import Notice
+from worker.settings import MEGABYTE, Settings, variable
 
 # For each setting, the error's code and what it counts.
 LIMITS = {
@@ -17,6 +26,11 @@ LIMITS = {
     "max_cells": ("too_many_cells", "cells"),
     "max_nesting": ("too_deeply_nested", "levels of nesting"),
 }
+GZIP = b"\x1f\x8b"
+# A stream is measured before more than this is held, so that refusing it takes little memory.
+TRUSTED_BYTES = 128 * MEGABYTE
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+WINDOWS = Notice("encoding", "The text was read as Windows-1252. Set encoding if it is another.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,3 +57,62 @@ class ReadSpec(ColumnSpec):
             pairs = zip(lengths, cells.chunks, strict=True)
             size = sum(pc.sum(n.take(chunk.indices)).as_py() or 0 for n, chunk in pairs)
             self.check("max_input_bytes", size)
+
+
+def load(source: BinaryIO, spec: ReadSpec) -> bytes:
+    spec.check("max_input_bytes", source.seek(0, io.SEEK_END))
+    source.seek(0)
+    content = source.read()
+    return _decompressed(content, spec) if content.startswith(GZIP) else content
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, tuple[Notice, ...]]:
+    """The text with no byte-order mark."""
+    # A table is not prose, so the library is given next to none of it to judge as language, and
+    # takes the first encoding that decodes it all.
+    text = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=np.inf,
+        cp_isolation=[codecs.lookup(encoding).name.removesuffix("-sig")] if encoding else ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        raise not_a_table()
+    utf8 = content if text.encoding == "utf_8" and not text.bom else text.output()
+    return utf8, (WINDOWS,) if text.encoding == "cp1252" and not encoding else ()
+
+
+def not_a_table() -> InputError:
+    return InputError(
+        "unreadable_file",
+        "The file is not CSV, JSON, gzip, Parquet, Arrow, xlsx or npy. If it is text, set encoding "
+        "to the one that it was saved in, such as cp1250, shift_jis or utf-16-le.",
+    )
+
+
+def count_byte(content: bytes, byte: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    view = np.frombuffer(content, np.uint8)
+    chunks = (view[at : at + MEGABYTE // 4] for at in range(0, len(view), MEGABYTE // 4))
+    return sum(int(np.count_nonzero(chunk == ord(byte))) for chunk in chunks)
+
+
+def _decompressed(content: bytes, spec: ReadSpec) -> bytes:
+    def chunks() -> Iterator[bytes]:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
+            yield from iter(lambda: stream.read(MEGABYTE), b"")
+
+    whole, size = io.BytesIO(), 0
+    try:
+        for chunk in chunks():
+            spec.check("max_input_bytes", size := size + len(chunk))
+            if size <= TRUSTED_BYTES:
+                whole.write(chunk)
+        if size > TRUSTED_BYTES:
+            whole = io.BytesIO()
+            whole.writelines(chunks())
+    except (OSError, EOFError, zlib.error):
+        raise InputError("unreadable_file", "The gzip file is damaged or cut short.") from None
+    return whole.getvalue()

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from clustering.arrays import Mask
 from clustering.data.numbers import is_number
 from clustering.data.raw import RawTable
+from clustering.data.text import is_missing_value, is_text
 from clustering.data.values import as_text
-from clustering.data.words import is_missing_value, is_text
 from clustering.reporting import Notice
 from worker.formats.spec import ReadSpec
 

@@ -13,10 +13,9 @@ from clustering.data.raw import RawTable
 from clustering.data.values import as_text, value_cells
 from clustering.errors import InputError, OptionError
 from clustering.reporting import Notice, listing, suggestion
-from worker.formats.content import not_a_table
 from worker.formats.head import HEAD_LINES
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
-from worker.formats.spec import ReadSpec
+from worker.formats.spec import ReadSpec, not_a_table
 
 ROW = re.compile(rb'<row r="(\d{1,9})"')
 # Nearly all sheets end before column Z, so only later columns are looked for.

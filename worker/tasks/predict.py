@@ -6,12 +6,11 @@ from typing import BinaryIO
 
 from clustering.model.file import MODEL, decode_model
 from clustering.reporting import Progress, silent
-from worker.execution import Stopwatch
+from worker.execution import Stopwatch, predict
 from worker.jobs.model_store import ModelStore
 from worker.jobs.record import Job
 from worker.jobs.service import JobService
 from worker.output import Output
-from worker.prediction import predict
 from worker.settings import Settings
 from worker.warmup import run_case, table_cases
 

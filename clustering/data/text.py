@@ -1,9 +1,12 @@
-"""Reads numbers and dates by shape: the shape of "$1,204.50" is "$9,999.99".
+"""Text cells: which words mean "missing", which spellings are one word, and their shapes.
 
-A million cells have only a few dozen shapes. Python works out what each shape means, once, and
-NumPy then reads the digits of all its cells together.
+Numbers and dates are read by shape: that of "$1,204.50" is "$9,999.99". A million cells have only
+a few dozen shapes. Python works out what each shape means, once, and NumPy then reads the digits
+of all its cells together.
 """
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -13,8 +16,21 @@ import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
 from clustering.arrays import Floats, Integers
-from clustering.data.words import is_missing_value
 
+# In lower case. "NA" is missing too, except where it may be a place (see `categories`).
+MISSING_WORDS = frozenset(
+    {"", "?", "n/a", "n.a.", "n.a", "nan", "nat", "null", "(null)", "<na>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# Among numbers and dates. "None" or a dash can be a real category, but never a quantity.
+MISSING_VALUES = MISSING_WORDS | {"na", "none", "nil", "missing", "unknown", ".", "-", "--"}
+MISSING_VALUES |= {"\N{EN DASH}", "\N{EM DASH}"}
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
+WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+TEXT_TYPES = {type.id for type in (pa.string(), pa.large_string(), pa.string_view())}
+INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
 # No number or date is longer, so longer text is never matched against their patterns.
 LONGEST_SHAPE = 64
 # The meanings of this many shapes are cached.
@@ -25,6 +41,26 @@ _TEXT_NINES = {code + 0xFEE0: chr(code) for code in range(0x21, 0x40)} | {
     code + shift: "9" for code in b"0123456789" for shift in (0, 0xFEE0)
 }
 _BYTE_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+
+
+def is_text(type: pa.DataType) -> bool:
+    type = type.value_type if pa.types.is_dictionary(type) else type
+    return type.id in TEXT_TYPES
+
+
+def is_missing_value(word: str) -> bool:
+    return word.strip().lower() in MISSING_VALUES
+
+
+def tidy(word: str) -> str:
+    """Without stray spaces, and with the 3.0 of a float column as 3."""
+    word = " ".join(word.translate(INVISIBLE).split())
+    return whole[1] if (whole := WHOLE_NUMBER.fullmatch(word)) else word
+
+
+def key_of(word: str) -> str:
+    """What is common to all spellings of a category."""
+    return unicodedata.normalize("NFKC", tidy(word)).casefold().removesuffix(".") or word.strip()
 
 
 @dataclass(frozen=True)
