@@ -1095,13 +1095,20 @@ components:
           - null
           description: 'What follows the embedding: k-means, the sign of the Fiedler
             vector, or Ward''s merging.'
+        refine:
+          type:
+          - boolean
+          - 'null'
+          default: true
+          description: Let a mixture model refine the spectral cut. With false, the
+            cut itself is the answer.
         adapt:
           type:
           - boolean
           - 'null'
           default: true
           description: Guard a given graph against dangling nodes and a high floor,
-            and refine its cut.
+            and lower its cut.
       additionalProperties: false
     CorrelationOptions:
       type: object

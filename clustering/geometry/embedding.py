@@ -97,7 +97,7 @@ def _spectral(
             f"{min(count, spectrum.n_components - 1):,} of the coordinates only tell them apart."
         )
         warnings += (Notice("disconnected_graph", message),)
-    summary = {"affinity": graph.about} | spectrum.about | summary
+    summary = {"affinity": graph.summary} | spectrum.summary | summary
     return coordinates, summary, warnings + spectrum.warnings
 
 

@@ -47,7 +47,7 @@ class RowGraph:
     metric: Metric
     sample: Sample
     graph: Graph
-    links: NystromExtension
+    extension: NystromExtension
 
     def on_rows(self, vectors: Floats) -> Floats:
         """Eigenvectors on the nodes, carried over to every input row."""
@@ -55,7 +55,7 @@ class RowGraph:
 
         def extend(rows: slice) -> Floats:
             points = self.metric.encode(table.take(rows))
-            return self.links.extend(self.metric, points, vectors, gains)[0]
+            return self.extension.extend(self.metric, points, vectors, gains)[0]
 
         if len(vectors) < table.n_rows:
             vectors = np.concatenate(parallel_map(extend, blocks(table.n_rows, ENCODED_ROWS)))
@@ -81,18 +81,20 @@ def row_graph(
         )
     points, sample_weight = sample.points, sample.sample_weight
     if options.graph == "neighbours":
-        graph, links = neighbour_graph(
+        graph, extension = neighbour_graph(
             metric, points, sample_weight, bandwidth, options.n_neighbours
         )
     elif options.graph == "dense" or is_exact(rows, options):
-        graph, links = dense_graph(metric, points, sample_weight, bandwidth)
+        graph, extension = dense_graph(metric, points, sample_weight, bandwidth)
     elif adaptive:
-        graph, links, _ = landmark_graph(metric, points, sample_weight, options.n_landmarks, rng)
+        graph, extension, _ = landmark_graph(
+            metric, points, sample_weight, options.n_landmarks, rng
+        )
     else:
-        # A named width is a rule about rows, so the landmarks are rows, and all are linked.
-        graph, links = dense_graph(metric, points, sample_weight, bandwidth)
-        graph.about.update(graph="landmarks", n_landmarks=len(points))
-    return RowGraph(rows, metric, sample, graph, links)
+        # A named width is a rule summary rows, so the landmarks are rows, and all are linked.
+        graph, extension = dense_graph(metric, points, sample_weight, bandwidth)
+        graph.summary.update(graph="landmarks", n_landmarks=len(points))
+    return RowGraph(rows, metric, sample, graph, extension)
 
 
 def is_exact(rows: DistinctRows, options: GraphOptions, most: int = EXACT_ROWS) -> bool:

@@ -22,6 +22,17 @@ POINTS_FOR_MEDIAN = 2000
 WIDE_REGULARISATION = 0.25
 # No affinity is smaller than exp(-this), so that none underflows and every node has a degree.
 LARGEST_EXPONENT = 80
+LOCAL_NEIGHBOURS = 15
+# Each graph's name, the neighbour that sets its width, and how far the width follows each point's
+# own neighbour rather than the median's. Thin strands need the first, uneven densities the last.
+LOCAL_WIDTHS = (("narrow", 4, 0.0), ("medium", 7, 0.0), ("adaptive", 7, 0.5))
+# Every point also holds this faintly to its neighbours at its own width, so none is cut off.
+FAINT = 1e-3
+# A point is sparse when its last neighbour is this many times the median's distance away.
+SPARSE = 1.3
+# A sparse point gives each neighbour up to this share of its degree, so that a few outliers close
+# together are not taken for a cluster.
+LEAK = 0.01
 
 
 def dense_graph(
@@ -30,13 +41,13 @@ def dense_graph(
     """Link every pair. Quadratic in time and memory."""
     squares = metric.pairwise(points)
     ranks = min(SIGMA_NEIGHBOUR + 1, len(points))
-    pieces = cached_blocks(len(points), len(points))
+    bands = cached_blocks(len(points), len(points))
     nearest = np.concatenate(
-        parallel_map(lambda rows: smallest(squares[rows].copy(), ranks)[1], pieces)
+        parallel_map(lambda rows: smallest(squares[rows].copy(), ranks)[1], bands)
     )
-    widths, about = _widths(bandwidth, nearest[:, 1:], metric, points)
+    widths, summary = _widths(bandwidth, nearest[:, 1:], metric, points)
     graph = Graph(
-        _all_pairs(squares, widths, sample_weight), sample_weight, {"graph": "dense"} | about
+        _all_pairs(squares, widths, sample_weight), sample_weight, {"graph": "dense"} | summary
     )
     return graph, NystromExtension(points, sample_weight, widths, None)
 
@@ -59,12 +70,12 @@ def wide_graph(
     widths = np.full(len(points), np.sqrt(2) * sigma or 1, squares.dtype)
     weights = _all_pairs(squares, widths, sample_weight).astype(np.float32, copy=False)
     # With a zero diagonal, the weak eigenvalues of few points would turn negative. But where all
-    # rows are far apart a full one would outweigh their links, and new rows have no such link.
+    # rows are far apart a full one would outweigh their extension, and new rows have no such link.
     np.fill_diagonal(weights, weights.diagonal() + np.minimum(sample_weight, weights.sum(axis=1)))
-    about = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
+    summary = {"graph": "dense", "bandwidth": "wide", "sigma": sigma}
     # Without it, a few far rows would be nearly a component and take an eigenvector.
     regularisation = WIDE_REGULARISATION * float(weights[some].sum() / sample_weight[some].sum())
-    graph = Graph(weights, sample_weight, about, damped=True, regularisation=regularisation)
+    graph = Graph(weights, sample_weight, summary, is_wide=True, regularisation=regularisation)
     return graph, NystromExtension(points, sample_weight, widths, None, regularisation)
 
 
@@ -74,13 +85,41 @@ def neighbour_graph(
     """Link each point to its `count` nearest. Linear in memory."""
     count = min(count, len(points) - 1)
     near, squares = neighbours(metric, points, max(count, SIGMA_NEIGHBOUR))
-    widths, about = _widths(bandwidth, squares, metric, points)
+    widths, summary = _widths(bandwidth, squares, metric, points)
     near, squares = near[:, :count], squares[:, :count]
     weights = symmetric(near, gaussian(squares, widths[:, None], widths[near]), sample_weight)
-    about = {"graph": "neighbours", "n_neighbours": count} | about
-    return Graph(weights, sample_weight, about), NystromExtension(
+    summary = {"graph": "neighbours", "n_neighbours": count} | summary
+    return Graph(weights, sample_weight, summary), NystromExtension(
         points, sample_weight, widths, count
     )
+
+
+def local_graphs(
+    metric: Metric, points: Points, sample_weight: Floats, only: str | None = None
+) -> dict[str, tuple[Graph, NystromExtension]]:
+    """Narrow graphs, which part where the data thins out: at each width, or `only` one."""
+    points = points.astype(float)
+    near, squares = neighbours(metric, points, LOCAL_NEIGHBOURS)
+    count = near.shape[1]
+    distances = np.maximum(np.sqrt(squares), np.sqrt(squares.max()) * 1e-6 or 1)
+    reach = distances[:, -1:]
+    leaks = (
+        LEAK * np.clip(reach / np.median(reach) - SPARSE, 0, 1) * gaussian(squares, reach, reach)
+    )
+
+    def graph(name: str, rank: int, adaptive: float) -> tuple[Graph, NystromExtension]:
+        own = distances[:, :rank][:, -1:]
+        widths = own[:, 0] ** adaptive * np.median(own) ** (1 - adaptive)
+        affinities = gaussian(squares, widths[:, None], widths[near])
+        affinities += FAINT * gaussian(squares, own, own)
+        affinities += leaks * affinities.sum(axis=1, keepdims=True)
+        summary = {"graph": "neighbours", "n_neighbours": count, "bandwidth": name}
+        weights = symmetric(near, affinities, sample_weight)
+        return Graph(weights, sample_weight, summary), NystromExtension(
+            points, sample_weight, widths, count
+        )
+
+    return {width[0]: graph(*width) for width in LOCAL_WIDTHS if only in (None, width[0])}
 
 
 def neighbours(metric: Metric, points: Points, count: int) -> tuple[Integers, Floats]:
@@ -136,5 +175,5 @@ def _widths(
         sigma = max(np.median(np.sqrt(squares[np.triu_indices(len(squares), 1)])), floor)
     else:
         sigma = bandwidth
-    about = {"bandwidth": bandwidth, "sigma": float(sigma)}
-    return np.full(len(points), np.sqrt(2) * sigma), about
+    summary = {"bandwidth": bandwidth, "sigma": float(sigma)}
+    return np.full(len(points), np.sqrt(2) * sigma), summary

@@ -11,7 +11,7 @@ LINKS_PER_ROW = 5
 # Enough for a landmark to be drawn out to a small, far cluster that none started in.
 LLOYD_STEPS = 2
 # Landmarks are linked only through rows, so each needs a few.
-ROWS_PER_LANDMARK, PLENTY_PER_LANDMARK = 5, 20
+LEAST_PER_LANDMARK, PLENTY_PER_LANDMARK = 5, 20
 # A landmark with less than this share of the usual rows stands on outliers, and is dropped.
 LEAST_SHARE = 0.2
 # So does one with fewer rows than this that keeps this share of its weight to itself: it would pass
@@ -25,15 +25,15 @@ def landmark_graph(
     metric: Metric, points: Points, sample_weight: Floats, count: int, rng: np.random.Generator
 ) -> tuple[Graph, NystromExtension, Integers]:
     """Two landmarks are linked by the rows near both. Also gives each point's nearest landmark."""
-    count = min(count, max(len(points) // ROWS_PER_LANDMARK, min(len(points), 50)))
+    count = min(count, max(len(points) // LEAST_PER_LANDMARK, min(len(points), 50)))
     landmarks = _landmarks(metric, points, sample_weight, count, rng)
-    graph, links, nearest = _linked(metric, points, sample_weight, landmarks)
+    graph, extension, nearest = _linked(metric, points, sample_weight, landmarks)
     alone = graph.weights.diagonal() > STRANDED_SHARE * graph.weights.sum(axis=1)
     stranded = alone & (np.bincount(nearest, sample_weight, len(landmarks)) < STRANDED_ROWS)
     # If many stand alone, the rows are just all far apart.
     if 0 < stranded.mean() < MOST_STRANDED:
         return _linked(metric, points, sample_weight, landmarks[~stranded])
-    return graph, links, nearest
+    return graph, extension, nearest
 
 
 def _linked(
@@ -45,11 +45,15 @@ def _linked(
     typical = np.median(reach) or 1.0
     sums, sizes = (np.bincount(near[:, 0], w, len(landmarks)) for w in (squares[:, 0], None))
     widths = np.sqrt(SQUARED_WIDTH * (sums + typical) / (sizes + 1))
-    links = NystromExtension(landmarks, np.ones(len(landmarks)), widths, near.shape[1])
-    shares = links.shares(near, squares)
+    extension = NystromExtension(landmarks, np.ones(len(landmarks)), widths, near.shape[1])
+    shares = extension.shares(near, squares)
     weights = (shares.T @ (shares * sample_weight[:, None]).tocsr()).tocsr()
-    about = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "adaptive"}
-    return Graph(weights, np.maximum(shares.T @ sample_weight, 1e-9), about), links, near[:, 0]
+    summary = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "adaptive"}
+    return (
+        Graph(weights, np.maximum(shares.T @ sample_weight, 1e-9), summary),
+        extension,
+        near[:, 0],
+    )
 
 
 def _landmarks(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, Mask
 from clustering.errors import LimitError
 from clustering.graph.components import components, null_vectors
 from clustering.graph.graph import Graph
@@ -28,6 +28,8 @@ FAINT_DEGREE = 1e-4
 
 @dataclass(frozen=True)
 class Spectrum:
+    graph: Graph
+    laplacian: str
     # Ascending, and exactly 0 once for each component.
     eigenvalues: Floats
     # One column f for each eigenvalue, with f' B f = 1 and its largest entry positive. The first
@@ -47,7 +49,12 @@ class Spectrum:
         return int(self.components.max()) + 1
 
     @property
-    def about(self) -> dict[str, Any]:
+    def is_normalised(self) -> bool:
+        """Only such eigenvalues can be held against what chance gives."""
+        return self.laplacian != "unnormalised"
+
+    @property
+    def summary(self) -> dict[str, Any]:
         """The eigensolve's part of a result."""
         return {
             "eigenvalues": self.eigenvalues.tolist(),
@@ -72,11 +79,11 @@ def smallest_eigenpairs(
     laplacian: str,
     rng: np.random.Generator,
     tolerance: float | None = None,
-    pieces: Integers | None = None,
+    parts: Integers | None = None,
 ) -> Spectrum:
     """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues are closer.
 
-    `pieces` spares finding the graph's `components` again.
+    `parts` spares finding the graph's `components` again.
     """
     size = graph.n_nodes
     count = min(count, size)
@@ -89,11 +96,11 @@ def smallest_eigenpairs(
     degrees, regularisation = row_sums(graph.weights), graph.regularisation
     reach = degrees + regularisation * graph.sample_weight
     if regularisation:
-        pieces = np.zeros(size, np.int32)
-    elif pieces is None:
-        pieces = components(graph.weights, graph.sample_weight)
+        parts = np.zeros(size, np.int32)
+    elif parts is None:
+        parts = components(graph.weights, graph.sample_weight)
     measure, unit = _measure(reach, graph.sample_weight, laplacian)
-    vectors = null_vectors(pieces, measure, count)
+    vectors = null_vectors(parts, measure, count)
     values, solver, residual, converged = np.zeros(vectors.shape[1]), "components", 0.0, True
     if wanted := count - len(values):
         scale = (unit * measure) ** -0.5
@@ -113,10 +120,14 @@ def smallest_eigenpairs(
             unit * float(column_dots(misfit, misfit).max()) ** 0.5,
             pairs.converged,
         )
-        units = _mend_faint(operator, found, units, measure < FAINT_DEGREE * measure.mean())
+        units = _restore_faint_nodes(
+            operator, found, units, measure < FAINT_DEGREE * measure.mean()
+        )
         values = np.concatenate([values, unit * np.maximum(found, 0)])
         vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
-    return Spectrum(values, fixed_signs(vectors), solver, residual, pieces, degrees, converged)
+    return Spectrum(
+        graph, laplacian, values, fixed_signs(vectors), solver, residual, parts, degrees, converged
+    )
 
 
 def _measure(degrees: Floats, sample_weight: Floats, laplacian: str) -> tuple[Floats, float]:
@@ -127,7 +138,7 @@ def _measure(degrees: Floats, sample_weight: Floats, laplacian: str) -> tuple[Fl
     return np.where(degrees > 0, np.maximum(degrees, 1e-300), degrees.mean() or 1.0), 1.0
 
 
-def _mend_faint(operator: Operator, values: Floats, units: Floats, faint: Integers) -> Floats:
+def _restore_faint_nodes(operator: Operator, values: Floats, units: Floats, faint: Mask) -> Floats:
     """Take an outlier's entries from its neighbours', by the eigenvalue equation.
 
     The true entries are tiny, far below the solver's error. Large ones are right as they stand:

@@ -1,4 +1,4 @@
-"""The objective that the Laplacian's eigenvectors relax: the normalised cut."""
+"""What a cut of a graph costs."""
 
 import numpy as np
 from scipy import sparse
@@ -6,6 +6,9 @@ from scipy import sparse
 from clustering.arrays import Floats, Integers, Weights
 from clustering.graph.graph import Graph
 from clustering.parallel import cached_blocks, parallel_map
+
+# This is added to each conductance, so that rounding near zero makes no large ratio.
+CONDUCTANCE_FLOOR = 2e-4
 
 
 def normalised_cut(graph: Graph, labels: Integers) -> float:
@@ -22,6 +25,16 @@ def modularity(graph: Graph, labels: Integers) -> float:
     inside, volumes = cluster_weights(graph.weights, labels)
     total = volumes.sum() or 1.0
     return float(np.sum(inside / total - (volumes / total) ** 2))
+
+
+def conductances(graph: Graph, labels: Integers, floor: float = CONDUCTANCE_FLOOR) -> Floats:
+    """Each cluster's conductance, times the root of its size.
+
+    In a plane, any cut through evenly spread rows then costs about the same.
+    """
+    inside, whole = cluster_weights(graph.weights, labels)
+    sizes = np.bincount(labels, graph.sample_weight)
+    return (1 + floor - inside / (whole + 1e-30)) * np.sqrt(sizes)
 
 
 def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]:

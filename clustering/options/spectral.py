@@ -59,10 +59,16 @@ class SpectralOptions(GraphOptions):
         "kmeans",
         "What follows the embedding: k-means, the sign of the Fiedler vector, or Ward's merging.",
     )
+    refine: bool = option(
+        fields.Boolean(),
+        True,
+        "Let a mixture model refine the spectral cut. With false, the cut itself is the answer.",
+        kind=("table",),
+    )
     adapt: bool = option(
         fields.Boolean(),
         True,
-        "Guard a given graph against dangling nodes and a high floor, and refine its cut.",
+        "Guard a given graph against dangling nodes and a high floor, and lower its cut.",
         kind=("similarities", "edges"),
         laplacian=("symmetric", "random_walk"),
         assign=("kmeans", "ward"),
@@ -73,7 +79,7 @@ class SpectralOptions(GraphOptions):
         return self.adapt and not self._unmet("adapt")
 
     @property
-    def refines(self) -> bool:
+    def moves_borders(self) -> bool:
         """Labels from a clusterer asked for by name are left as it gave them."""
         return self.adapts and self.assign == "kmeans"
 

@@ -1,1 +1,5 @@
-"""Spectral clustering: the stages in order, and the model that they leave."""
+"""Spectral clustering: families propose candidates, `selection` picks one, `diagnostics` judges it.
+
+`tables` runs that on rows, with the families `compact` and `shapes`, which cut the graphs of
+`kernels`. `graphs` runs it on a graph that the caller gave, with the candidates of `networks`.
+"""

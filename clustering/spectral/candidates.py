@@ -1,146 +1,137 @@
-"""The clusterings that the default weighs against each other."""
+"""The candidates for a table: at each k that a family favours, a compact one and a shaped one."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
-from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
-from clustering.graph.build import Sample
-from clustering.graph.gaussian import wide_graph
-from clustering.graph.graph import Graph
-from clustering.graph.landmarks import landmark_graph
-from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
-from clustering.graph.local import local_graphs
-from clustering.graph.nystrom import NystromExtension
-from clustering.graph.partition import Partition, as_embedding, cut, leading_vectors
-from clustering.linalg.euclidean import squared_euclidean
-from clustering.linalg.kmeans import kmeans
-from clustering.mixture.model import first_largest
+from clustering.graph.objectives import normalised_cut
+from clustering.graph.partition import cut
+from clustering.mixture.em import STEPS, EMResult
+from clustering.mixture.n_clusters import EVEN_GAIN
+from clustering.mixture.split_merge import add_outlier_clusters, split_merge
+from clustering.model.predictors import Predictor, predict_in_blocks
+from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
-from clustering.spectral.evidence import Evidence, eigengaps
-from clustering.spectral.valleys import DECISIVE_VALLEY, valley_depths
+from clustering.spectral.compact import Mixtures
+from clustering.spectral.evidence import Evidence
+from clustering.spectral.kernels import Kernel, Kernels
+from clustering.spectral.selection import Candidate, Scores
+from clustering.spectral.shapes import Shapes, cut_of
 
-# k-means needs no more of an eigenvector than this.
-TOLERANCE = 1e-2
-ROUGH_STARTS = 4
-# A cluster is tiny below this share of the mean size.
-TINY_SHARE = 0.02
-# A wide kernel's sigma over the root mean square distance. Where its cut is the answer, and not
-# just a mixture's start, it must be narrow enough to see small clusters.
-START_WIDTH = 1.0
-FINAL_WIDTHS = {"wide kernel": 0.5, "moderate kernel": 0.2}
-# Columns whose strengths differ by less than this would give the same start twice.
-UNEVEN_STRENGTH = 0.05
+# Compact groups that lie apart may hold this many more clusters, which touch.
+TOUCHING = 2
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A graph over a sample of the rows, with its smallest eigenpairs."""
+@dataclass(frozen=True, kw_only=True)
+class TableCandidate(Candidate):
+    kernel: Kernel
+    # The mixture that refined the kernel's cut, if one did.
+    mixture: EMResult | None = None
+    # Builds what labels any row, and gives the outlier score at which one is far.
+    predictor: Callable[[], tuple[Predictor, float]]
 
-    name: str
-    metric: Metric
-    graph: Graph
-    links: NystromExtension
-    laplacian: str
-    spectrum: Spectrum
-    # For each row of the sample, its nearest node.
-    nodes: Integers
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return eigengaps(self.spectrum.eigenvalues, self.laplacian != "unnormalised")
-
-    def cut(self, count: int, rng: np.random.Generator, assign: str = "kmeans") -> Partition:
-        return cut(self.graph, self.spectrum, count, rng, self.laplacian, assign)
-
-    def rough_labels(self, count: int, rng: np.random.Generator) -> Integers:
-        """The labels of `cut` from fewer starts, for trying many numbers of clusters."""
-        vectors = leading_vectors(self.graph, self.spectrum, count, self.laplacian)
-        embedding = as_embedding(vectors, self.laplacian).astype(np.float32)
-        centres = kmeans(embedding, self.graph.sample_weight, count, rng, ROUGH_STARTS)
-        return first_largest(-squared_euclidean(centres, embedding))
-
-    def gap(self, count: int) -> float:
-        return self.evidence.scores.get(count, 0.0)
-
-    def on_nodes(self, labels: Integers) -> Integers:
-        """Labels of the sample's rows, as each node's commonest.
-
-        A tiny cluster may have no landmark of its own, and would seem badly cut, so it has no vote.
-        """
-        count, size = int(labels.max()) + 1, self.graph.n_nodes
-        counted = np.bincount(labels)[labels] > TINY_SHARE * len(labels) / count
-        places = self.nodes.astype(np.intp) * count + labels
-        votes = np.bincount(places, counted, size * count)
-        return votes.reshape(size, count).argmax(axis=1)
+    @property
+    def is_compact(self) -> bool:
+        return self.mixture is not None or self.partition.spectrum.graph.is_wide
 
 
-@dataclass(frozen=True)
-class Drafter:
-    """Builds candidates that share a Laplacian and a number of eigenpairs."""
-
-    laplacian: str
-    pairs: int
-    rng: np.random.Generator
-
-    def narrow(
-        self, metric: Metric, sample: Sample, n_landmarks: int | None, only: str | None
-    ) -> list[Candidate]:
-        """Graphs that link only near rows: through landmarks, or else directly at a few widths."""
-        rows = metric, sample.points, sample.sample_weight
-        if n_landmarks:
-            graph, links, nodes = landmark_graph(*rows, n_landmarks, self.rng)
-            graphs = [(graph, links)]
-        else:
-            graphs, nodes = local_graphs(*rows, only), np.arange(len(sample.sample_weight))
-
-        def draft(built: tuple[Graph, NystromExtension], rng: np.random.Generator) -> Candidate:
-            name = f"{built[0].about['bandwidth']} kernel"
-            return self._solved(name, metric, *built, nodes, rng)
-
-        return parallel_map_seeded(draft, graphs, self.rng)
-
-    def wide(self, metric: Metric, sample: Sample, as_starts: bool) -> list[Candidate]:
-        """Graphs that link all rows: under two weightings of the columns, or at two widths."""
-        if as_starts and isinstance(metric, AutoMetric):
-            variants: list[tuple[str, Metric, float]] = [("wide kernel", metric, START_WIDTH)]
-            if np.ptp(metric.strength) > UNEVEN_STRENGTH:
-                name = "wide kernel on the most related columns"
-                variants.append((name, metric.emphasised(), START_WIDTH))
-        else:
-            variants = [(name, metric, width) for name, width in FINAL_WIDTHS.items()]
-
-        def draft(variant: tuple[str, Metric, float], rng: np.random.Generator) -> Candidate:
-            name, own, width = variant
-            points = sample.points if own is metric else own.encode(sample.table)
-            built = wide_graph(own, points, sample.sample_weight, width)
-            return self._solved(name, own, *built, np.arange(len(points)), rng)
-
-        return parallel_map_seeded(draft, variants, self.rng)
-
-    def _solved(
-        self,
-        name: str,
-        metric: Metric,
-        graph: Graph,
-        links: NystromExtension,
-        nodes: Integers,
-        rng: np.random.Generator,
-    ) -> Candidate:
-        spectrum = smallest_eigenpairs(graph, self.pairs, self.laplacian, rng, TOLERANCE)
-        return Candidate(name, metric, graph, links, self.laplacian, spectrum, nodes)
+def propose(
+    kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
+) -> list[TableCandidate]:
+    families = Families(kernels, metric, options, rng)
+    shapes, mixtures = families.shapes, families.mixtures
+    if isinstance(options.n_clusters, int):
+        return families.at(options.n_clusters, shapes.evidence)
+    if not kernels.wide:
+        return families.at(shapes.evidence.best, shapes.evidence)
+    n_groups = shapes.n_separated()
+    # Categories part clusters too, so beside them the groups are no lower bound.
+    is_bound = n_groups > 0 and kernels.categories is None
+    least = n_groups if is_bound else 2
+    evidence = mixtures.evidence(least) if mixtures else kernels.wide[0].evidence
+    favoured = families.at(evidence.best, evidence)
+    if not n_groups:
+        return favoured
+    groups = favoured if n_groups == evidence.best else families.at(n_groups, shapes.evidence)
+    groups = [one.scored(separated=is_bound or not one.is_compact) for one in groups]
+    if n_groups == evidence.best:
+        return groups
+    touch = is_bound and families.touch(groups, favoured[0])
+    return [*(one.scored(separated=touch) for one in favoured), *groups]
 
 
-def valleys(narrow: list[Candidate], first: int, last: int, rng: np.random.Generator) -> list[int]:
-    """The numbers of clusters, from `first` to `last`, at which the graphs find a deep valley."""
+class Families:
+    """Cuts the kernels at any number of clusters."""
 
-    def depths(found: Candidate, stream: np.random.Generator) -> Floats:
-        partitions = [found.rough_labels(count, stream) for count in range(first, last + 2)]
-        return valley_depths(found.graph, partitions)
+    def __init__(
+        self, kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
+    ) -> None:
+        self._kernels, self._options, self._rng = kernels, options, rng
+        self.shapes, self.mixtures = Shapes(kernels, rng), None
+        # Without `refine`, mixtures still score the wide kernels' cuts.
+        if options.kind == "table" and kernels.is_large and (options.refine or kernels.wide):
+            self.mixtures = Mixtures(kernels, metric, options, rng)
 
-    # The geometric mean keeps one graph's chance gap from deciding.
-    mean = np.exp(np.log(parallel_map_seeded(depths, narrow, rng)).mean(axis=0))
-    return (first + np.flatnonzero(mean > DECISIVE_VALLEY)).tolist()
+    def at(self, n_clusters: int, evidence: Evidence) -> list[TableCandidate]:
+        """The compact candidate comes first, so that it wins a tie."""
+        kernels, refine = self._kernels, self._options.refine
+        narrow = [self.shapes.clearest(n_clusters)] if kernels.narrow else []
+
+        def start(
+            kernel: Kernel, rng: np.random.Generator
+        ) -> tuple[TableCandidate, EMResult | None]:
+            partition = cut(kernel.spectrum, n_clusters, rng, self._options.assign)
+            candidate = TableCandidate(
+                n_clusters=n_clusters,
+                labels=partition.labels[kernel.nodes],
+                scores=Scores(),
+                partition=partition,
+                evidence=evidence,
+                kernel=kernel,
+                predictor=partial(kernel.predictor, partition),
+            )
+            steps = STEPS if refine else 1
+            return candidate, self.mixtures.fit(kernel, partition, steps) if self.mixtures else None
+
+        starts = parallel_map_seeded(start, kernels.wide + narrow, self._rng)
+        likeliest = max(starts, key=lambda one: one[1].log_likelihood if one[1] else -np.inf)
+        compact, shaped = self._compact(*likeliest), starts[-1][0]
+        if not narrow or not (kernels.wide or compact.mixture):
+            return [compact]
+        kernel, partition = shaped.kernel, shaped.partition
+        return [
+            compact.scored(cut=cut_of(kernel, compact.labels)),
+            shaped.scored(
+                cut=normalised_cut(kernel.spectrum.graph, partition.labels),
+                spurious=self.shapes.is_spurious(kernel, partition),
+                gain=compact.scores.gain,
+            ),
+        ]
+
+    def touch(self, groups: list[TableCandidate], finer: TableCandidate) -> bool:
+        """Whether compact groups hold a few more clusters, which gain more than slices would."""
+        n_groups, gained = (
+            groups[0].n_clusters,
+            (finer.scores.gain or 0) - (groups[0].scores.gain or 0),
+        )
+        return (
+            self.mixtures is not None
+            and finer.n_clusters <= n_groups + TOUCHING
+            and gained > EVEN_GAIN * np.log(finer.n_clusters / n_groups)
+            and self.mixtures.describes(groups[-1].labels)
+        )
+
+    def _compact(self, start: TableCandidate, fit: EMResult | None) -> TableCandidate:
+        mixtures, sample = self.mixtures, self._kernels.sample.table
+        if mixtures and fit and self._options.refine:
+            fit = split_merge(mixtures.em, fit)
+            if self._options.n_clusters == "auto":
+                fit = add_outlier_clusters(mixtures.em, fit)
+            predictor = partial(mixtures.em.mixture, fit)
+            start = replace(start, labels=fit.labels, mixture=fit, predictor=predictor)
+        elif len(start.labels) < sample.n_rows:
+            start = replace(start, labels=predict_in_blocks(start.predictor()[0], sample).labels)
+        return start.scored(gain=mixtures.gain(fit) if mixtures else None)

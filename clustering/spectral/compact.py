@@ -1,97 +1,85 @@
-"""Compact clusters: wide kernels find where they are, and a mixture sharpens their borders."""
-
-from functools import cache
-from itertools import combinations
+"""Compact clusters: a spectral cut finds where they are, and a mixture sharpens their borders."""
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
-from clustering.distances.auto import AutoMetric
-from clustering.graph.build import Sample
+from clustering.arrays import Integers
+from clustering.distances.auto import AutoMetric, column_weights, fit_auto
+from clustering.distances.metric import Metric
+from clustering.graph.partition import Partition, rough_labels
 from clustering.mixture.em import EMResult, MixtureEM
 from clustering.mixture.encoder import fit_encoder
-from clustering.spectral.candidates import Candidate
-from clustering.spectral.count import compact_scores
+from clustering.mixture.n_clusters import score_n_clusters
+from clustering.options.spectral import SpectralOptions
 from clustering.spectral.evidence import Evidence
-from clustering.spectral.troughs import DEEP, trough, whole_clusters
+from clustering.spectral.kernels import Kernel, Kernels
 
 # While k is sought, each is given fewer steps of the mixture.
 SEARCH_STEPS = 8
+# A lone outlier is no finding.
 FEWEST_ROWS = 3
-# A mixture that gains this many nats for each nat of its labels has found more than the shape of
-# one cloud: the whole gain from cutting up a uniform column is 0.18.
-CLEAR_GAIN = 0.3
+# Clusters are not compact when a mixture fitted to them mislabels this share of their rows.
+SHAPED_SHARE = 0.02
+# With variances this many times apart, a shared covariance would cut up the widest cluster.
+UNLIKE_SPREADS = 30
 
 
 class Mixtures:
-    """Refines labels on `sample`, of which the wide kernels saw only the `few` rows."""
+    """Fits mixtures to the kernels' sample, whatever distance those were built on."""
 
     def __init__(
-        self,
-        metric: AutoMetric,
-        sample: Sample,
-        few: Sample,
-        rng: np.random.Generator,
-        weights: Floats | None,
+        self, kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
     ) -> None:
-        self._metric, self._few, self._rng = metric, few, rng
-        reader = fit_encoder(metric, sample.table, rng, weights)
-        self.em = MixtureEM(reader, sample.table, sample.sample_weight, weights)
-        self._on_few = (
-            self.em if few is sample else MixtureEM(reader, few.table, few.sample_weight, weights)
-        )
+        sample, few = kernels.sample, kernels.wide_sample
+        own = metric if isinstance(metric, AutoMetric) else fit_auto(sample.table, options, rng)
+        given = column_weights(sample.table, options)
+        weights = given if np.ptp(given) else None
+        encoder = fit_encoder(own, sample.table, rng, weights)
+        self._kernels, self._metric, self._rng = kernels, own, rng
+        self.em = self._on_few = MixtureEM(encoder, sample.table, sample.sample_weight, weights)
+        if few is not sample:
+            self._on_few = MixtureEM(encoder, few.table, few.sample_weight, weights)
 
-    def refine(self, found: Candidate, labels: Integers, count: int, steps: int) -> EMResult:
-        """Start from the labels of a candidate's nodes."""
-        labels = labels[found.nodes]
-        if len(labels) == len(self.em.sample_weight):
-            return self.em.fit(labels, count, steps)
-        start = self._on_few.fit(labels, count, steps).components
-        return self.em.fit(start, count, steps)
-
-    def evidence(self, wide: list[Candidate], counts: range, hint: int) -> Evidence:
-        sample_weight = self._few.sample_weight
-        # A lone outlier is no finding.
-        fewest = min(FEWEST_ROWS, sample_weight.sum() / counts.stop)
-
-        @cache
-        def fit_of(count: int) -> EMResult | None:
-            starts = [found.rough_labels(count, self._rng) for found in wide]
-            fits = [self._on_few.fit(labels, count, SEARCH_STEPS) for labels in starts]
-            whole = [
-                fit for fit in fits if np.bincount(fit.labels, sample_weight, count).min() >= fewest
-            ]
-            return max(whole, key=lambda fit: fit.log_likelihood, default=None)
-
-        points = self._metric.encode(self._few.table)
-        scores = compact_scores(self._on_few, points, fit_of, counts, hint)
-        best = max(scores, key=scores.__getitem__)
-        if fit := fit_of(best):
-            odds = fit.components.log_joint(self.em.inputs)[0]
-            whole = whole_clusters(odds, self.em.sample_weight)
-            if counts.start <= whole < best:
-                scores[whole] = scores.get(whole, 0) + scores[best]
-        return Evidence("distinctness", dict(sorted(scores.items())))
-
-    def has_troughs(self, coarse: Integers, fine: Integers) -> bool:
-        """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
-        count, sample_weight = int(fine.max()) + 1, self.em.sample_weight
-        scores = self.em.fit(fine, count, steps=1).components.log_joint(self.em.inputs)[0]
-        homes = [np.bincount(coarse[fine == label], minlength=1).argmax() for label in range(count)]
-        return all(
-            trough(scores[one] - scores[other], sample_weight, fine == one, fine == other) < DEEP
-            for one, other in combinations(range(count), 2)
-            if homes[one] == homes[other]
-        )
-
-    def has_structure(self, fit: EMResult | None, categorical: bool) -> bool | None:
-        """None where the likelihood leaves it open."""
-        gain = self.em.gain(fit) if fit else 0
-        if not fit or gain <= 0 or (categorical and self._metric.evidence.max() < 1):
-            return False
-        clear = CLEAR_GAIN * np.log(fit.n_clusters)
-        if gain <= clear:
+    def fit(self, kernel: Kernel, start: Partition, steps: int) -> EMResult | None:
+        """None if the cut or the mixture leaves a cluster empty."""
+        if start.has_empty_cluster:
             return None
-        # Shrunk correlations fit one slanted cloud badly, and then any division of it gains.
-        exact = MixtureEM(self.em.encoder, self._few.table, self._few.sample_weight, shrunk=False)
-        return exact.gain(exact.fit(fit.components, fit.n_clusters, steps=2)) > clear or None
+        labels, n_clusters = start.labels[kernel.nodes], start.n_clusters
+        if len(labels) == len(self.em.sample_weight):
+            fit = self.em.fit(labels, n_clusters, steps)
+        else:
+            fit = self.em.fit(
+                self._on_few.fit(labels, n_clusters, steps).components, n_clusters, steps
+            )
+        return None if fit.has_empty_cluster else fit
+
+    def evidence(self, least: int) -> Evidence:
+        """How distinct the mixtures of `least` clusters or more are."""
+        kernels, few = self._kernels, self._kernels.wide_sample
+        tried = range(least, kernels.most_clusters + 1)
+        fewest = min(FEWEST_ROWS, few.sample_weight.sum() / tried.stop)
+
+        def likeliest(k: int) -> EMResult | None:
+            starts = [rough_labels(kernel.spectrum, k, self._rng) for kernel in kernels.wide]
+            fits = [self._on_few.fit(labels, k, SEARCH_STEPS) for labels in starts]
+            fits = [f for f in fits if np.bincount(f.labels, few.sample_weight, k).min() >= fewest]
+            return max(fits, key=lambda fit: fit.log_likelihood, default=None)
+
+        points = self._metric.encode(few.table)
+        return Evidence("distinctness", score_n_clusters(self._on_few, points, likeliest, tried))
+
+    def gain(self, fit: EMResult | None) -> float:
+        """What it gains over one cluster, in nats a row."""
+        few, has_categories = self._kernels.wide_sample, self._kernels.categories is not None
+        if not fit or (has_categories and self._metric.evidence.max() < 1):
+            return 0.0
+        # Shrunk correlations fit one slanted cloud badly, so that any division of it gains, and
+        # unshrunk ones overfit a wide table.
+        exact = MixtureEM(self.em.encoder, few.table, few.sample_weight, shrunk=False)
+        return min(self.em.gain(fit), exact.gain(exact.fit(fit.components, fit.n_clusters, 2)))
+
+    def describes(self, labels: Integers) -> bool:
+        """Whether these clusters of the sample are compact, and could share a covariance."""
+        n_clusters, points = int(labels.max()) + 1, self._kernels.sample.points
+        spreads = [points[labels == label].var(axis=0).sum() for label in np.unique(labels)]
+        mislabelled = np.mean(self.em.fit(labels, n_clusters, steps=1).labels != labels)
+        return bool(mislabelled <= SHAPED_SHARE and max(spreads) <= UNLIKE_SPREADS * min(spreads))

@@ -1,19 +1,17 @@
-"""The evidence for each number of clusters."""
+"""The evidence for each number of clusters, and that which a spectrum gives."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from clustering.arrays import Floats
+from clustering.graph.laplacian import Spectrum
 
 MOST_AUTO_CLUSTERS = 40
-# A gap is decisive when the next eigenvalue is this many times the last. Evenly spread data gives
-# ratios up to 4, since the eigenvalues of a line grow as 1, 4, 9.
+# An eigengap is decisive when the next eigenvalue is this many times the last. Evenly spread data
+# gives ratios up to 4, since the eigenvalues of a line grow as 1, 4, 9.
 DECISIVE_GAP = np.log(6)
-# Eigenvalues are measured from this, so that rounding near zero makes no gap.
-ZERO = 2e-5
-RUNNERS_UP = 3
+# This is added to each eigenvalue, so that rounding near zero makes no eigengap.
+EIGENVALUE_FLOOR = 2e-5
 
 
 @dataclass(frozen=True)
@@ -27,16 +25,11 @@ class Evidence:
 
     @property
     def ranking(self) -> list[int]:
-        return sorted(self.scores, key=lambda count: -self.scores[count])
+        return sorted(self.scores, key=lambda n_clusters: -self.scores[n_clusters])
 
     @property
     def best(self) -> int:
         return self.ranking[0]
-
-    def about(self, chosen: int) -> dict[str, Any]:
-        scores = [{"n_clusters": k, "score": round(score, 4)} for k, score in self.scores.items()]
-        others = [count for count in self.ranking if count != chosen]
-        return {"k_measure": self.measure, "k_evidence": scores, "runners_up": others[:RUNNERS_UP]}
 
 
 def most_clusters(n_items: int) -> int:
@@ -44,21 +37,23 @@ def most_clusters(n_items: int) -> int:
     return int(np.clip(n_items // 3, 2, MOST_AUTO_CLUSTERS))
 
 
-def pairs_needed(n_clusters: int | str, n_nodes: int) -> int:
-    return (n_clusters if isinstance(n_clusters, int) else most_clusters(n_nodes)) + 1
+def eigenpairs_needed(n_clusters: int | str, n_items: int) -> int:
+    return (n_clusters if isinstance(n_clusters, int) else most_clusters(n_items)) + 1
 
 
-def eigengaps(eigenvalues: Floats, normalised: bool = True) -> Evidence:
+def eigengaps(spectrum: Spectrum) -> Evidence:
     """For each k, the logarithm of eigenvalue k + 1 over eigenvalue k.
 
     Under a wide kernel, normalised eigenvalues crowd towards 1, so there their odds are compared.
     """
-    if normalised:
-        rest = 1 - eigenvalues
+    values, floor = spectrum.eigenvalues, EIGENVALUE_FLOOR
+    if spectrum.is_normalised:
+        rest = 1 - values
         # Those that explain a tenth as much as the first that is not trivial are all noise.
-        odds = (eigenvalues + ZERO) / np.maximum(rest, max(rest[1:2].sum() / 10, ZERO))
+        odds = (values + floor) / np.maximum(rest, max(rest[1:2].sum() / 10, floor))
     else:
-        odds = eigenvalues + (ZERO * eigenvalues[-1] or 1)
+        floor = floor * values[-1] or 1
+        odds = values + floor
     scores = dict(enumerate(np.diff(np.log(odds))[1:].tolist(), start=2))
-    plain = np.diff(np.log(eigenvalues[1:] + (ZERO if normalised else odds[0])))
-    return Evidence("eigengap", scores or {len(odds): 0.0}, bool((plain > DECISIVE_GAP).any()))
+    decisive = (np.diff(np.log(values[1:] + floor)) > DECISIVE_GAP).any()
+    return Evidence("eigengap", scores or {len(odds): 0.0}, bool(decisive))

@@ -1,4 +1,4 @@
-"""Spectral clustering of what is not a table: distances, a kernel, similarities or edges."""
+"""Spectral clustering of a graph that the caller gave, as similarities or edges."""
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from clustering.labels import largest_first
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.result import Result
-from clustering.spectral.networks.pieces import divide_pieces
-from clustering.spectral.networks.refine import refined
-from clustering.spectral.result import assess
-from clustering.spectral.stability import stability
+from clustering.spectral.diagnostics import diagnose
+from clustering.spectral.networks.borders import moved_nodes
+from clustering.spectral.networks.components import propose
+from clustering.spectral.selection import select
 
 
 def cluster_graph(
@@ -25,28 +25,22 @@ def cluster_graph(
             "too_many_clusters", f"n_clusters is {asked:,}, but the graph has only {size:,} nodes."
         )
     progress("eigensolve", 0.3)
-    pieces = components(graph.weights, graph.sample_weight)
-    division = divide_pieces(graph, pieces, options, rng)
+    parts = components(graph.weights, graph.sample_weight)
+    candidates = propose(graph, parts, options, rng)
+    chosen = select(candidates)
     # A cut of the strongest links alone would be undone by a lower cut of them all.
-    if options.refines and division.graph.about["graph"] == "given":
+    if options.moves_borders and not chosen.partition.spectrum.graph.is_sparsified:
         progress("refining", 0.8)
-        division = refined(division, graph)
-    labels, spectrum = largest_first(division.labels), division.spectrum
-    stabilities = stability(division.embedding, labels, rng)
-    about, doubts = assess(labels, stabilities, division.evidence, division.structured)
-    about |= spectrum.about | {
-        "n_components": int(pieces.max()) + 1,
-        "normalised_cut": normalised_cut(graph, labels),
-        "affinity": division.graph.about,
-    }
-    warnings = division.warnings + doubts + spectrum.warnings
+        chosen = chosen.relabelled(moved_nodes(graph, chosen.labels, chosen.confidence))
+    labels = largest_first(chosen.labels)
+    summary, warnings = diagnose(chosen, candidates, labels, chosen.embedding, rng)
+    whole = {"n_components": int(parts.max()) + 1, "normalised_cut": normalised_cut(graph, labels)}
     # Unless its rows have unit length, its scale follows the weights' and may not fit in float32.
-    unit = 1 if options.laplacian == "symmetric" else np.abs(division.embedding).max()
-    embedding = (division.embedding / unit).astype(np.float32)
+    unit = 1 if options.laplacian == "symmetric" else np.abs(chosen.embedding).max()
     return Result(
-        summary=about,
-        warnings=warnings,
+        summary=summary | whole,
+        warnings=chosen.warnings + warnings,
         labels=labels,
-        confidence=division.confidence,
-        embedding=embedding,
+        confidence=chosen.confidence,
+        embedding=(chosen.embedding / unit).astype(np.float32),
     )

@@ -1,26 +1,25 @@
 """Spectral clustering of the rows of a table."""
 
+from typing import Any
+
 import numpy as np
 
-from clustering.data.distinct import DistinctRows, distinct_rows
+from clustering.data.distinct import distinct_rows
 from clustering.data.table import FeatureTable
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
-from clustering.graph.build import row_graph
-from clustering.graph.graph import Graph
-from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.objectives import normalised_cut
-from clustering.graph.partition import Partition, cut
 from clustering.labels import size_ranks
+from clustering.mixture.model import Mixture
 from clustering.model.model import SpectralModel
 from clustering.model.predictors import ConstantPredictor, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice, Progress, silent
 from clustering.result import Result
-from clustering.spectral.choice import Choice, graph_choice
-from clustering.spectral.default import choose
-from clustering.spectral.evidence import Evidence, eigengaps, pairs_needed
-from clustering.spectral.result import assess
+from clustering.spectral.candidates import TableCandidate, propose
+from clustering.spectral.diagnostics import diagnose, isolation
+from clustering.spectral.kernels import build_kernels
+from clustering.spectral.selection import select
 from clustering.spectral.weight_search import fit_spectral_metric
 
 
@@ -44,81 +43,75 @@ def cluster_table(
             f"n_clusters is {wanted}, but the input has only {size} distinct rows.",
         )
     if size == 1 or wanted == 1:
-        return one_cluster(table, size)
+        return _one_cluster(table, size)
     metric = metric or fit_spectral_metric(table, options, rng)
     progress("affinity", 0.3)
-    choice = _fit(rows, metric, options, rng, progress)
+    kernels = build_kernels(rows, metric, options, rng)
+    progress("kmeans", 0.5)
+    candidates = propose(kernels, metric, options, rng)
+    chosen = select(candidates)
 
     # Training rows are labelled as new rows will be, so a model gives each its own label back.
-    labels, embedding, confidence, _ = predict_in_blocks(choice.predictor, rows.table, progress)
-    if size < table.n_rows:
-        labels, embedding, confidence = (
-            part[rows.index] for part in (labels, embedding, confidence)
-        )
-    graph, spectrum = choice.partition.graph, choice.partition.spectrum
+    predictor, far_threshold = chosen.predictor()
+    parts = predict_in_blocks(predictor, rows.table, progress)[:3]
+    labels, embedding, confidence = (p[rows.index] if size < table.n_rows else p for p in parts)
     numbering = size_ranks(labels, embedding.shape[1])
-    labels = numbering[labels]
-    stabilities = choice.stability(embedding, labels, numbering, rng)
-    about, warnings = assess(labels, stabilities, choice.evidence, choice.structured)
-    if about["n_clusters"] < embedding.shape[1]:
-        message = f"The distance tells only {about['n_clusters']} groups of rows apart."
+    labels, graph = numbering[labels], chosen.partition.spectrum.graph
+
+    log_odds = predictor.log_odds if isinstance(predictor, Mixture) else None
+    caps = None if chosen.is_compact else isolation(chosen, rng)[np.argsort(numbering)]
+    summary, warnings = diagnose(chosen, candidates, labels, embedding, rng, log_odds, caps)
+    if summary["n_clusters"] < embedding.shape[1]:
+        message = f"The distance tells only {summary['n_clusters']} groups of rows apart."
         warnings += (Notice("fewer_clusters", message),)
-    about |= spectrum.about | {
-        "normalised_cut": normalised_cut(graph, choice.partition.labels),
-        "affinity": graph.about,
-    }
-    if choice.about:
-        about["choice"] = choice.about
-    model = SpectralModel.of(table, choice.predictor, numbering, choice.reach)
+    summary["normalised_cut"] = normalised_cut(graph, chosen.partition.labels)
     return Result(
-        summary=about,
-        warnings=warnings + spectrum.warnings,
-        labels=labels,
-        confidence=confidence,
-        embedding=embedding,
-        model=model,
-    )
-
-
-def _fit(
-    rows: DistinctRows,
-    metric: Metric,
-    options: SpectralOptions,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Choice:
-    if options.bandwidth == "auto" and options.graph in ("auto", "landmarks"):
-        return choose(rows, metric, options, rng, progress)
-    built = row_graph(rows, metric, options, rng)
-    if isinstance(options.n_clusters, int) and options.n_clusters > len(built.graph.sample_weight):
-        raise OptionError("too_many_clusters", "n_clusters is more than n_landmarks.")
-    parts, evidence = partition(built.graph, options, rng, progress)
-    return graph_choice(metric, built.links, parts, evidence, options.laplacian)
-
-
-def one_cluster(table: FeatureTable, n_distinct: int) -> Result:
-    """There is nothing to divide, or the caller asked for no division."""
-    model = SpectralModel.of(table, ConstantPredictor(), np.zeros(1, np.int32), 0.0)
-    labels, embedding, confidence, _ = ConstantPredictor().predict(table)
-    about = {"n_clusters": 1, "clusters": [{"label": 0, "size": table.n_rows, "stability": 1.0}]}
-    warnings = (Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else ()
-    return Result(
-        summary=about,
+        summary=summary | {"choice": _describe(chosen, candidates)},
         warnings=warnings,
         labels=labels,
         confidence=confidence,
         embedding=embedding,
-        model=model,
+        model=SpectralModel.of(table, predictor, numbering, far_threshold),
     )
 
 
-def partition(
-    graph: Graph, options: SpectralOptions, rng: np.random.Generator, progress: Progress
-) -> tuple[Partition, Evidence]:
-    progress("eigensolve", 0.45)
-    wanted = pairs_needed(options.n_clusters, graph.n_nodes)
-    spectrum = smallest_eigenpairs(graph, wanted, options.laplacian, rng)
-    evidence = eigengaps(spectrum.eigenvalues, normalised=options.laplacian != "unnormalised")
-    count = options.n_clusters if isinstance(options.n_clusters, int) else evidence.best
-    progress("kmeans", 0.55)
-    return cut(graph, spectrum, count, rng, options.laplacian, options.assign), evidence
+def _describe(chosen: TableCandidate, candidates: list[TableCandidate]) -> dict[str, Any]:
+    name = chosen.kernel.name
+    if chosen.mixture:
+        text = f"Compact clusters: started from the {name}, and refined by a mixture model."
+    elif chosen.is_compact:
+        text = f"Compact clusters, from the {name}."
+    else:
+        text = f"Clusters that follow the shape of the data, from the {name}."
+    rivals = [one.scores.cut for one in candidates if one.n_clusters == chosen.n_clusters]
+    return {
+        "summary": text,
+        "compact": chosen.is_compact,
+        "refined": chosen.mixture is not None,
+        "candidates": [
+            {
+                "name": one.kernel.name,
+                "n_clusters": one.n_clusters,
+                "chosen": one is chosen,
+                "eigengap": one.kernel.eigengap(one.n_clusters),
+                "log_likelihood": one.mixture and one.mixture.log_likelihood,
+            }
+            for one in candidates
+        ],
+        "cuts": {"compact": rivals[0], "narrow": rivals[-1]} if len(rivals) > 1 else {},
+    }
+
+
+def _one_cluster(table: FeatureTable, n_distinct: int) -> Result:
+    """There is nothing to divide, or the caller asked for no division."""
+    model = SpectralModel.of(table, ConstantPredictor(), np.zeros(1, np.int32), 0.0)
+    labels, embedding, confidence, _ = ConstantPredictor().predict(table)
+    clusters = [{"label": 0, "size": table.n_rows, "stability": 1.0}]
+    return Result(
+        summary={"n_clusters": 1, "clusters": clusters},
+        warnings=(Notice("no_structure", "All the rows are equal."),) if n_distinct == 1 else (),
+        labels=labels,
+        confidence=confidence,
+        embedding=embedding,
+        model=model,
+    )

@@ -70,7 +70,7 @@ def cluster_distances(distances: Floats, n_clusters: int, rng: np.random.Generat
     graph, _ = dense_graph(metric, items, np.ones(len(items)), "neighbour_20")
     # Extreme weights nearly split the graph, and an iteration is then slower than LAPACK.
     spectrum = smallest_eigenpairs(graph, n_clusters, "symmetric", rng, EXACT_TOLERANCE)
-    return cut(graph, spectrum, n_clusters, rng)
+    return cut(spectrum, n_clusters, rng)
 
 
 def sums_of_squares(partition: Partition) -> tuple[float, float]:

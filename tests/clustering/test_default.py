@@ -157,13 +157,3 @@ def test_row_order_level_names_and_units_leave_the_partition_alone(seed, power, 
     changed = frame.assign(x0=frame["x0"] * 10.0**power, c2=frame["c2"].str.translate(renaming))
     before, after = labels_of(frame, n_clusters=3), labels_of(changed.iloc[order], n_clusters=3)
     assert ari(before[order], after) == 1
-
-
-@pytest.mark.parametrize(
-    "options", [{"laplacian": "unnormalised"}, {"laplacian": "random_walk"}, {"assign": "ward"}]
-)
-def test_a_named_laplacian_or_clusterer_runs_on_the_graph_that_suits_it(options):
-    frame, truth = gallery.mixed(600, 101, separation=2)
-    output = run(frame, n_clusters=6, **options)
-    assert not output.summary["choice"]["refined"]
-    assert ari(truth, output.rows["label"]) > 0.9

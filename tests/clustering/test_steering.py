@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
+from clustering.errors import OptionError
 from tests.support import gallery
 from tests.support.core import labels_of, run
 
@@ -13,7 +14,8 @@ def rival_groupings(seed, n_rows=900, spare_columns=0):
     """Two unrelated ways to halve the rows. Four numbers show one, and the others one each."""
     rng = np.random.default_rng(seed)
     common, by_number, by_level = rng.integers(2, size=(3, n_rows))
-    columns = {f"x{at}": 4 * common + rng.normal(size=n_rows) for at in range(4 + spare_columns)}
+    columns = {f"x{at}": 4 * common + rng.normal(size=n_rows) for at in range(4)}
+    columns |= {f"noise{at}": rng.normal(size=n_rows) for at in range(spare_columns)}
     columns["number"] = 5 * by_number + rng.normal(size=n_rows)
     columns["level"] = np.array(["a", "b"])[by_level]
     return pd.DataFrame(columns), {"x": common, "number": by_number, "level": by_level}
@@ -41,7 +43,7 @@ def test_a_weight_near_one_changes_little(name, weight):
 def test_a_heavy_column_decides_inside_the_mixture(name, spare_columns):
     frame, truths = rival_groupings(101, spare_columns=spare_columns)
     assert ari(truths["x"], labels_of(frame, n_clusters=2)) > 0.95
-    output = run(frame, n_clusters=2, column_weights={name: 300})
+    output = run(frame, n_clusters=2, column_weights={name: 30})
     assert output.summary["choice"]["refined"]
     assert ari(truths[name], output.rows["label"]) > 0.9
 
@@ -63,3 +65,46 @@ def test_light_columns_are_as_good_as_left_out():
     light, out = ({f"x{at}": weight for at in range(4)} for weight in (1e-6, 0))
     labels = [labels_of(frame, n_clusters=2, column_weights=weights) for weights in (light, out)]
     assert ari(*labels) > 0.98
+
+
+NAMED = [
+    {},
+    {"laplacian": "unnormalised"},
+    {"laplacian": "random_walk"},
+    {"assign": "ward"},
+    {"distance": "gower"},
+    {"distance": "association"},
+    {"bandwidth": "median"},
+    {"graph": "dense"},
+    {"graph": "landmarks"},
+    {"column_weights": {"x0": 2}},
+]
+
+
+@pytest.mark.parametrize("refine", [None, True, False])
+@pytest.mark.parametrize("options", NAMED, ids=str)
+def test_only_refine_switches_the_mixture_and_the_result_says_so(options, refine):
+    frame, truth = gallery.mixed(600, 101, separation=2)
+    output = run(frame, n_clusters=6, refine=refine, **options)
+    assert output.summary["choice"]["refined"] is output.summary["options"]["refine"]
+    assert output.summary["options"]["refine"] is (refine is not False)
+    assert ari(truth, output.rows["label"]) > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"graph": "neighbours"}, {"bandwidth": 0.03}])
+def test_a_refinement_that_cuts_through_a_shape_is_not_kept(options):
+    frame, truth = gallery.moons(500, 101, noise=0.05)
+    output = run(frame, n_clusters=2, **options)
+    assert not output.summary["choice"]["refined"]
+    assert ari(truth, output.rows["label"]) == 1
+
+
+def test_the_results_options_give_the_same_answer_again():
+    frame, _ = gallery.mixed(400, 101, separation=0.6)
+    first = run(frame, distance="gower", refine=False)
+    assert run(frame, **first.summary["options"]).rows == first.rows != run(frame).rows
+
+
+def test_refine_is_refused_where_there_is_no_mixture():
+    with pytest.raises(OptionError, match="refine would be ignored"):
+        run([[0, 1], [1, 0]], kind="distances", refine=True)

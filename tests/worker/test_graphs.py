@@ -15,7 +15,7 @@ from clustering.data.build import read_edges
 from clustering.errors import InputError
 from clustering.graph.adjacency import given_graph
 from clustering.options.spectral import SpectralOptions
-from clustering.spectral.networks import search
+from clustering.spectral.networks import cuts
 from tests.support import gallery, graphs
 from tests.support.core import codes_of, run, spectral_on
 
@@ -101,7 +101,7 @@ def test_hubs_in_a_large_sparse_graph_are_not_counted_as_communities():
 
 
 def test_more_communities_than_the_search_can_count_are_kept_whole(monkeypatch):
-    monkeypatch.setattr(search, "MOST_TRIED", 40)
+    monkeypatch.setattr(cuts, "MOST_TRIED", 40)
     weights, truth = graphs.communities((1,) * 70, 2100, 16, 0, 0.1)
     result = cluster(weights)
     assert (result.summary["n_clusters"], codes_of(result)) == (40, {"more_clusters"})

@@ -74,7 +74,7 @@ def test_each_bandwidth_rule_matches_the_reference(rule, sigma, spectrum):
 def test_the_published_distance_ends_in_the_reference_clusters():
     (case,) = (c for c in SPECTRAL["end_to_end"] if c["distance"] == "mahalanobis_tvd_interaction")
     request = MAHALANOBIS | {"categorical_weight": 0.5, "bandwidth": case["affinity"]}
-    output = run(reference_frame(case["input"]), n_clusters=case["k"], **request)
+    output = run(reference_frame(case["input"]), n_clusters=case["k"], refine=False, **request)
     assert ari(case["labels"], output.rows["label"]) == 1
     values = case["laplacian_eigenvalues"][: case["k"] + 1]
     np.testing.assert_allclose(output.summary["eigenvalues"], values, **CLOSE)

@@ -1,6 +1,6 @@
-"""Cuts a graph that the caller gave, which unlike one built here may have any shape.
+"""The candidates for a graph that the caller gave, which unlike one built here may have any shape.
 
-`pieces` is the door, and settles components. `guards` settles dangling nodes, and `floor` a matrix
-in which all are similar. They call `search`, which cuts one graph, asks `verdict` whether the cut
-can be believed, and if not looks for `bottlenecks`. `refine` then moves the borders.
+`components` settles a graph in several parts, and `adapt` adds candidates where the plain cut goes
+wrong in a known way. Both call `cuts`, which cuts one graph and asks `separation` whether its
+spectrum bears the cut out. `borders` moves the borders of a cut.
 """
