@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyamg
 from scipy import sparse, special
-from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components, laplacian
 from scipy.sparse.linalg import eigsh, lobpcg
 from scipy.spatial.distance import cdist
@@ -20,12 +19,10 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.bench import ari, timed, timed_process
-from clustering.correlation.network import adjacency, renumbered
-from clustering.correlation.signed_graph import Index, SignedGraph, group_by
+from clustering.correlation.signed_graph import Index, SignedGraph, adjacency, group_by, renumbered
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import smallest
 from clustering.features.transform import quantiles
-from clustering.geometry.inverse import invert
 from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import smallest_eigenpairs
@@ -178,16 +175,6 @@ def dense_algebra(bench):
     block = rng.random((200_000, 12), np.float32)
     ours = partial(orthonormal, block, [block[:, :0]])
     compare(bench, "`orthonormal`, 200,000 x 12", ours, {"`qr`": lambda: np.linalg.qr(block)})
-    matrix = laplacian(graphs.planted(3000, PAIRS, 20, bench.seed)[0]).toarray() + np.eye(3000)
-
-    def library():
-        return lapack.dpotri(lapack.dpotrf(matrix.T)[0], overwrite_c=True)
-
-    # The core would give LAPACK one thread, since its answer depends on their number.
-    libraries = {"`dpotri`, one thread": threadpool_limits.wrap(1)(library), "`dpotri`": library}
-    compare(
-        bench, "`invert`, 3,000 x 3,000", lambda: invert(matrix.copy(), np.zeros(3000)), libraries
-    )
 
 
 def _table(bench, n_rows):

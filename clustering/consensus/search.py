@@ -1,18 +1,15 @@
 """Finds the clustering of least cost for the votes, starting from the best of the labelings."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.consensus.fixed import move_within, with_n_clusters
-from clustering.consensus.moves import move_freely
+from clustering.consensus.moves import move_freely, move_within, with_n_clusters
 from clustering.consensus.votes import Votes
 from clustering.correlation import multilevel
-from clustering.correlation.network import overlay, renumbered
-from clustering.correlation.signed_graph import Index
+from clustering.correlation.signed_graph import Index, overlay, renumbered
 from clustering.correlation.solve import bounded
 from clustering.parallel import parallel_map
 from clustering.reporting import Progress
@@ -31,19 +28,13 @@ FIXED_STARTS = 8
 Sweep = Callable[[Integers, Integers], Integers]
 
 
-@dataclass(frozen=True)
-class SearchResult:
-    # For each row of the votes.
-    labels: Integers
-    # What each labeling costs as a clustering itself.
-    input_costs: Floats
-    optimal: bool
-
-
 def search(
     votes: Votes, n_clusters: int | None, rng: np.random.Generator, progress: Progress
-) -> SearchResult:
-    """No worse than the best labeling, or than the best that has `n_clusters`."""
+) -> tuple[Integers, Floats, bool]:
+    """Labels for the rows, each labeling's own cost, and whether the labels are proved optimal.
+
+    They are no worse than the best labeling, or than the best that has `n_clusters`.
+    """
 
     def cost_and_size(column: int) -> tuple[float, int]:
         labels = votes.labeling(column)
@@ -61,7 +52,7 @@ def search(
     else:
         labels = _descend(votes, labels, partial(move_freely, votes, rng=rng))
     if n_clusters is None or n_clusters == labels.max() + 1:
-        return SearchResult(labels, costs, optimal)
+        return labels, costs, optimal
 
     def descend_from(start: Integers) -> Integers:
         first = with_n_clusters(votes, start, n_clusters)
@@ -69,7 +60,7 @@ def search(
 
     columns = [*ranking[sizes[ranking] == n_clusters][:1], *ranking[: FIXED_STARTS if few else 0]]
     candidates = parallel_map(descend_from, [labels, *map(votes.labeling, dict.fromkeys(columns))])
-    return SearchResult(min(candidates, key=votes.cost), costs, False)
+    return min(candidates, key=votes.cost), costs, False
 
 
 def _descend(

@@ -12,8 +12,14 @@ from numba.extending import register_jitable
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.network import renumbered
-from clustering.correlation.signed_graph import Groups, Index, SignedGraph, group_by
+from clustering.correlation.signed_graph import (
+    Groups,
+    Index,
+    SignedGraph,
+    group_by,
+    positions,
+    renumbered,
+)
 from clustering.data.distinct import distinct_rows
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.parallel import cached_blocks, parallel_map
@@ -129,9 +135,7 @@ def _sorted_places(labelings: Sequence[Integers]) -> Integers:
     order = np.arange(len(labelings[0]))
     for labels in labelings:
         order = order[members_of((labels[order] + 1).astype(Index))[1]]
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
+    return positions(order)
 
 
 def members_of(labels: Integers) -> Groups:

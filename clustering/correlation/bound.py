@@ -1,17 +1,26 @@
-"""A lower bound on the cost, from packed conflict cycles (Lange, Karrenbauer and Andres 2018).
+"""Lower bounds on the cost.
 
-Every clustering contradicts some pair on a cycle with exactly one negative pair. So each such
-cycle adds its lightest weight to the bound, provided that no weight is spent twice.
+Any input gets one from packed conflict cycles (Lange, Karrenbauer and Andres 2018). Integer
+programming proves the optimum of a small one (Grötschel and Wakabayashi 1989).
 """
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+from scipy import optimize, sparse
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.network import adjacency, renumbered
-from clustering.correlation.signed_graph import Index, SignedGraph, first_rows, group_by
+from clustering.correlation.signed_graph import (
+    Index,
+    SignedGraph,
+    adjacency,
+    first_rows,
+    group_by,
+    positions,
+    renumbered,
+)
 
 # Up to this many nodes, every absent pair is listed.
 COMPLETED_NODES = 300
@@ -21,6 +30,10 @@ REACHES = (64, 512, 16_384)
 # The links that all searches may look at: enough to finish on a small network, and on a large one
 # a small part of the time that the clustering took.
 LEAST_STEPS, STEPS_PER_PAIR = 2_000_000, 10
+# The programme has up to three rows for each triple of nodes; past this it seldom ends in seconds.
+EXACT_NODES = 50
+# HiGHS stops within 1e-6 of its bound, so the known cost is scaled to this.
+SCALED_COST = 1e5
 
 
 def with_absent_pairs(graph: SignedGraph) -> SignedGraph:
@@ -61,8 +74,18 @@ def _wedges(graph: SignedGraph) -> tuple[Integers, Integers]:
 
 
 def lower_bound(graph: SignedGraph, labels: Integers) -> float:
-    """No clustering costs less. Good `labels` make the bound tighter; any leave it valid."""
-    low, high, net, labels = _by_cluster(graph, labels)
+    """No clustering costs less. Good `labels` make the bound tighter; any leave it valid.
+
+    Every clustering contradicts some pair on a cycle with exactly one negative pair. So each such
+    cycle adds its lightest weight to the bound, provided that no weight is spent twice.
+    """
+    # Most searches stay inside one cluster, so its nodes and pairs are put together in memory.
+    labels, n_clusters = renumbered(labels)
+    nodes = group_by(labels, n_clusters)[1]
+    labels, places = labels.take(nodes), positions(nodes)
+    low, high = places.take(graph.low), places.take(graph.high)
+    order = group_by(low, len(nodes))[1]
+    low, high, net = low.take(order), high.take(order), graph.net.take(order)
     attracting, repelling = np.flatnonzero(net > 0), np.flatnonzero(net < 0)
     starts, neighbours, links = adjacency(
         low[attracting], high[attracting], np.arange(len(attracting), dtype=Index), len(labels)
@@ -80,21 +103,6 @@ def lower_bound(graph: SignedGraph, labels: Integers) -> float:
             packed, steps = _pack(*lists, low, high, demand, pairs, reach, steps)
             bound += packed
     return bound
-
-
-def _by_cluster(
-    graph: SignedGraph, labels: Integers
-) -> tuple[Integers, Integers, Floats, Integers]:
-    """The pairs, their net weights and the labels, renumbered so that a cluster's nodes and pairs
-    lie together in memory. Most searches stay inside one."""
-    labels, count = renumbered(labels)
-    nodes = group_by(labels, count)[1]
-    places = np.empty_like(nodes)
-    places[nodes] = np.arange(len(nodes))
-    low, high = places.take(graph.low), places.take(graph.high)
-    order = group_by(low, len(nodes))[1]
-    net = graph.positive - graph.negative
-    return low.take(order), high.take(order), net.take(order), labels.take(nodes)
 
 
 @kernel
@@ -162,3 +170,49 @@ def _pack(
             demand[pair] -= flow
             packed += flow
     return packed, steps
+
+
+def solve_exactly(graph: SignedGraph, labels: Integers, seconds: float) -> tuple[Integers, float]:
+    """The optimal labels and their cost; or, if time runs out, `labels` and a lower bound.
+
+    `graph` has no repulsion, and `labels` contradict some of it. A clustering found before
+    time ran out is not used, so that the labels do not depend on how far the solver got.
+    """
+    count, net = graph.n_nodes, graph.net
+    unavoidable = float(np.minimum(graph.positive, graph.negative).sum())
+    known = float(np.abs(net) @ (graph.together(labels) != (net > 0)))
+    # No better clustering contradicts a pair that is heavier than the known cost.
+    scaled = np.clip(net, -2 * known, 2 * known) / known * SCALED_COST
+    variables = np.zeros((count, count), int)
+    variables[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
+    listed = variables[graph.low, graph.high]
+    gains = np.bincount(listed, scaled, variables.max() + 1)
+    # A variable is 1 for a pair that is together. The last is always 1, and carries the constant.
+    solved = optimize.milp(
+        np.append(-gains, gains[gains > 0].sum()),
+        integrality=1,
+        bounds=optimize.Bounds(np.append(np.zeros(len(gains)), 1), 1),
+        constraints=_transitivity(variables, gains),
+        options={"time_limit": seconds, "mip_rel_gap": 0},
+    )
+    bound = solved.get("mip_dual_bound") or 0.0
+    if solved.success and solved.fun < SCALED_COST * (1 - 1e-9):
+        labels = graph.components((solved.x[listed] > 0.5) & (net > 0))
+    return labels, unavoidable + max(bound, 0.0) / SCALED_COST * known
+
+
+def _transitivity(variables: Integers, gains: Floats) -> optimize.LinearConstraint:
+    """If two sides of a triangle are together, so is the third.
+
+    Rows in which neither of the two sides is positive can be left out, if the clusters are then
+    read as the components of the positive pairs (Miyauchi, Sonobe and Sukegawa 2018).
+    """
+    a, b, c = np.array(list(combinations(range(len(variables)), 3))).T
+    sides = np.column_stack([variables[a, b], variables[b, c], variables[a, c]])
+    rows = np.concatenate([np.roll(sides, turn, axis=1) for turn in range(3)])
+    rows = rows[(gains[rows[:, :2]] > 0).any(axis=1)]
+    matrix = sparse.csr_array(
+        (np.tile([1.0, 1.0, -1.0], len(rows)), rows.ravel(), np.arange(0, rows.size + 1, 3)),
+        shape=(len(rows), len(gains) + 1),
+    )
+    return optimize.LinearConstraint(matrix, ub=1)

@@ -12,14 +12,19 @@ from operator import call
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.fusion import fuse, undo_losses
-from clustering.correlation.moves import move_nodes, subclusters
-from clustering.correlation.network import Network, network_of, overlay, renumbered
-from clustering.correlation.signed_graph import Index, SignedGraph
+from clustering.correlation.moves import fuse, move_nodes, subclusters, undo_losses
+from clustering.correlation.signed_graph import (
+    Index,
+    Network,
+    SignedGraph,
+    network_of,
+    overlay,
+    renumbered,
+)
 from clustering.parallel import parallel_map
 from clustering.reporting import Progress, silent
 
-# The temperatures that the two rivals cool from, in median link weights.
+# The temperatures that the two cycles cool from, in median link weights.
 TEMPERATURES = (0.75, 0.45)
 # Cooling takes a sweep for each pair per node and three more, up to a limit. Bare signs leave wide
 # plateaus, which take longer to walk than graded weights.
@@ -30,8 +35,8 @@ COOLED, MOST_COLD_SWEEPS = 0.3, 20
 ONE_SIZE, SAMPLED_WEIGHTS = 0.8, 1000
 # A round has stalled if it saves less than this share of the cost, times its number.
 STALLED_ROUND = 0.002
-# The search ends at its first stall, but a small network first gets the rounds in which to visit
-# this many pairs, up to this number: they take next to no time.
+# The search ends at its first stall, but a small network first gets enough rounds to visit this
+# many pairs, up to this many rounds, since they take next to no time.
 PATIENT_PAIRS, MOST_PATIENCE = 120_000, 8
 # A cycle has at most this many levels, and moves nodes at this share of them.
 MOST_CONTRACTIONS, SEARCHED_LEVELS = 40, 0.5
@@ -74,12 +79,12 @@ def search(
     most_rounds = least_rounds + pairs_per_node
     # Bare signs have no strong links to contract first.
     second_start = other.by_moves if bare_signs else other.by_contraction
-    rivals = attempt(partial(one.by_moves, network), partial(second_start, network))
+    latest = attempt(partial(one.by_moves, network), partial(second_start, network))
     # Measured from the starts' mean cost, the first round does not stall if they differ much.
-    before = sum(map(graph.cost, rivals)) / 2
+    before = sum(map(graph.cost, latest)) / 2
     for turn in range(1, most_rounds + 1):
         progress("search", 0.3 + 0.5 * turn / max(turn + 1, least_rounds))
-        attempt(partial(one.cross, network, best, rivals), partial(other.overmerge, network, best))
+        attempt(partial(one.cross, network, best, latest), partial(other.overmerge, network, best))
         stalled = cost >= before * (1 - STALLED_ROUND * turn)
         if cost == 0 or turn >= (least_rounds if stalled else most_rounds):
             break
@@ -88,7 +93,7 @@ def search(
         second = partial(other.refine, network, best)
         if stalled and turn % 2 == 0:
             second = partial(other.by_contraction, network)
-        rivals = attempt(partial(one.refine, network, best), second)
+        latest = attempt(partial(one.refine, network, best), second)
     # Splitting a cluster into the parts that attracting pairs connect never raises the cost.
     return graph.components(graph.together(best) & (graph.positive > graph.negative))
 
@@ -102,7 +107,7 @@ def _typical_weight(graph: SignedGraph, rng: np.random.Generator) -> tuple[float
 
 
 def _schedules(pairs_per_node: int, bare_signs: bool) -> Floats:
-    """For each rival, the temperature of each sweep."""
+    """For each cycle, the temperature of each sweep."""
     most = MOST_SWEEPS_FOR_SIGNS if bare_signs else MOST_SWEEPS_FOR_GRADES
     cooling = np.linspace(1, COOLED, min(pairs_per_node + 3, most))
     return np.outer(TEMPERATURES, np.append(cooling, np.zeros(MOST_COLD_SWEEPS)))
@@ -142,9 +147,9 @@ class Cycle:
             groups, count = labels, n_clusters
         return self._coarsen(network, labels, groups, count, level)
 
-    def cross(self, network: Network, labels: Integers, rivals: list[Integers]) -> Integers:
-        """From `labels`, contracting the groups that they and their rivals all keep together."""
-        groups = reduce(overlay, rivals, labels)
+    def cross(self, network: Network, labels: Integers, latest: list[Integers]) -> Integers:
+        """From `labels`, contracting the groups that they and the `latest` all keep together."""
+        groups = reduce(overlay, latest, labels)
         return self._coarsen(network, renumbered(labels)[0], groups, int(groups.max()) + 1, 0)
 
     def overmerge(self, network: Network, labels: Integers) -> Integers:

@@ -1,10 +1,11 @@
-"""Pairs of items that attract or repel, and the cost of a clustering of them.
+"""Pairs of items that attract or repel, as a list of pairs and as adjacency lists.
 
-Its kernels are several times faster than SciPy's `connected_components` and NumPy's `argsort`: see
-the `libraries` benchmark.
+Its kernels are several times faster than SciPy's `connected_components` and `csr_array`, and
+NumPy's `argsort` and `unique`: see the `libraries` benchmark.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,10 @@ class SignedGraph:
     def n_nodes(self) -> int:
         return len(self.sample_weight)
 
+    @property
+    def net(self) -> Floats:
+        return self.positive - self.negative
+
     def together(self, labels: Integers) -> Mask:
         return labels.take(self.low) == labels.take(self.high)
 
@@ -43,11 +48,9 @@ class SignedGraph:
         together = self.together(labels)
         absent = 0.0
         if self.repulsion:
-            sizes = np.bincount(labels, self.sample_weight)
-            listed = (
-                self.sample_weight[self.low[together]] @ self.sample_weight[self.high[together]]
-            )
-            absent = (sizes @ sizes - self.sample_weight @ self.sample_weight) / 2 - listed
+            items, sizes = self.sample_weight, np.bincount(labels, self.sample_weight)
+            listed = items[self.low[together]] @ items[self.high[together]]
+            absent = (sizes @ sizes - items @ items) / 2 - listed
         within = self.negative @ together + self.repulsion * absent
         return float(self.positive @ ~together), float(within)
 
@@ -73,9 +76,8 @@ def gather(
     first = first_rows(low, high, n_nodes)
     kept = (first == np.arange(len(low), dtype=Index)) & (low < high)
     if not kept.all():
-        positive, negative = (
-            np.bincount(first, part, len(first))[kept] for part in (positive, negative)
-        )
+        positive = np.bincount(first, positive, len(first))[kept]
+        negative = np.bincount(first, negative, len(first))[kept]
         low, high = low[kept], high[kept]
     return SignedGraph(low, high, positive, negative, np.ones(n_nodes), float(repulsion))
 
@@ -83,6 +85,13 @@ def gather(
 def first_rows(low: Integers, high: Integers, n_nodes: int) -> Integers:
     """For each row, the first row of the same pair."""
     return _first_rows(high, *group_by(low, n_nodes))
+
+
+def positions(order: Integers) -> Integers:
+    """The inverse of a permutation."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def signed_parts(weights: Floats) -> tuple[Floats, Floats]:
@@ -136,3 +145,105 @@ def _components(low: Integers, high: Integers, joined: Mask, count: int) -> Inte
     for node in range(count):
         parents[node] = parents[parents[node]]
     return parents
+
+
+class Network(NamedTuple):
+    """Adjacency lists, which the search walks and contracts. Kernels can take a named tuple.
+
+    Joining two nodes gains their link's weight, less `repulsion` times both sample weights.
+    Charging every pair, and paying it back to the listed ones, spares building the absent pairs.
+    """
+
+    starts: Integers
+    neighbours: Integers
+    weights: Floats
+    sample_weight: Floats
+    repulsion: float
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.sample_weight)
+
+    def singletons(self) -> Integers:
+        return np.arange(self.n_nodes, dtype=Index)
+
+    def contract(self, groups: Integers, count: int) -> "Network":
+        """A node for each group, with the summed links between groups."""
+        lists = _contract(self, groups, *group_by(groups, count))
+        return Network(*lists, np.bincount(groups, self.sample_weight, count), self.repulsion)
+
+
+def network_of(graph: SignedGraph) -> Network:
+    low, high, sample_weight = graph.low, graph.high, graph.sample_weight
+    weights = graph.net
+    if graph.repulsion:
+        weights += graph.repulsion * sample_weight[low] * sample_weight[high]
+    return Network(*adjacency(low, high, weights, graph.n_nodes), sample_weight, graph.repulsion)
+
+
+def overlay(labels: Integers, others: Integers) -> Integers:
+    """The groups that are together in both clusterings, numbered consecutively."""
+    return renumbered(first_rows(labels, others, int(max(labels.max(), others.max())) + 1))[0]
+
+
+@kernel
+def adjacency(
+    low: Integers, high: Integers, values: Floats, count: int
+) -> tuple[Integers, Integers, Floats]:
+    """Each node's span in two lists: its neighbours, and the values of the pairs."""
+    starts = np.zeros(count + 2, Index)
+    for pair in range(len(low)):
+        starts[low[pair] + 2] += 1
+        starts[high[pair] + 2] += 1
+    for node in range(count):
+        starts[node + 2] += starts[node + 1]
+    neighbours, listed = np.empty(2 * len(low), Index), np.empty(2 * len(low), values.dtype)
+    for pair in range(len(low)):
+        for node, other in ((low[pair], high[pair]), (high[pair], low[pair])):
+            at = starts[node + 1]
+            neighbours[at], listed[at] = other, values[pair]
+            starts[node + 1] += 1
+    return starts[:-1], neighbours, listed
+
+
+@kernel
+def renumbered(labels: Integers) -> tuple[Integers, int]:
+    """The labels numbered from 0 in order of first appearance, and how many there are."""
+    # Numbers count from 1 here, so that 0 can mark a label not yet met.
+    numbers, result, count = np.zeros(labels.max() + 1, Index), np.empty(len(labels), Index), 0
+    for node in range(len(labels)):
+        number = numbers[labels[node]]
+        count += number == 0
+        numbers[labels[node]] = number = number if number else count
+        result[node] = number - 1
+    return result, count
+
+
+@kernel
+def _contract(
+    network: Network, groups: Integers, spans: Integers, members: Integers
+) -> tuple[Integers, Integers, Floats]:
+    starts, neighbours, weights, _, _ = network
+    count = len(spans) - 1
+    new_starts = np.zeros(count + 1, Index)
+    new_neighbours, new_weights = np.empty(len(weights) + 1, Index), np.empty(len(weights) + 1)
+    sums = np.zeros(count)
+    end = 0
+    for group in range(count):
+        # Neither loop branches on the data: a slot is always written, and kept only if wanted.
+        met = end
+        for member in range(spans[group], spans[group + 1]):
+            node = members[member]
+            for at in range(starts[node], starts[node + 1]):
+                other = groups[neighbours[at]]
+                new_neighbours[Index(met)] = other
+                met += sums[other] == 0
+                sums[other] += weights[at]
+        sums[group] = 0
+        for at in range(end, met):
+            other = new_neighbours[Index(at)]
+            new_neighbours[Index(end)], new_weights[Index(end)] = other, sums[other]
+            end += sums[other] != 0
+            sums[other] = 0
+        new_starts[group + 1] = end
+    return new_starts, new_neighbours[:end], new_weights[:end]

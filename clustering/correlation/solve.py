@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Integers
-from clustering.correlation.bound import lower_bound, with_absent_pairs
-from clustering.correlation.exact import EXACT_NODES, solve_exactly
+from clustering.correlation.bound import EXACT_NODES, lower_bound, solve_exactly, with_absent_pairs
+from clustering.correlation.moves import pivot
 from clustering.correlation.multilevel import search
-from clustering.correlation.pivot import pivot
 from clustering.correlation.problems import Problem, read_problem
 from clustering.correlation.signed_graph import SignedGraph
 from clustering.data.dataset import Pairwise
@@ -93,8 +92,7 @@ def cluster_agreements(labels: Integers, agreement: Floats) -> dict[str, Any]:
     sizes = np.bincount(labels)
     means = (np.bincount(labels, agreement) / sizes)[:MOST_LISTED_CLUSTERS].round(6).tolist()
     clusters = [
-        {"label": label, "size": size, "agreement": mean}
-        for label, (size, mean) in enumerate(zip(sizes[: len(means)].tolist(), means, strict=True))
+        {"label": at, "size": int(sizes[at]), "agreement": mean} for at, mean in enumerate(means)
     ]
     return {"n_clusters": len(sizes), "n_singletons": int(np.sum(sizes == 1)), "clusters": clusters}
 
@@ -114,9 +112,8 @@ def _agreement(graph: SignedGraph, labels: Integers) -> Floats:
     kept = by_node(np.where(together, graph.positive, graph.negative))
     if graph.repulsion:
         mates = sample_weight * (np.bincount(labels, sample_weight)[labels] - sample_weight)
-        lost = lost + graph.repulsion * (
-            mates - by_node(together * sample_weight[low] * sample_weight[high])
-        )
+        listed = by_node(together * sample_weight[low] * sample_weight[high])
+        lost = lost + graph.repulsion * (mates - listed)
         kept = kept + sample_weight * (sample_weight - 1)
     return np.divide(kept, kept + lost, out=np.ones(len(labels)), where=lost > 0)
 
@@ -124,8 +121,7 @@ def _agreement(graph: SignedGraph, labels: Integers) -> Floats:
 def _violations(problem: Problem, ids: pa.ChunkedArray, found: Solution) -> list[dict[str, Any]]:
     """The pairs that most oppose the labels, heaviest first."""
     listed = found.listed
-    net = listed.positive - listed.negative
-    together = listed.together(found.labels)
+    net, together = listed.net, listed.together(found.labels)
     pairs = np.flatnonzero((together != (net > 0)) & (net != 0))
     pairs = pairs[np.argsort(-np.abs(net[pairs]), kind="stable")[:LISTED_VIOLATIONS]]
     first_items = np.empty(listed.n_nodes, int)

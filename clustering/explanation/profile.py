@@ -5,6 +5,7 @@ whatever their units, skew or outliers.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -86,7 +87,7 @@ class Profile:
     quantiles: Floats
     means: Floats
 
-    @property
+    @cached_property
     def importance(self) -> Floats:
         """For each column, the separation of a row's cluster, averaged over the rows."""
         return self.separation @ self.sample.sizes / self.sample.sizes.sum()
@@ -120,23 +121,12 @@ def profile_clusters(table: FeatureTable, labels: Integers) -> Profile:
     for at, column in enumerate(categorical, len(numeric)):
         bins[at], levels[at] = _level_bins(column, sample.rows, room)
 
-    shares, excess, separation = _contrast(bins, sample)
-    weights = sample.weights[sample.labels]
-    quantiles = [_quantiles(numbers[:, group]) for group in sample.groups]
-    quantiles.append(_weighted_quantiles(numbers, weights))
+    by_cluster = [_quantiles(numbers[:, group]) for group in sample.groups]
+    overall = _weighted_quantiles(numbers, sample.weights[sample.labels])
+    quantiles, means = np.stack([*by_cluster, overall], 1), _means(numbers, sample)
     fields = [column.field for column in numeric + categorical]
-    return Profile(
-        fields,
-        sample,
-        numbers,
-        bins,
-        levels,
-        shares,
-        excess,
-        separation,
-        np.stack(quantiles, 1),
-        _means(numbers, sample),
-    )
+    contrast = _contrast(bins, sample)
+    return Profile(fields, sample, numbers, bins, levels, *contrast, quantiles, means)
 
 
 def _number_bins(numbers: Floats) -> Integers:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,7 @@ def explain(table: FeatureTable, labels: Integers, confidence: Floats | None) ->
     if not table.columns:
         return Explanation([], [], table.n_rows)
     profile = profile_clusters(table, labels)
-    importance, ranking = profile.importance, profile.ranking
-    atypicality = _atypicality(profile, importance)
+    ranking, atypicality = profile.ranking, _atypicality(profile)
     if confidence is not None:
         atypicality += 1 - confidence[profile.sample.rows]
     by_name = {column.field.name: column for column in table.columns}
@@ -84,33 +84,30 @@ def explain(table: FeatureTable, labels: Integers, confidence: Floats | None) ->
     shown = [columns[at] for at in ranking[:TYPICAL_COLUMNS]]
 
     def typical(group: slice) -> list[dict[str, Any]]:
-        rows = profile.sample.rows[group][
-            np.argsort(atypicality[group], kind="stable")[:TYPICAL_ROWS]
-        ]
+        best = np.argsort(atypicality[group], kind="stable")[:TYPICAL_ROWS]
+        rows = profile.sample.rows[group][best]
         cells = {c.field.name: [cell(c.field, v) for v in c.values[rows].tolist()] for c in shown}
         return [
             {"index": row, "values": {name: values[at] for name, values in cells.items()}}
             for at, row in enumerate(rows.tolist())
         ]
 
-    groups, clusters = profile.sample.groups, []
-    for label, group in enumerate(groups[:MOST_EXPLAINED]):
-        members = cache(partial(_members, labels, label))
-        reasons = [
-            _reason(profile, at, label, columns[at], members)
-            for at in _best_columns(profile, label)
-        ]
+    def describe(label: int, group: slice) -> dict[str, Any]:
+        members = cache(lambda: np.flatnonzero(labels == label))
+        best = _best_columns(profile, label)
+        reasons = [_reason(profile, at, label, columns[at], members) for at in best]
         described = _described(profile, label, reasons)
-        clusters.append(
-            {
-                "description": sentence(described) if len(groups) > 1 else "Every row.",
-                "reasons": [reason.summary for reason in reasons],
-                "typical_rows": typical(group),
-            }
-        )
+        return {
+            "description": sentence(described) if len(groups) > 1 else "Every row.",
+            "reasons": [reason.summary for reason in reasons],
+            "typical_rows": typical(group),
+        }
+
+    groups = profile.sample.groups
+    clusters = list(map(describe, range(MOST_EXPLAINED), groups))
     ranked = [
         {"column": profile.fields[at].name, "importance": share}
-        for at, share in zip(ranking, importance[ranking].round(3).tolist(), strict=True)
+        for at, share in zip(ranking, profile.importance[ranking].round(3).tolist(), strict=True)
     ]
     return Explanation(clusters, ranked, len(profile.sample.rows))
 
@@ -139,10 +136,6 @@ def _described(profile: Profile, label: int, reasons: list[Reason]) -> list[dict
         chosen.append(int(strength.argmax()))
         others *= np.maximum(fits[chosen[-1]], RULED_OUT)
     return [reasons[at].summary for at in chosen]
-
-
-def _members(labels: Integers, label: int) -> Integers:
-    return np.flatnonzero(labels == label)
 
 
 def _best_columns(profile: Profile, label: int) -> list[int]:
@@ -193,9 +186,7 @@ def _reason(
 
 def _named_bins(excess: list[float]) -> list[int]:
     """The bins of the levels that are most over-represented."""
-    best = sorted(range(MISSING_BIN + 1, len(excess)), key=excess.__getitem__, reverse=True)[
-        :NAMED_LEVELS
-    ]
+    best = nlargest(NAMED_LEVELS, range(MISSING_BIN + 1, len(excess)), key=excess.__getitem__)
     return [bin for bin in best if excess[bin] > max(WORTH_MENTION * excess[best[0]], 0)]
 
 
@@ -227,7 +218,7 @@ def _number_figures(profile: Profile, at: int, group: int) -> dict[str, Any]:
     return figures | {"missing": round(float(profile.shares[at, group, MISSING_BIN]), 6)}
 
 
-def _atypicality(profile: Profile, importance: Floats) -> Floats:
+def _atypicality(profile: Profile) -> Floats:
     """For each sampled row, from 0 to 1, how far it is from its cluster's usual values."""
     labels, count = profile.sample.labels, len(profile.numbers)
     scores = np.empty(profile.bins.shape)
@@ -240,5 +231,5 @@ def _atypicality(profile: Profile, importance: Floats) -> Floats:
     scores[:count] = np.where(np.isnan(scores[:count]), incomplete, scores[:count])
     columns = np.arange(count, len(scores))[:, None]
     scores[count:] = 1 - profile.shares[columns, labels, profile.bins[count:]]
-    weights = importance + LEAST_SEPARATION
+    weights = profile.importance + LEAST_SEPARATION
     return weights @ scores / weights.sum()

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from clustering.arrays import Floats
+from clustering.data.matrix import mirror
 from clustering.errors import InputError
-from clustering.geometry.inverse import invert
 from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
@@ -36,11 +37,12 @@ def commute_times(graph: Graph) -> Floats:
     matrix.flat[:: len(degrees) + 1] += degrees
     ground = degrees.argmax()
     matrix[ground, ground] += degrees[ground]
+    # The transposes give LAPACK the column order in which it works in place.
+    factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)
+    if failed or (factor.diagonal() ** 2 < RESOLVED_SHARE * degrees).any():
+        raise _nearly_disconnected()
     with np.errstate(over="ignore", invalid="ignore"):
-        try:
-            invert(matrix, RESOLVED_SHARE * degrees)
-        except np.linalg.LinAlgError:
-            raise _nearly_disconnected() from None
+        matrix = mirror(lapack.dpotri(factor, overwrite_c=True)[0].T)
         matrix *= degrees.sum()
         if not np.isfinite(4 * len(degrees) * matrix.diagonal()).all():
             raise _nearly_disconnected()

@@ -10,8 +10,13 @@ from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.data.distinct import DistinctRows, distinct_rows
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
-from clustering.geometry.negative_type import negative_type
-from clustering.geometry.sources import Rows, require_few_items, rows_of, squares_of
+from clustering.geometry.distances import (
+    Rows,
+    negative_type,
+    require_few_items,
+    rows_of,
+    squares_of,
+)
 from clustering.graph.adjacency import given_graph
 from clustering.graph.build import RowGraph, row_graph
 from clustering.graph.graph import Graph
@@ -34,7 +39,7 @@ EXACT_ITEMS, TRUNCATED_DIMENSIONS = 1000, 10
 # Coordinates are the product here, so a large graph's are held closer than a clustering needs.
 COORDINATE_TOLERANCE = 1e-3
 # Below this eigenvalue, parts of a graph are as good as unlinked, and each is drawn as one point.
-APART = 1e-6
+LEAST_CONNECTIVITY = 1e-6
 
 
 def embed(
@@ -104,15 +109,16 @@ def _spectral(
 def _connected_graph(
     rows: Rows, distinct: DistinctRows, options: EmbeddingOptions, rng: np.random.Generator
 ) -> RowGraph:
-    """The automatic width is narrow, unless coordinates would then only tell apart categories,
-    or groups that lie far from each other.
+    """The automatic bandwidth is narrow, unless that would leave the graph nearly disconnected.
+
+    Coordinates would then only tell apart categories, or groups that lie far from each other.
     """
     if options.bandwidth != "auto" or options.graph == "neighbours":
         return row_graph(distinct, rows.metric, options, rng)
     if not rows.table.categorical:
         narrow = row_graph(distinct, rows.metric, options, rng)
         spectrum = smallest_eigenpairs(narrow.graph, 2, "symmetric", rng, LOOSE_TOLERANCE)
-        if spectrum.eigenvalues[-1] > APART:
+        if spectrum.eigenvalues[-1] > LEAST_CONNECTIVITY:
             return narrow
     return row_graph(distinct, rows.metric, replace(options, bandwidth="median"), rng)
 
@@ -120,7 +126,7 @@ def _connected_graph(
 def _eigenmap(
     graph: Graph, count: int, laplacian: str, rng: np.random.Generator
 ) -> tuple[Floats, Spectrum]:
-    """The eigenvectors after the first, which says nothing (Belkin and Niyogi 2003)."""
+    """The eigenvectors after the first, which is constant (Belkin and Niyogi 2003)."""
     spectrum = smallest_eigenpairs(graph, count + 1, laplacian, rng, _tolerance(graph))
     vectors = spectrum.vectors[:, 1:]
     if laplacian == "symmetric":

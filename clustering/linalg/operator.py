@@ -76,16 +76,15 @@ class Operator:
         def multiply(vectors: Floats, gain: float = 1.0, minus: Floats | None = None) -> Floats:
             product = np.empty_like(vectors, order="C")
             scaled = vectors if scale is None else (vectors * -scale).astype(self.weights.dtype)
-            carried = (
-                None if regularisation is None else inner([regularisation], vectors).astype(dtype)
-            )
+            if regularisation is not None:
+                carried = inner([regularisation], vectors).astype(dtype)
 
             def fill(block: tuple[slice, Weights]) -> None:
                 rows, links = block
                 out = product[rows]
                 np.multiply(vectors[rows], diagonal[rows] if uniform is None else uniform, out=out)
                 out += links @ scaled if scale is None else scale[rows] * (links @ scaled)
-                if regularisation is not None and carried is not None:
+                if regularisation is not None:
                     out -= np.dot(regularisation[rows], carried)
                 if gain != 1:
                     out *= gain
@@ -128,13 +127,11 @@ def row_blocks(matrix: Weights, dtype: np.dtype) -> RowBlocks:
 
 def row_sums(weights: Weights) -> Floats:
     """Degrees, in double precision whatever the weights are in."""
-    size = weights.shape[0]
+    ones = np.ones(weights.shape[0])
     if not isinstance(weights, np.ndarray):
-        return weights @ np.ones(size)
-    ones = np.ones(size)
-    return np.concatenate(
-        parallel_map(lambda rows: weights[rows] @ ones, cached_blocks(size, size))
-    )
+        return weights @ ones
+    sums = parallel_map(lambda rows: weights[rows] @ ones, cached_blocks(*weights.shape))
+    return np.concatenate(sums)
 
 
 def long_order(weights: Weights) -> Integers | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.arrays import Floats
-from clustering.linalg.davidson import davidson
+from clustering.linalg.iterative import davidson
 from clustering.linalg.operator import Operator
 from clustering.linalg.subspace import Pairs
 from clustering.parallel import cached_blocks, parallel_map

@@ -8,8 +8,7 @@ import scipy.linalg
 from scipy import sparse
 
 from clustering.arrays import Floats, Weights
-from clustering.linalg.chebyshev import chebyshev
-from clustering.linalg.davidson import davidson
+from clustering.linalg.iterative import chebyshev, davidson
 from clustering.linalg.multigrid import FACTORISED_NODES, multigrid
 from clustering.linalg.operator import Operator, long_order, row_sums
 from clustering.linalg.subspace import SINGLE_TOLERANCE, Pairs
@@ -78,8 +77,7 @@ def _lapack(operator: Operator, wanted: int) -> Pairs:
             values, vectors = scipy.linalg.eigh(matrix, subset_by_index=(0, wanted - 1))
             if len(values) == wanted:
                 return Pairs(values, vectors, True)
-    values, vectors = np.linalg.eigh(matrix)
-    return Pairs(values, vectors, True)
+    return Pairs(*np.linalg.eigh(matrix), converged=True)
 
 
 def _preconditioned(

@@ -90,8 +90,8 @@ def orthonormal(vectors: Floats, basis: Blocks) -> Floats:
 def allowed_residuals(values: Floats, centre: float, tolerance: float, dtype: np.dtype) -> Floats:
     """The residual at which each wanted pair has converged.
 
-    A vector's error is its residual over the gap to the unwanted eigenvalues. That gap is at most
-    the distance to the `centre` of the spectrum, and in a long thin graph about the last value.
+    A vector's error is its residual over the eigengap, which is at most the distance to the
+    `centre` of the spectrum, and in a long thin graph about the last value.
     """
     to_bulk = np.abs(centre - values)
     eigengaps = np.minimum(values[-1], np.maximum(to_bulk, BULK_RESOLUTION * to_bulk[0]))

@@ -5,13 +5,10 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from clustering.correlation import problems
-from clustering.correlation.bound import lower_bound, with_absent_pairs
-from clustering.correlation.exact import solve_exactly
-from clustering.correlation.fusion import fuse
+from clustering.correlation.bound import lower_bound, solve_exactly, with_absent_pairs
+from clustering.correlation.moves import fuse, pivot
 from clustering.correlation.multilevel import search
-from clustering.correlation.network import network_of
-from clustering.correlation.pivot import pivot
-from clustering.correlation.signed_graph import Index, gather, signed_parts
+from clustering.correlation.signed_graph import Index, gather, network_of, signed_parts
 from clustering.errors import InputError, LimitError, OptionError
 from tests.support.core import codes_of, reference, run
 from tests.support.signed import mosaic, network_cost, pair_cost, partitions, planted

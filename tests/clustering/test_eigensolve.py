@@ -10,7 +10,7 @@ from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.objectives import normalised_cut
-from clustering.linalg import chebyshev, solvers
+from clustering.linalg import iterative, solvers
 from clustering.parallel import use_threads
 from tests.support import graphs
 
@@ -115,7 +115,7 @@ def test_each_solver_that_runs_out_of_work_hands_over_and_the_last_says_so(monke
     weights = graphs.planted(600, 3, 12, 0)[0]
     exact = plain(weights)[2][:5]
     for module, limit, solver in (
-        (chebyshev, "MOST_PRODUCTS", "shift_invert"),
+        (iterative, "MOST_PRODUCTS", "shift_invert"),
         (solvers, "DAVIDSON_STEPS", "dense"),
     ):
         monkeypatch.setattr(module, limit, 2)

@@ -1,18 +1,46 @@
-"""The report's pictures. Each is called without its first argument, and gives an image."""
+"""The report's pictures. Each is called without its first argument, and gives an SVG image."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from clustering.arrays import Floats, Integers
-from worker.report.blocks import INK, NEUTRAL, PALE, PALETTE, colour, ink_on
-from worker.report.canvas import chart, label, resize
+from clustering.explanation.wording import shortened
+from worker.report.blocks import INK, NEUTRAL, PALE, PALETTE, QUIET, colour, ink_on
 
+Arguments = ParamSpec("Arguments")
+
+# Inches. Text at this width can still be read when a phone shrinks the picture.
+FIGURE_WIDTH, FIGURE_HEIGHT = 5.0, 2.6
+LONGEST_LABEL = 18
+STYLE = {
+    # Text stays text, so the browser's fonts draw every script, and "$" is not mathematics.
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    # The same job gives the same bytes.
+    "svg.hashsalt": "fiedler",
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
+    "text.color": INK,
+    "axes.labelcolor": QUIET,
+    "axes.edgecolor": PALE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": PALE,
+    "ytick.color": PALE,
+    "xtick.labelcolor": QUIET,
+    "ytick.labelcolor": QUIET,
+}
 ACCENT, ALARM = PALETTE[0], PALETTE[2]
 # More than this many of each would hide the picture.
 NUMBERED_CLUSTERS, NAMED_POINTS, NAMED_LINES, WRITTEN_LINES = 40, 40, 30, 10
@@ -29,12 +57,30 @@ SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anch
 Ticks = tuple[Sequence[float], Sequence[str]]
 
 
-@dataclass(frozen=True)
-class DrawnEdges:
-    """Pairs of points to join, each (m, 2): those that the clusters respect, and the rest."""
+def chart(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Arguments, str]:
+    """Turns a function that draws on axes into one that gives an image's data URL."""
 
-    kept: Integers
-    broken: Integers
+    @wraps(draw)
+    def picture(*arguments: Arguments.args, **named: Arguments.kwargs) -> str:
+        buffer = io.BytesIO()
+        with style.context(STYLE, after_reset=True), warnings.catch_warnings():
+            # matplotlib's own font only measures the text.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            figure = Figure((FIGURE_WIDTH, FIGURE_HEIGHT), layout="constrained")
+            draw(figure.add_subplot(), *arguments, **named)
+            figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+        return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+    return picture
+
+
+def resize(axes: Axes, height: float, width: float = FIGURE_WIDTH) -> None:
+    axes.figure.set_size_inches(width, height)  # type: ignore[union-attr]
+
+
+def label(name: object, most: int = LONGEST_LABEL) -> str:
+    """A user's text for a chart: one short line, with none of the characters that XML forbids."""
+    return "".join(c if c.isprintable() else "\ufffd" for c in shortened(str(name), most))
 
 
 @chart
@@ -44,13 +90,16 @@ def scatter(
     labels: Integers | None,
     names: Sequence[object],
     titles: Sequence[str] = (),
-    links: DrawnEdges | None = None,
+    links: Sequence[Integers] = (),
 ) -> None:
-    """Without `titles` the axes mean nothing, and are hidden."""
+    """Without `titles` the axes mean nothing, and are hidden.
+
+    `links` are two (m, 2) arrays of points to join: pairs that the clusters respect, and the rest.
+    """
     resize(axes, 4.4)
     if links:
-        strength = np.clip(8 / (len(links.kept) + len(links.broken) + 1) ** 0.5, 0.3, 0.9)
-        for pairs, ink in ((links.kept, NEUTRAL), (links.broken, ALARM)):
+        strength = np.clip(8 / (sum(map(len, links)) + 1) ** 0.5, 0.3, 0.9)
+        for pairs, ink in zip(links, (NEUTRAL, ALARM), strict=True):
             # One path, with a break after each segment.
             path = np.pad(places[pairs], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
             axes.plot(*path.reshape(-1, 2).T, color=ink, linewidth=strength, alpha=strength)
@@ -175,7 +224,7 @@ def heatmap(
     else:
         axes.figure.colorbar(image, shrink=0.6).outline.set_visible(False)
     if labels is not None:
-        _strip(axes, labels, count)
+        _strip(axes, labels)
 
 
 @chart
@@ -187,16 +236,16 @@ def votes(axes: Axes, matched: Floats, labels: Integers, names: Sequence[str]) -
     axes.set_yticks(range(len(names)), map(label, names))
     axes.set_xticks([])
     axes.spines[:].set_visible(False)
-    _strip(axes, labels, len(labels))
+    _strip(axes, labels)
 
 
-def _strip(axes: Axes, labels: Integers, count: int) -> None:
+def _strip(axes: Axes, labels: Integers) -> None:
     """A band above the axes that shows which cluster each column is in."""
     band = axes.inset_axes((0, 1.02, 1, 0.05 * 4.4 / axes.figure.bbox_inches.height))  # type: ignore[union-attr]
     clusters, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
     band.barh(0.5, sizes, 1, starts, color=list(map(colour, clusters)))
     for cluster, start, size in zip(clusters.tolist(), starts, sizes, strict=True):
-        if size > count / NUMBERED_CLUSTERS:
+        if size > len(labels) / NUMBERED_CLUSTERS:
             band.text(start + size / 2, 0.45, str(cluster), size=8, c=ink_on(cluster), **CENTRED)
-    band.set(xlim=(0, count), ylim=(0, 1))
+    band.set(xlim=(0, len(labels)), ylim=(0, 1))
     band.set_axis_off()

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from clustering.arrays import Floats, Integers
+from clustering.data.dataset import Edges, Labelings, Matrix, Table
 from clustering.explanation.layout import squared_distances
-from clustering.explanation.profile import MEDIAN, Profile
+from clustering.explanation.profile import MEDIAN
 from clustering.linalg.scaling import from_kernel
 from worker.report.subject import Subject
 
@@ -24,24 +25,31 @@ def squared_dissimilarity(subject: Subject, rows: Integers) -> Floats:
     if "embedding" not in subject.arrays:
         return _in_input(subject, rows)
     embedded = _scaled(squared_distances(subject.arrays["embedding"][rows]))
-    if subject.kind == "edges" and not follows_edges(subject, rows):
+    if subject.is_graph and not follows_edges(subject, rows):
         return embedded
     return EMBEDDING_WEIGHT * embedded + _scaled(_in_input(subject, rows))
 
 
 def follows_edges(subject: Subject, rows: Integers) -> bool:
     """A sample of a large graph keeps few of its edges, while its embedding knows them all."""
-    if subject.kind != "edges" or "matrix" in subject.arrays:
+    if not subject.is_graph or "matrix" in subject.arrays:
         return False
     return len(rows) == subject.count or "embedding" not in subject.arrays
 
 
 def _in_input(subject: Subject, rows: Integers) -> Floats:
-    if subject.kind == "distances":
-        return _squared_matrix(subject.pairwise(rows), "distances")
-    if subject.kind == "edges":
-        return _hops(subject.pairwise(rows), subject.labels_of(rows)) ** 2
-    return squared_distances(_features(subject, rows))
+    match subject.dataset:
+        case Table():
+            return squared_distances(_cells(subject, rows))
+        case Labelings():
+            return squared_distances(np.hstack(list(map(_indicators, subject.votes(rows)[1]))))
+        case Edges() | Matrix(kind="edges"):
+            return _hops(subject.pairwise(rows), subject.labels_of(rows)) ** 2
+        case Matrix(kind="distances"):
+            return _squared_matrix(subject.pairwise(rows), "distances")
+        case _:
+            # Alike items have alike rows of similarities.
+            return squared_distances(subject.pairwise(rows))
 
 
 def _scaled(squared: Floats) -> Floats:
@@ -57,22 +65,16 @@ def _squared_matrix(values: Floats, output: str) -> Floats:
     return values if output == "squared_distances" else values**2
 
 
-def _features(subject: Subject, rows: Integers) -> Floats:
-    """Coordinates, in any number of dimensions, in which alike items are close."""
-    if subject.kind == "labelings":
-        return np.hstack([_indicators(line) for line in subject.votes(rows)[1]])
-    if subject.kind != "table":
-        return subject.pairwise(rows)
-    return _cells(subject, subject.profile, rows) if subject.profile else np.zeros((len(rows), 1))
-
-
-def _cells(subject: Subject, profile: Profile, rows: Integers) -> Floats:
+def _cells(subject: Subject, rows: Integers) -> Floats:
+    """A table's rows as coordinates, with the columns that mattered weighted up."""
+    if not (profile := subject.profile):
+        return np.zeros((len(rows), 1))
     values = {column.field.name: column.values for column in subject.table.take(rows).columns}
     blocks, importance = [], profile.importance
     for at in profile.ranking[:MAPPED_COLUMNS]:
         field = profile.fields[at]
         if field.is_categorical:
-            # Half as far as a column's whole range, or each mix of levels would be an island.
+            # Half as far as a column's whole range, or each mix of levels would form its own group.
             block = _indicators(values[field.name]) / 2
         else:
             usual = profile.quantiles[at, -1]

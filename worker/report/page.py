@@ -11,7 +11,7 @@ from clustering.parallel import use_threads
 from worker.output import Output
 from worker.report import POLICY
 from worker.report.blocks import colour, ink_on
-from worker.report.sections import diagnostics, levels, maps, opening, pairs, profiles, reading
+from worker.report.sections import diagnostics, maps, opening, pairs, profiles
 from worker.report.subject import Subject
 from worker.settings import Settings
 
@@ -24,7 +24,7 @@ SECTIONS = (
     pairs.votes,
     diagnostics.number_of_clusters,
     diagnostics.reliability,
-    levels.alike_levels,
+    profiles.alike_levels,
 )
 
 # The last of a run of right-to-left letters, which would pull the words after it out of order.
@@ -41,7 +41,7 @@ def draw_report(output: Output, source: BinaryIO, limits: Settings) -> bytes:
         opening=opening.opening(subject),
         sections=sections,
         warnings=subject.result["warnings"],
-        appendix=reading.how_it_ran(subject),
+        appendix=diagnostics.how_it_ran(subject),
     )
     return page.encode()
 

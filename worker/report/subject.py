@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from scipy.sparse import triu
 
 from clustering.arrays import Floats, Integers
@@ -31,6 +32,8 @@ class Subject:
     def __init__(self, output: Output, source: BinaryIO, limits: Settings) -> None:
         self.result, self.rows, self.arrays = output.summary, output.rows, output.arrays
         self.method, self.kind = self.result["method"], self.result["kind"]
+        # Known without `dataset`, which a job that made a matrix or an embedding may never need.
+        self.is_table, self.is_graph = self.kind == "table", self.kind == "edges"
         self.noun, self.count = NOUNS.get(self.kind, "item"), self.rows.num_rows
         self.clusters: list[dict[str, Any]] = self.result.get("clusters", [])
         # The result may list only the largest of them.
@@ -38,7 +41,7 @@ class Subject:
         self.labels = self.per_row("label")
         self._source, self._limits = source, limits
 
-    def per_row(self, name: str) -> Floats | None:
+    def per_row(self, name: str) -> NDArray[Any] | None:
         return self.rows[name].to_numpy() if name in self.rows.column_names else None
 
     def ids(self, rows: Integers) -> list[Any]:
@@ -59,7 +62,7 @@ class Subject:
         if self.count > most:
             quotas[SAMPLED_CLUSTERS:] = 0
             quotas = most * np.maximum(quotas / quotas.sum(), FEWEST_SHOWN * (quotas > 0))
-        if (self.method, self.kind) != ("correlation", "edges"):
+        if self.method != "correlation" or not self.is_graph:
             return sample_clusters(labels, sizes, quotas).rows
         # With only the edges to go by, take the best-connected nodes, which keep the most of them.
         degrees = np.bincount(np.concatenate(self.edges[:2]), minlength=self.count)
@@ -88,43 +91,38 @@ class Subject:
         """Each column has the type that the result gives it, whichever version made that."""
         features = read_features(self.dataset, self.options)
         used = {c["name"]: c["type"] for c in self.result["columns"] if "left_out" not in c}
-        if differing := used.items() - {
-            (field.name, field.type) for field in features.table.fields
-        }:
+        inferred = {field.name: field.type for field in features.table.fields}
+        if differing := used.items() - inferred.items():
             types = (self.options.column_types or {}) | dict(differing)
             features = read_features(self.dataset, replace(self.options, column_types=types))
         return features.table
 
     @cached_property
     def profile(self) -> Profile | None:
-        if self.kind != "table" or not self.table.columns:
+        if not self.is_table or not self.table.columns:
             return None
         labels = np.zeros(self.count, int) if self.labels is None else self.labels
         return profile_clusters(self.table, labels)
-
-    @cached_property
-    def matrix(self) -> Floats:
-        return self.dataset.values
 
     @cached_property
     def edges(self) -> tuple[Integers, Integers, Floats]:
         """Sources, targets and weights, which are negative where a pair repels."""
         if self.method == "correlation":
             pairs = read_problem(self.dataset, self.options, self.rng()).graph
-            return pairs.low, pairs.high, pairs.positive - pairs.negative
+            return pairs.low, pairs.high, pairs.net
         graph, _ = given_graph(self.dataset, self.options)
         upper = triu(graph.weights)
         return upper.row, upper.col, upper.data
 
     @cached_property
-    def sureness(self) -> Floats | None:
+    def certainty(self) -> Floats | None:
         confidence = self.per_row("confidence")
         return self.per_row("agreement") if confidence is None else confidence
 
     def pairwise(self, rows: Integers) -> Floats:
         """The input's values among `rows`, for edges or a matrix."""
-        if self.kind != "edges":
-            return self.matrix[np.ix_(rows, rows)]
+        if not self.is_graph:
+            return self.dataset.values[np.ix_(rows, rows)]
         places = np.full(self.count, -1)
         places[rows] = np.arange(len(rows))
         return self.summed_edges(places, len(rows))

@@ -1,8 +1,11 @@
-"""Why this many clusters, and how far they can be trusted."""
+"""Why this many clusters, how far they can be trusted, and how the job was run."""
+
+from typing import Any
 
 import numpy as np
+import orjson
 
-from clustering.explanation.wording import joined, percent
+from clustering.explanation.wording import joined, percent, shortened
 from worker.report import charts
 from worker.report.blocks import Badge, Bar, Cell, DataTable, Panel, Section
 from worker.report.subject import Subject
@@ -19,6 +22,7 @@ CLUSTER_MEANINGS = {
     "stability": "Near 1, a cluster survives a shift of its borders; near 0, it is arbitrary.",
     "agreement": "Near 1, all the evidence about its members fits the cluster.",
 }
+LISTED_COLUMNS, LONGEST_OPTION = 50, 200
 
 
 def number_of_clusters(subject: Subject) -> Section:
@@ -46,17 +50,13 @@ def _eigenvalues(subject: Subject) -> list[Panel]:
     n_clusters = subject.n_clusters
     # A Laplacian's first is zero, and would squeeze the rest into a corner.
     first = 1 if n_clusters else 0
-    values = list(subject.result.get("eigenvalues", []))[
-        first : max(SHOWN_EIGENVALUES, n_clusters + 5)
-    ]
-    if not values:
+    last = max(SHOWN_EIGENVALUES, n_clusters + 5)
+    if not (values := list(subject.result.get("eigenvalues", []))[first:last]):
         return []
     ranks = range(first + 1, first + 1 + len(values))
     picture = charts.series(ranks, values, range(n_clusters + 1), "Rank", "Eigenvalue")
-    caption = (
-        f"A jump after number {n_clusters} would support that many clusters." if n_clusters else ""
-    )
-    return [Panel("Eigenvalues", picture, caption)]
+    caption = f"A jump after number {n_clusters} would support that many clusters."
+    return [Panel("Eigenvalues", picture, caption if n_clusters else "")]
 
 
 def reliability(subject: Subject) -> Section:
@@ -79,3 +79,30 @@ def reliability(subject: Subject) -> Section:
             picture = charts.histogram(values, name.title(), f"{subject.noun}s".title(), (0, 1))
             panels.append(Panel(f"{name.title()} of each {subject.noun}", picture, caption))
     return Section("How far to trust them", panels)
+
+
+def how_it_ran(subject: Subject) -> Section:
+    result, panels = subject.result, []
+    if columns := result.get("columns"):
+        rows = [
+            [shortened(column["name"]), _read_as(column), f"{column.get('missing', 0):,}"]
+            for column in columns[:LISTED_COLUMNS]
+        ]
+        caption = f"The first {len(rows)} of {len(columns):,}." if len(rows) < len(columns) else ""
+        panels.append(Panel("Columns", DataTable(["Column", "Read as", "Missing"], rows), caption))
+    given = {"method": subject.method, "kind": subject.kind} | result["options"]
+    options = [[name, _written(value)] for name, value in given.items()]
+    panels.append(Panel("Options", DataTable(["Option", "Value"], options)))
+    return Section("How it was run", panels, result.get("choice", {}).get("summary", ""))
+
+
+def _read_as(column: dict[str, Any]) -> str:
+    if reason := column.get("left_out"):
+        return "row id" if reason == "id" else f"left out ({reason.replace('_', ' ')})"
+    levels = f", {column['n_levels']:,} levels" if column.get("n_levels") else ""
+    return column.get("type", "as written") + levels
+
+
+def _written(value: Any) -> str:
+    text = value if isinstance(value, str) else orjson.dumps(value).decode().replace('",', '", ')
+    return shortened(text, LONGEST_OPTION)

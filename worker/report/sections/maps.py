@@ -27,22 +27,20 @@ def overview(subject: Subject) -> Section:
 
 def _map(subject: Subject, rows: Integers) -> Panel:
     labels, names, sampled = subject.labels_of(rows), subject.ids(rows), subject.of_sample(rows)
-    if subject.clusters and subject.kind == "table":
+    if subject.clusters and subject.profile:
         table = subject.table.take(rows)
         plane = [field.column_type.is_number for field in table.fields] == [True, True]
         if plane and np.isfinite(places := table.numbers()).all():
             titles = [field.name for field in table.fields]
             return Panel("", charts.scatter(places, labels, names, titles), sampled)
-    links, key = _links(subject, rows) if follows_edges(subject, rows) else (None, "")
+    links, key = _links(subject, rows) if follows_edges(subject, rows) else ([], "")
     n_clusters = 1 if labels is None else len(np.unique(labels))
     places = lay_out(squared_dissimilarity(subject, rows), subject.rng(), n_clusters)
-    caption = (
-        NEARNESS.format(noun=subject.noun) + key + LAYOUT_BIAS * bool(subject.clusters) + sampled
-    )
-    return Panel("", charts.scatter(places, labels, names, links=links), caption)
+    caption = NEARNESS.format(noun=subject.noun) + key + LAYOUT_BIAS * bool(subject.clusters)
+    return Panel("", charts.scatter(places, labels, names, links=links), caption + sampled)
 
 
-def _links(subject: Subject, rows: Integers) -> tuple[charts.DrawnEdges, str]:
+def _links(subject: Subject, rows: Integers) -> tuple[list[Integers], str]:
     """The edges to draw, and the sentences that explain them."""
     weights, labels = subject.pairwise(rows), subject.labels_of(rows)
     ends = np.argwhere(np.triu(weights, 1))
@@ -55,7 +53,7 @@ def _links(subject: Subject, rows: Integers) -> tuple[charts.DrawnEdges, str]:
     drawn = subject.rng().permutation(np.flatnonzero(attracts | broken))[:DRAWN_LINKS]
     if len(drawn) == DRAWN_LINKS:
         key += f" Only {DRAWN_LINKS:,} lines are drawn."
-    return charts.DrawnEdges(ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]), key
+    return [ends[drawn[~broken[drawn]]], ends[drawn[broken[drawn]]]], key
 
 
 def _sizes(subject: Subject) -> list[Panel]:
@@ -73,13 +71,10 @@ def _coordinates(subject: Subject, rows: Integers) -> list[Panel]:
     if places.shape[1] == 1:
         picture = charts.histogram(places, "Coordinate 1", f"{subject.noun}s".title())
         return [Panel("The coordinate", picture, subject.of_sample(rows))]
-    return [
-        Panel(
-            f"Coordinates {x + 1} and {x + 2}",
-            charts.scatter(
-                places[:, x : x + 2], None, names, [f"Coordinate {x + 1}", f"Coordinate {x + 2}"]
-            ),
-            "The embedding itself. A tight group may shrink to one point.",
-        )
-        for x in range(min(places.shape[1] - 1, 2))
-    ]
+    panels = []
+    for x in range(1, min(places.shape[1], 3)):
+        titles = [f"Coordinate {x}", f"Coordinate {x + 1}"]
+        picture = charts.scatter(places[:, x - 1 : x + 1], None, names, titles)
+        caption = "The embedding itself. A tight group may shrink to one point."
+        panels.append(Panel(f"Coordinates {x} and {x + 1}", picture, caption))
+    return panels

@@ -1,7 +1,6 @@
 """The top of the report: what was found, in words."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -40,35 +39,19 @@ FIGURES = {
 }
 
 
-@dataclass(frozen=True)
-class Card:
-    label: int
-    size: str
-    share: float
-    # Plain text and columns' names, by turns.
-    description: list[str]
-
-
-@dataclass(frozen=True)
-class Opening:
-    headline: str
-    lead: str
-    figures: list[tuple[str, str]]
-    cards: list[Card]
-    remainder: str
-
-
-def opening(subject: Subject) -> Opening:
+def opening(subject: Subject) -> dict[str, Any]:
+    """The template's values for the page's header and the clusters' cards."""
     known = subject.result | subject.result.get("cost_parts", {})
     figures = [(name, _figure(known[k])) for k, name in FIGURES.items() if known.get(k) is not None]
-    shown = subject.clusters[: MOST_CARDS if subject.kind == "table" else MOST_PLAIN_CARDS]
-    return Opening(
-        _headline(subject),
-        f"{METHOD_PHRASES[subject.method]} {KINDS[subject.kind]}.{COST if 'cost' in known else ''}",
-        figures,
-        [_card(subject, cluster) for cluster in shown],
-        _remainder(subject, len(shown)),
-    )
+    shown = subject.clusters[: MOST_CARDS if subject.is_table else MOST_PLAIN_CARDS]
+    note = COST if "cost" in known else ""
+    return {
+        "headline": _headline(subject),
+        "lead": f"{METHOD_PHRASES[subject.method]} {KINDS[subject.kind]}.{note}",
+        "figures": figures,
+        "cards": [_card(subject, cluster) for cluster in shown],
+        "remainder": _remainder(subject, len(shown)),
+    }
 
 
 def _remainder(subject: Subject, shown: int) -> str:
@@ -103,22 +86,24 @@ def _figure(value: Any) -> str:
     return f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}"
 
 
-def _card(subject: Subject, cluster: dict[str, Any]) -> Card:
+def _card(subject: Subject, cluster: dict[str, Any]) -> dict[str, Any]:
+    """Its `description` alternates between plain text and the names of columns."""
     label, size = cluster["label"], cluster["size"]
+    items, share = counted(size, subject.noun), size / subject.count
     description = cluster.get("description") or _members(subject, label)
     names = [shortened(reason["column"]) for reason in cluster.get("reasons", [])]
     either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     # A name is followed by a figure in brackets or by a word of the phrase, never by "or" or "and".
     pattern = rf"(?<!\S)({either})(?= (?!or |and ))"
     parts = re.split(pattern, description) if names else [description]
-    return Card(label, counted(size, subject.noun), size / subject.count, parts)
+    return {"label": label, "size": items, "share": share, "description": parts}
 
 
 def _members(subject: Subject, label: int) -> str:
-    """With no columns to describe it by, a cluster is known by its surest members."""
+    """With no columns to describe it by, a cluster is known by its most certain members."""
     rows = np.flatnonzero(subject.labels == label)
-    if subject.sureness is not None:
-        rows = rows[np.argsort(-subject.sureness[rows], kind="stable")]
+    if subject.certainty is not None:
+        rows = rows[np.argsort(-subject.certainty[rows], kind="stable")]
     names = [shortened(str(name), 24) for name in subject.ids(rows[:NAMED_MEMBERS])]
     more = [f"{len(rows) - len(names):,} more"] if len(rows) > len(names) else []
     return f"Holds {joined(names + more, 'and')}."

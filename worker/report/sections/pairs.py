@@ -4,6 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from clustering.arrays import Floats, Integers
+from clustering.data.dataset import Labelings, Matrix
 from clustering.explanation.wording import shortened, spoken
 from worker.report import charts
 from worker.report.blocks import Bar, Cell, DataTable, Panel, Section
@@ -26,13 +27,13 @@ def matrices(subject: Subject) -> list[Panel]:
     if "matrix" in subject.arrays:
         values = subject.arrays["matrix"][np.ix_(rows, rows)]
         apart = subject.result["output"] != "kernel"
-    elif subject.kind in ("table", "labelings"):
-        return []
-    elif subject.kind == "edges" and len(rows) < subject.count:
-        # A sample of the nodes keeps too few of the edges to show anything.
-        return []
+    elif subject.is_graph and len(rows) == subject.count:
+        # Only whole, since a sample of the nodes keeps too few of the edges to show anything.
+        values, apart = subject.pairwise(rows), False
+    elif not subject.is_graph and isinstance(subject.dataset, Matrix):
+        values, apart = subject.pairwise(rows), subject.dataset.kind == "distances"
     else:
-        values, apart = subject.pairwise(rows), subject.kind == "distances"
+        return []
     labels = subject.labels_of(rows)
     order = _alike_together(subject, rows) if labels is None else np.arange(len(rows))
     picture = charts.heatmap(values[np.ix_(order, order)], subject.ids(rows[order]), labels, apart)
@@ -60,7 +61,7 @@ def _alike_together(subject: Subject, rows: Integers) -> Integers:
 
 def total_weights(subject: Subject) -> list[Panel]:
     count = min(subject.n_clusters, COMPARED_CLUSTERS)
-    if subject.kind != "edges" or subject.labels is None or count < 2:
+    if not subject.is_graph or subject.labels is None or count < 2:
         return []
     sums = subject.summed_edges(np.where(subject.labels < count, subject.labels, -1), count)
     caption = "Between each two clusters and, on the diagonal, within each."
@@ -81,18 +82,17 @@ def overruled(subject: Subject) -> Section:
     table = DataTable([subject.noun.title(), "And", "Weight", "Yet put"], rows)
     # Under a threshold every pair weighs the same, so none is the strongest.
     ranked = rows and subject.result["options"].get("threshold") is None
-    return Section(
-        "The strongest evidence that was overruled", [Panel("", table)] if ranked else []
-    )
+    panels = [Panel("", table)] if ranked else []
+    return Section("The strongest evidence that was overruled", panels)
 
 
 def votes(subject: Subject) -> Section:
-    title = "How each clustering voted"
-    if subject.kind != "labelings" or subject.labels is None or subject.sureness is None:
+    title, labels, certainty = "How each clustering voted", subject.labels, subject.certainty
+    if labels is None or certainty is None or not isinstance(subject.dataset, Labelings):
         return Section(title, [])
     rows = subject.sample(SHOWN_ITEMS)
-    rows = rows[np.lexsort((-subject.sureness[rows], subject.labels[rows]))]
-    labels, (names, codes) = subject.labels[rows], subject.votes(rows)
+    rows = rows[np.lexsort((-certainty[rows], labels[rows]))]
+    labels, (names, codes) = labels[rows], subject.votes(rows)
     matched = np.array([_matched(line, labels) for line in codes])
     caption = (
         "A column is an item, under its consensus cluster. A vote has the colour of the cluster "

@@ -1,4 +1,7 @@
-"""For a table: which columns mattered, each cluster against the whole, and typical rows."""
+"""For a table: the columns that mattered, each cluster's profile, typical rows, alike levels."""
+
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -27,6 +30,12 @@ FEW_CLUSTERS = 7
 # A cluster's share of missing cells is worth a mention when it is this far above the table's.
 NOTABLE_MISSING = 0.05
 TICKS, YEAR_SECONDS = 5, 365.2425 * DAY_SECONDS
+COMPARED_COLUMNS, CLOSEST_PAIRS = 6, 6
+# Any likeness is chance between rarer levels, or those of a column that hardly mattered.
+COMMON_SHARE, LEAST_IMPORTANCE = 0.005, 0.05
+
+# A distance, and the two levels that it is between.
+Pair = tuple[float, str, str]
 
 
 def importance(subject: Subject) -> list[Panel]:
@@ -66,12 +75,11 @@ def profiles(subject: Subject) -> Section:
 
 
 def typical_rows(subject: Subject) -> Section:
+    most = None if subject.n_clusters <= FEW_CLUSTERS else 1
     typical = [
         (cluster["label"], row)
         for cluster in subject.clusters[:PROFILED_CLUSTERS]
-        for row in cluster.get("typical_rows", [])[
-            : None if subject.n_clusters <= FEW_CLUSTERS else 1
-        ]
+        for row in cluster.get("typical_rows", [])[:most]
     ]
     if not typical:
         return Section("Typical rows", [])
@@ -139,3 +147,57 @@ def _levels(profile: Profile, at: int, groups: list[int]) -> Panel:
     ]
     table = DataTable(["", *map(Badge, groups[:-1]), "All"], rows)
     return Panel(shortened(field.name), table, wide=len(groups) - 1 > FEW_CLUSTERS)
+
+
+def alike_levels(subject: Subject) -> Section:
+    """Which categories the distance treats as alike."""
+    columns = {column["name"]: column for column in subject.result.get("columns", [])}
+    panels = []
+    if profile := subject.profile:
+        for at in profile.ranking:
+            column = columns.get(profile.fields[at].name, {})
+            mattered = subject.n_clusters < 2 or profile.importance[at] >= LEAST_IMPORTANCE
+            if mattered and at in profile.levels:
+                pairs = _level_pairs(column, _common_levels(profile, at))
+                # Levels that are all equally far apart, as two always are, have nothing to show.
+                if len({round(distance, 9) for distance, _, _ in pairs}) > 1:
+                    panels.append(_closest_levels(column, pairs))
+    return Section(
+        "Which categories are alike",
+        panels[:COMPARED_COLUMNS],
+        "The closest pairs of common levels, by the distance that was used: 0 is the same.",
+    )
+
+
+def _common_levels(profile: Profile, at: int) -> set[str]:
+    names, shares = profile.fields[at].levels, profile.shares[at, -1, MISSING_BIN + 1 :]
+    levels = zip(profile.levels[at], shares, strict=False)
+    return {names[code] for code, share in levels if share >= COMMON_SHARE}
+
+
+def _level_pairs(column: dict[str, Any], levels: set[str]) -> list[Pair]:
+    """Those that the result gives among `levels`, closest first."""
+    if delta := column.get("delta"):
+        known = {
+            (delta["matrix"][row][other], first, second)
+            for (row, first), (other, second) in combinations(enumerate(delta["levels"]), 2)
+        }
+    else:
+        known = {
+            (near["distance"], min(level, near["level"]), max(level, near["level"]))
+            for level, nearest in column.get("nearest_levels", {}).items()
+            for near in nearest
+        }
+    return sorted(pair for pair in known if levels.issuperset(pair[1:]))
+
+
+def _closest_levels(column: dict[str, Any], pairs: list[Pair]) -> Panel:
+    widest, *ends = pairs[-1]
+    rows: list[list[Cell]] = [
+        [shortened(first), shortened(second), Bar(distance / widest, f"{distance:.2g}")]
+        for distance, first, second in pairs[:CLOSEST_PAIRS]
+    ]
+    caption = ""
+    if "delta" in column and len(pairs) > CLOSEST_PAIRS:
+        caption = f"The least alike are {' and '.join(map(shortened, ends))}, at {widest:.2g}."
+    return Panel(shortened(column["name"]), DataTable(["Level", "And", "Distance"], rows), caption)

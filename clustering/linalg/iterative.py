@@ -1,9 +1,10 @@
-"""Subspace iteration with a Chebyshev filter (Zhou, Saad, Tiago and Chelikowsky 2006).
+"""Eigensolvers that iterate on a block of vectors.
 
-Nearly all its work is sparse products. It needs about 1 / sqrt(eigengap) of them, so it suits
-every sparse graph but a long thin one. It is faster than SciPy's `lobpcg`, and finds the repeated
-eigenvalues that `eigsh` misses: see the `libraries` benchmark.
+They are faster than SciPy's `lobpcg`. Its `eigsh` can be faster still, but misses repeated
+eigenvalues: see the `libraries` benchmark.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,11 +23,23 @@ from clustering.linalg.subspace import (
 MOST_PRODUCTS = 500
 # Below this, the eigenvalues are too close for any polynomial of a bearable degree.
 SMALLEST_CUT = 0.003
+# The basis holds 3 blocks or, with no preconditioner to do the work, up to this many vectors.
+LANCZOS_BASIS = 64
+# Unpreconditioned steps are given up once the whole block lies below this.
+SMALLEST_LANCZOS = 0.03
+# The error left by a preconditioned step is of high frequency, so its length is about this many
+# times smaller than its energy norm suggests.
+ROUGHNESS = 7
 
 
 def chebyshev(
     operator: Operator, wanted: int, width: int, tolerance: float, rng: np.random.Generator
 ) -> Pairs:
+    """Subspace iteration with a Chebyshev filter (Zhou, Saad, Tiago and Chelikowsky 2006).
+
+    It needs about 1 / sqrt(eigengap) sparse products, so it suits every sparse graph but a long
+    thin one.
+    """
     dtype: np.dtype = np.dtype(np.float32 if tolerance >= SINGLE_TOLERANCE else np.float64)
     null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
     own = operator.main_diagonal()
@@ -76,3 +89,49 @@ def _filtered(operator: Operator, vectors: Floats, degree: int, cut: float, top:
     for _ in range(degree - 1):
         earlier, vectors = vectors, multiply(vectors, 2 / radius, earlier)
     return vectors
+
+
+def davidson(
+    operator: Operator,
+    start: Floats,
+    wanted: int,
+    tolerance: float,
+    most_steps: int,
+    precondition: Callable[[Floats], Floats] | None = None,
+) -> Pairs:
+    """Block Davidson iteration with thick restarts, from `start` and in its precision.
+
+    `precondition` roughly inverts the operator. Without one this is block Lanczos.
+    """
+    width, dtype = start.shape[1], start.dtype
+    multiply, centre = operator.multiplier(dtype), float(operator.main_diagonal().mean())
+    precision = dtype if operator.is_sparse else operator.weights.dtype
+    capacity = width * max(3, 0 if precondition else LANCZOS_BASIS // width)
+    null, fresh = operator.null.astype(dtype), start
+    basis: list[Floats] = []
+    images: list[Floats] = []
+    projected, used = np.empty((capacity, capacity)), 0
+    for _ in range(most_steps):
+        basis.append(orthonormal(fresh, [null, *basis]))
+        images.append(multiply(basis[-1]))
+        new = slice(used, used := used + basis[-1].shape[1])
+        projected[:used, new] = inner(basis, images[-1])
+        values, rotation = np.linalg.eigh(projected[:used, :used], UPLO="U")
+        lowest = rotation[:, :width]
+        fresh = residuals = combine(images + basis, np.vstack([lowest, -lowest * values[:width]]))
+        norms = np.sqrt(column_dots(residuals, residuals)[:wanted])
+        converged = norms <= allowed_residuals(values[:wanted], centre, tolerance, precision)
+        if precondition and not converged.all():
+            # r' L^-1 r is the error in the eigenvalue. Unlike r' r, it is not dominated by rough
+            # noise that hardly moves the vector.
+            fresh = precondition(residuals)
+            errors = column_dots(residuals, fresh)[:wanted]
+            converged |= errors <= (ROUGHNESS * tolerance) ** 2 * values[wanted - 1]
+        if converged.all() or (not precondition and values[:width][-1] < SMALLEST_LANCZOS):
+            break
+        if used + width > capacity:
+            used = (capacity - width + 1) // 2
+            kept = rotation[:, :used]
+            basis, images = [combine(basis, kept)], [combine(images, kept)]
+            projected[:used, :used], lowest = np.diag(values[:used]), np.eye(used, width)
+    return Pairs(values[:width], combine(basis, lowest), bool(converged.all()))
