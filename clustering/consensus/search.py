@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -35,13 +36,8 @@ def search(
 
     They are no worse than the best labeling, or than the best that has `n_clusters`.
     """
-
-    def cost_and_size(column: int) -> tuple[float, int]:
-        labels = votes.labeling(column)
-        return votes.cost(labels), int(labels.max()) + 1
-
     progress("scoring", 0.6)
-    costs, sizes = np.array(parallel_map(cost_and_size, range(len(votes.weights)))).T
+    costs = votes.labeling_costs()
     ranking, few = np.argsort(costs, kind="stable"), votes.n_rows <= PAIRED_ROWS
     progress("search", 0.7)
     labels, optimal = votes.labeling(ranking[0]), False
@@ -58,7 +54,8 @@ def search(
         first = with_n_clusters(votes, start, n_clusters)
         return _descend(votes, first, partial(move_within, votes, n_clusters=n_clusters), start)
 
-    columns = [*ranking[sizes[ranking] == n_clusters][:1], *ranking[: FIXED_STARTS if few else 0]]
+    right_size = (column for column in ranking if votes.labeling(column).max() + 1 == n_clusters)
+    columns = [*islice(right_size, 1), *ranking[: FIXED_STARTS if few else 0]]
     candidates = parallel_map(descend_from, [labels, *map(votes.labeling, dict.fromkeys(columns))])
     return min(candidates, key=votes.cost), costs, False
 

@@ -83,8 +83,18 @@ class Votes(NamedTuple):
         """One labeling as a clustering, with each row that it left empty on its own."""
         labels = self.codes[:, column].copy()
         empty = np.flatnonzero(labels == column)
-        labels[empty] = len(self.code_weights) + np.arange(len(empty))
-        return renumbered(labels)[0]
+        labels[empty] = labels.max() + 1 + np.arange(len(empty))
+        return renumbered(labels - labels.min())[0]
+
+    def labeling_costs(self) -> Floats:
+        """What each labeling costs as a clustering itself.
+
+        That takes a pass over the votes for each labeling, or for each row if rows are fewer.
+        """
+        if self.n_rows < len(self.weights):
+            return _labeling_costs_by_pairs(self)
+        columns = range(len(self.weights))
+        return np.array(parallel_map(lambda column: self.cost(self.labeling(column)), columns))
 
     def support(self, labels: Integers, factors: Floats | None = None) -> Support:
         clusters = members_of(labels)
@@ -206,3 +216,24 @@ def _support(votes: Votes, clusters: Groups, factors: Floats) -> tuple[Floats, F
             joining[row], whole[row] = same, cast
         count_out(votes, rows, counts)
     return joining, whole, leaders
+
+
+@kernel
+def _labeling_costs_by_pairs(votes: Votes) -> Floats:
+    codes, sample_weight, _, code_weights, _ = votes
+    width = codes.shape[1]
+    costs = np.zeros(width)
+    # Equal items stay together and no vote separates them, so only pairs of rows have a cost.
+    for row in range(len(codes)):
+        for other in range(row):
+            positive = negative = 0.0
+            for column in range(width):
+                one, another = codes[row, column], codes[other, column]
+                weight = min(code_weights[one], code_weights[another])
+                positive += weight * (one == another)
+                negative += weight * (one != another)
+            pairs = sample_weight[row] * sample_weight[other]
+            for column in range(width):
+                together = column != codes[row, column] == codes[other, column]
+                costs[column] += pairs * (negative if together else positive)
+    return costs

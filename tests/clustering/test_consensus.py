@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 
 from clustering.consensus import search
 from clustering.consensus.solve import merge
+from clustering.consensus.votes import Votes
 from clustering.errors import InputError
 from clustering.options.correlation import ConsensusOptions
 from tests.support.core import codes_of, reference, run
@@ -105,6 +106,27 @@ def test_40_000_items_by_100_labelings_need_no_pair_matrix():
     tracemalloc.stop()
     assert adjusted_rand_score(truth, labels) > 0.99
     assert peak < 8 * votes.nbytes
+
+
+@pytest.mark.usefixtures("either_path")
+@pytest.mark.parametrize("n_clusters", ["auto", 3])
+def test_2_000_labelings_do_not_each_take_a_pass_over_all_the_votes(n_clusters, monkeypatch):
+    votes, _ = noisy_labelings(200, 2000, 0, n_clusters=4, noise=0.3, empty=0.1)
+    passes, tally = [], Votes.tally
+    monkeypatch.setattr(Votes, "tally", lambda *given: passes.append(1) or tally(*given))
+    merged(votes, n_clusters=n_clusters)
+    assert 0 < len(passes) < 200
+
+
+def test_each_cost_matches_the_pair_matrix_when_labelings_outnumber_rows():
+    votes, _ = noisy_labelings(12, 40, 0, n_clusters=3, noise=0.3, empty=0.2)
+    votes, weights = np.vstack([votes, votes[:5]]), [at % 3 for at in range(40)]
+    result = merged(votes, weights={str(at): w for at, w in enumerate(weights)})
+    positive, negative = vote_matrices(votes, weights)
+    rows = np.unique(votes, axis=0, return_inverse=True)[1]
+    for column, summary in zip(votes.T, result.summary["labelings"], strict=True):
+        alone = np.where(column >= 0, column, -1 - rows)
+        assert summary["cost"] == pytest.approx(pair_cost(positive, negative, alone))
 
 
 def test_labels_are_any_values_and_an_empty_cell_is_no_vote():
