@@ -6,10 +6,13 @@ one cluster that its votes most point to. Clusters are then visited one at a tim
 cluster's counts are ever held, however many clusters and labels there are.
 """
 
+from functools import partial
+from operator import call
+
 import numpy as np
 from numba.extending import register_jitable
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, group_sums
 from clustering.compiled import kernel
 from clustering.consensus.votes import Votes, count_in, members_of
 from clustering.correlation.signed_graph import Groups, Index, group_by, renumbered
@@ -30,9 +33,10 @@ def move_freely(
     n_clusters = int(labels.max()) + 1
     # Random factors let a cluster that has nearly the most of a code be proposed too.
     factors = rng.uniform(0.5, 1, n_clusters)
-    among, within = parallel_map(lambda given: votes.support(*given), [(labels, factors), (units,)])
-    inner = np.bincount(units, within.gain)
-    held = np.bincount(units, among.gain) - inner
+    supports = partial(votes.support, labels, factors), partial(votes.support, units)
+    among, within = parallel_map(call, supports)
+    inner = group_sums(units, within.gain)
+    held = group_sums(units, among.gain) - inner
     unit_labels = np.empty(len(inner), Index)
     unit_labels[units] = labels
     spans, rows = members_of(units)

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy import optimize, sparse
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, group_sums
 from clustering.compiled import kernel
 from clustering.correlation.signed_graph import (
     Index,
@@ -186,7 +186,7 @@ def solve_exactly(graph: SignedGraph, labels: Integers, seconds: float) -> tuple
     variables = np.zeros((count, count), int)
     variables[np.triu_indices(count, 1)] = np.arange(count * (count - 1) // 2)
     listed = variables[graph.low, graph.high]
-    gains = np.bincount(listed, scaled, variables.max() + 1)
+    gains = group_sums(listed, scaled, variables.max() + 1)
     # A variable is 1 for a pair that is together. The last is always 1, and carries the constant.
     solved = optimize.milp(
         np.append(-gains, gains[gains > 0].sum()),

@@ -166,7 +166,7 @@ class Cycle:
     def _coarsen(
         self, network: Network, labels: Integers, groups: Integers, count: int, level: int
     ) -> Integers:
-        coarse = np.empty(count, Index)
+        coarse: Integers = np.empty(count, Index)
         coarse[groups] = labels
         coarse = self.refine(network.contract(groups, count), coarse, level + 1)
         return self._uncoarsen(network, coarse.take(groups), level)

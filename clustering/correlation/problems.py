@@ -128,10 +128,11 @@ def _table_problem(
     if count == 1:
         graph = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
     else:
-        metric = fit_metric(features.table, options, rng)
+        assert options.threshold is not None
+        threshold, metric = options.threshold, fit_metric(features.table, options, rng)
         points = metric.encode(distinct.table).astype(np.float64)
         graph = _close_pairs(
-            lambda rows, others: metric.between(points[rows], points[others]) <= options.threshold,
+            lambda rows, others: metric.between(points[rows], points[others]) <= threshold,
             distinct.sample_weight,
         )
         sample = points[rng.choice(count, min(count, PERCENTILE_ROWS), replace=False)]

@@ -5,17 +5,18 @@ NumPy's `argsort` and `unique`: see the `libraries` benchmark.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers, Mask
+from clustering.arrays import Floats, Integers, Mask, group_sums
 from clustering.compiled import kernel
 
 # Indices are unsigned, since numba tests every signed index for wrapping around.
 Index = np.uint32
 # `starts` and `order`: the members of a group are `order[starts[group] : starts[group + 1]]`.
 Groups = tuple[Integers, Integers]
+Values = TypeVar("Values", Floats, Integers)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class SignedGraph:
         if self.repulsion:
             items, sizes = self.sample_weight, np.bincount(labels, self.sample_weight)
             listed = items[self.low[together]] @ items[self.high[together]]
-            absent = (sizes @ sizes - items @ items) / 2 - listed
+            absent = float((sizes @ sizes - items @ items) / 2 - listed)
         within = self.negative @ together + self.repulsion * absent
         return float(self.positive @ ~together), float(within)
 
@@ -170,7 +171,7 @@ class Network(NamedTuple):
     def contract(self, groups: Integers, count: int) -> "Network":
         """A node for each group, with the summed links between groups."""
         lists = _contract(self, groups, *group_by(groups, count))
-        return Network(*lists, np.bincount(groups, self.sample_weight, count), self.repulsion)
+        return Network(*lists, group_sums(groups, self.sample_weight, count), self.repulsion)
 
 
 def network_of(graph: SignedGraph) -> Network:
@@ -188,8 +189,8 @@ def overlay(labels: Integers, others: Integers) -> Integers:
 
 @kernel
 def adjacency(
-    low: Integers, high: Integers, values: Floats, count: int
-) -> tuple[Integers, Integers, Floats]:
+    low: Integers, high: Integers, values: Values, count: int
+) -> tuple[Integers, Integers, Values]:
     """Each node's span in two lists: its neighbours, and the values of the pairs."""
     starts = np.zeros(count + 2, Index)
     for pair in range(len(low)):

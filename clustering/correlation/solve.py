@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, group_sums
 from clustering.correlation.bound import EXACT_NODES, lower_bound, solve_exactly, with_absent_pairs
 from clustering.correlation.moves import pivot
 from clustering.correlation.multilevel import search
@@ -105,7 +105,7 @@ def _agreement(graph: SignedGraph, labels: Integers) -> Floats:
     low, high, sample_weight = graph.low, graph.high, graph.sample_weight
 
     def by_node(values: Floats) -> Floats:
-        return np.bincount(low, values, len(labels)) + np.bincount(high, values, len(labels))
+        return group_sums(low, values, len(labels)) + group_sums(high, values, len(labels))
 
     together = graph.together(labels)
     lost = by_node(np.where(together, graph.negative, graph.positive))

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clustering.arrays import Floats, Integers, Mask
+from clustering.arrays import Cells, Floats, Integers, Mask
 from clustering.data import inference, parsing
 from clustering.data.categories import UNSEEN, Words, find_levels, usual_order
 from clustering.data.dates import CENTURY_PIVOT, DAY_FIRST, MONTH_FIRST, shown_order
@@ -89,7 +89,7 @@ class Reading:
     """A column as it was read at the fit. One that is left out may have no values."""
 
     field: Field
-    values: Floats | Integers | None = None
+    values: Cells | None = None
     # Why the column is not a feature.
     left_out: str | None = None
     missing: int | None = None
@@ -101,7 +101,7 @@ class Reading:
 class Rereading:
     """A column of new rows. A cell that cannot be read is missing."""
 
-    values: Floats | Integers
+    values: Cells
     # The rows with a level that training did not have.
     unseen: Mask | None = None
     # A sentence about the first cell that could not be read.
@@ -293,7 +293,7 @@ class Categorical(ColumnType):
     def show(self, field: Field, value: float) -> str:
         return field.levels[int(value)]
 
-    def _values(self, codes: Integers) -> Floats | Integers:
+    def _values(self, codes: Integers) -> Cells:
         return codes if self.gives_codes else np.where(codes < 0, np.nan, codes)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers, Mask
+from clustering.arrays import Cells, Floats, Integers, Mask
 from clustering.data.categories import MISSING
 from clustering.data.column_types import Field
 
@@ -19,7 +19,7 @@ class Column:
     """
 
     field: Field
-    values: Floats | Integers
+    values: Cells
 
     @property
     def missing(self) -> Mask:

@@ -4,8 +4,10 @@ Their sums over columns are added up a cache-sized tile of `others` at a time.
 """
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.compiled import kernel
@@ -106,7 +108,7 @@ def add_deltas(
     _add_deltas(totals, *groups, _plain(weights, float), _plain(cells, float), np.array(sizes, int))
 
 
-def _plain(array: Floats, dtype: type) -> Floats:
+def _plain(array: Floats, dtype: type) -> NDArray[Any]:
     """Any other layout, or a stored model's read-only array, would compile the kernel again."""
     return np.require(array, dtype, ["C", "W"])
 

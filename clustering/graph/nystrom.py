@@ -69,7 +69,9 @@ class NystromExtension:
         averages[same] = vectors[nearest[same]]
         return averages, least
 
-    def _average_all(self, metric: Metric, rows: Points, vectors: Floats) -> tuple[Floats, ...]:
+    def _average_all(
+        self, metric: Metric, rows: Points, vectors: Floats
+    ) -> tuple[Floats, Integers, Floats]:
         """The averages over all the nodes, each row's nearest node, and its squared distance."""
         measure = metric.towards(self.nodes)
         # One product then gives each row's weighted sums and, in the last column, its degree.

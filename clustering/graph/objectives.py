@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Integers, Weights
+from clustering.arrays import Floats, Integers, Weights, group_sums
 from clustering.graph.graph import Graph
 from clustering.parallel import cached_blocks, parallel_map
 
@@ -42,7 +42,7 @@ def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]
     if sparse.issparse(weights):
         sources = np.repeat(labels, np.diff(weights.indptr))
         crossing = np.flatnonzero(sources != labels.take(weights.indices))
-        volumes = np.bincount(labels, weights @ np.ones(len(labels)))
+        volumes = group_sums(labels, weights @ np.ones(len(labels)))
         leaving = np.bincount(sources[crossing], weights.data[crossing], len(volumes))
         return np.maximum(volumes - leaving, 0), volumes
 
@@ -53,4 +53,4 @@ def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]
         return np.array([(links * members[rows]).sum(axis=1), links.sum(axis=1, dtype=float)])
 
     own, whole = np.hstack(parallel_map(sums, cached_blocks(*weights.shape)))
-    return np.bincount(labels, own), np.bincount(labels, whole)
+    return group_sums(labels, own), group_sums(labels, whole)

@@ -44,7 +44,7 @@ def chebyshev(
     null, multiply = operator.null.astype(dtype), operator.multiplier(dtype)
     own = operator.main_diagonal()
     centre, top = float(own.mean()), 2 * float(own.max())
-    vectors = rng.random((operator.size, width), dtype) - 0.5
+    vectors: Floats = rng.random((operator.size, width), dtype) - 0.5
     cut, products = centre / 2, 0
     degree = _degree(np.zeros(1), np.full(1, np.inf), cut, top, dtype)
     while True:

@@ -61,7 +61,7 @@ class Multigrid:
     def smooth_vectors(self, count: int, skipped: int, rng: np.random.Generator) -> Floats:
         """Up to `count` rough eigenvectors from the coarsest level, after the first `skipped`."""
         shape = self.coarsest_size, min(skipped + count, self.coarsest_size)
-        vectors = rng.standard_normal(shape)
+        vectors: Floats = rng.standard_normal(shape)
         for _ in range(COARSE_STEPS):
             vectors = np.linalg.qr(self.solve_coarsest(vectors))[0]
         vectors = np.ascontiguousarray(vectors[:, skipped:], self.dtype)
@@ -71,7 +71,8 @@ class Multigrid:
 
 
 def multigrid(operator: Operator, dtype: np.dtype) -> Multigrid:
-    matrix, constant, levels = operator.matrix(SHIFTS[dtype]), 1 / operator.scale, []
+    constant: Floats = 1 / operator.scale
+    matrix, levels = operator.matrix(SHIFTS[dtype]), []
     if not operator.is_sparse:
         factor = scipy.linalg.cho_factor(matrix.T, overwrite_a=True, check_finite=False)
         solve = partial(scipy.linalg.cho_solve, factor, check_finite=False)

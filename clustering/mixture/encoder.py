@@ -44,7 +44,7 @@ class MixtureEncoder:
         incomplete = np.flatnonzero(missing.any(axis=0))
         if len(incomplete):
             numbers[missing] = 0
-        present = (~missing[:, incomplete]).astype(np.float32)
+        present: Floats = (~missing[:, incomplete]).astype(np.float32)
         if self.axes is not None:
             numbers = self.axes.T @ numbers
             incomplete, present = incomplete[:0], numbers[:, :0]

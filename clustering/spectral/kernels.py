@@ -131,7 +131,7 @@ def build_kernels(
         # Beside categories only a very large eigengap counts, and one width is enough to see it.
         only = None if categories is None else "medium"
         graphs = local_graphs(smooth, points, sample.sample_weight, only)
-        nodes = np.arange(size)
+        nodes: Integers = np.arange(size)
     else:
         built = landmark_graph(smooth, points, sample.sample_weight, n_landmarks, rng)
         graphs, nodes = {"adaptive": built[:2]}, built[2]

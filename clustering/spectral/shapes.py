@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Floats, Integers, group_sums
 from clustering.graph.objectives import conductances, normalised_cut
 from clustering.graph.partition import Partition, cut, rough_labels
 from clustering.parallel import parallel_map_seeded
@@ -152,4 +152,4 @@ def _votes(groups: Integers, labels: Integers, weights: Floats) -> Floats:
     """The weight of each group's rows that have each label."""
     shape = int(groups.max()) + 1, int(labels.max()) + 1
     cells = np.ravel_multi_index((groups, labels), shape)
-    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+    return group_sums(cells, weights, shape[0] * shape[1]).reshape(shape)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clustering.data.distinct import distinct_rows
 from clustering.data.table import FeatureTable
@@ -53,7 +54,7 @@ def cluster_table(
 
     # Training rows are labelled as new rows will be, so a model gives each its own label back.
     predictor, far_threshold = chosen.predictor()
-    parts = predict_in_blocks(predictor, rows.table, progress)[:3]
+    parts: tuple[NDArray[Any], ...] = predict_in_blocks(predictor, rows.table, progress)[:3]
     labels, embedding, confidence = (p[rows.index] if size < table.n_rows else p for p in parts)
     numbering = size_ranks(labels, embedding.shape[1])
     labels, graph = numbering[labels], chosen.partition.spectrum.graph

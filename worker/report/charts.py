@@ -215,10 +215,11 @@ def heatmap(
     axes.tick_params(length=0)
     axes.set_facecolor(PALE)
     if count <= WRITTEN_LINES:
+        dark = image.to_rgba(values)[..., :3].sum(2) < 1.7
         for (row, column), value in np.ndenumerate(values):
             if not np.isfinite(value):
                 continue
-            ink = "white" if sum(image.to_rgba(value)[:3]) < 1.7 else INK
+            ink = "white" if dark[row, column] else INK
             text = f"{value:.2g}" if abs(value) < 10 else THOUSANDS(float(f"{value:.3g}"))
             axes.text(column, row, text, color=ink, size=7.5, **CENTRED)
     else:

@@ -90,6 +90,7 @@ def moved_nodes(graph: Graph, labels: Integers, confidence: Floats) -> Integers:
     """The labels once single nodes have crossed borders for as long as that lowers the cut."""
     weights, labels = graph.weights, labels.astype(np.int32)
     totals = cluster_weights(weights, labels)
+    nodes: Integers
     if sparse.issparse(weights):
         movable, nodes = np.arange(len(labels)), labels.copy()
     else:
