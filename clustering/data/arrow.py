@@ -152,7 +152,7 @@ def _pandas_notes(field: pa.Field) -> dict[str, str]:
     metadata = field.metadata or {}
     if isinstance(type, pa.ExtensionType) and type.extension_name.startswith("pandas."):
         return json.loads(type.__arrow_ext_serialize__())
-    if metadata.get(b"ARROW:extension:name", b"").startswith(b"pandas."):
+    if metadata.get(b"ARROW:extension:name", b"").lower().startswith(b"pandas."):
         return json.loads(metadata.get(b"ARROW:extension:metadata", "{}"))
     return {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,31 +22,25 @@ from clustering.data.inference import ID_NAME, INDEX_NAME, ROWS_TO_JUDGE, is_run
 from clustering.data.matrix import require_square
 from clustering.data.numbers import is_number
 from clustering.data.parsing import decoded, is_opaque, parse_numeric, read_numbers
-from clustering.data.raw import RawTable, require_column
+from clustering.data.raw import EDGE_COLUMNS, RawTable, require_column
 from clustering.data.text import is_text
 from clustering.errors import InputError, OptionError
 from clustering.options.table import CommonOptions
 from clustering.parallel import cached_blocks, parallel_map
 from clustering.reporting import Notice, listing
 
-# What the columns of a list of edges with no header are taken to be.
-EDGE_NAMES = ("source", "target", "weight")
+LABELING_WARNINGS = {
+    "empty_rows": "These rows, counted from 1, have no votes, so their labels say nothing",
+    "empty_labeling": "These columns hold no labels",
+    "identifier_column": "These columns vote to part every pair; if one names the items, give it "
+    "as id_column",
+}
 
 
 def as_dataset(raw: RawTable, options: CommonOptions, max_levels: int | None = None) -> Dataset:
     """Read `raw` as the kind that the options name. A table's cells are left to `read_features`."""
-    match options.kind:
-        case "table":
-            return _table(raw, options, max_levels)
-        case "edges":
-            return _edges(raw, options)
-        case "labelings":
-            return _labelings(raw, options)
-        case _:
-            return _matrix(raw, options)
-
-
-def _table(raw: RawTable, options: CommonOptions, max_levels: int | None) -> Table:
+    if options.kind != "table":
+        return {"edges": _edges, "labelings": _labelings}.get(options.kind, _matrix)(raw, options)
     return Table(
         ids=raw.ids(options.id_column),
         cells=raw.cells,
@@ -56,25 +51,30 @@ def _table(raw: RawTable, options: CommonOptions, max_levels: int | None) -> Tab
     )
 
 
-def _edges(raw: RawTable, options: CommonOptions) -> Edges:
+def _edges(raw: RawTable, options: CommonOptions) -> Dataset:
     raw = _without_row_labels(raw, list(filter(INDEX_NAME.fullmatch, raw.cells.column_names)))
     cells = _with_numbers(raw, ["weight" if raw.has_header else "2"], options)
     return replace(read_edges(cells, raw.has_header), cells=cells, warnings=raw.warnings)
 
 
-def _labelings(raw: RawTable, options: CommonOptions) -> Labelings:
+def _labelings(raw: RawTable, options: CommonOptions) -> Dataset:
     names, id_column = raw.cells.column_names, options.id_column
     first = raw.cells.column(0)[0].as_py() if raw.cells.num_rows >= ROWS_TO_JUDGE else None
     suspects = {name for name in names if INDEX_NAME.fullmatch(name) or ID_NAME.fullmatch(name)}
     if isinstance(first, str) and not is_number(first):
         suspects.add(names[0])
     raw = _without_row_labels(raw, list(suspects - {id_column}))
-    ids, labels = raw.ids(id_column), read_labelings(raw.cells, id_column)
-    warnings = raw.warnings + labeling_warnings(raw.cells, labels)
-    return Labelings(ids=ids, cells=raw.cells, warnings=warnings, labels=labels)
+    ids, cells = raw.ids(id_column), raw.cells
+    names = [name for name in cells.column_names if name != id_column]
+    columns = parallel_map(lambda name: _labels(name, cells[name]), names)
+    if not cells.num_rows or all(column.max() < 0 for column in columns):
+        raise InputError("empty_input", "No column of the labelings holds a label.")
+    labels = dict(zip(names, columns, strict=True))
+    warnings = raw.warnings + _labeling_warnings(cells, labels)
+    return Labelings(ids=ids, cells=cells, warnings=warnings, labels=labels)
 
 
-def _matrix(raw: RawTable, options: CommonOptions) -> Matrix:
+def _matrix(raw: RawTable, options: CommonOptions) -> Dataset:
     raw = with_row_names(raw, options.id_column)
     require_square(raw.cells.shape)
     cells = _with_numbers(raw, raw.cells.column_names, options)
@@ -125,13 +125,9 @@ def _leads_with_names(raw: RawTable) -> bool:
 def _without_row_labels(raw: RawTable, suspects: Sequence[str]) -> RawTable:
     """An index is no node and no vote; nor is a suspected id in which no value repeats."""
     cells = raw.cells
-
-    def labels_rows(name: str) -> bool:
-        if name not in suspects or is_opaque(cells[name].type):
-            return False
-        return len(pc.unique(cells[name])) == cells.num_rows
-
-    names = [name for name in cells.column_names if name in raw.index_columns or labels_rows(name)]
+    plain = [name for name in suspects if not is_opaque(cells[name].type)]
+    unique = {name for name in plain if len(pc.unique(cells[name])) == cells.num_rows}
+    names = [name for name in cells.column_names if name in raw.index_columns or name in unique]
     if not names or len(names) == cells.num_columns:
         return raw
     message = f"Left out as labels of the rows: {listing(names)}."
@@ -143,14 +139,11 @@ def _with_numbers(raw: RawTable, names: Sequence[str], options: CommonOptions) -
     given, wanted = options.decimal_mark, set(names)
     columns = dict(zip(raw.cells.column_names, raw.cells.columns, strict=True))
     for name, column in columns.items():
-        if name in wanted and not _is_numbers(column.type):
+        is_numbers = pa.types.is_primitive(column.type) and not pa.types.is_temporal(column.type)
+        if name in wanted and not is_numbers:
             values = read_numbers(name, column, given or raw.decimal_mark, bool(given))
             columns[name] = pa.array(values, from_pandas=True)
     return pa.table(columns)
-
-
-def _is_numbers(type: pa.DataType) -> bool:
-    return pa.types.is_primitive(type) and not pa.types.is_temporal(type)
 
 
 def read_edges(cells: pa.Table, has_header: bool = True) -> Edges:
@@ -158,15 +151,15 @@ def read_edges(cells: pa.Table, has_header: bool = True) -> Edges:
         if cells.num_columns not in (2, 3):
             raise InputError(
                 "missing_column",
-                f"Edges with no header need 2 or 3 columns ({listing(EDGE_NAMES)}), "
+                f"Edges with no header need 2 or 3 columns ({listing(EDGE_COLUMNS)}), "
                 f"not {cells.num_columns}.",
             )
-        cells = cells.rename_columns(EDGE_NAMES[: cells.num_columns])
-    ends = [_node_names(name, cells) for name in EDGE_NAMES[:2]]
+        cells = cells.rename_columns(list(EDGE_COLUMNS)[: cells.num_columns])
+    ends = [_node_names(name, cells) for name in ("source", "target")]
     if ends[0].type != ends[1].type:
         ends = [end.cast(pa.string()) for end in ends]
     ids, sources, targets = _number_nodes(ends)
-    others = cells.drop_columns(list(EDGE_NAMES[:2]))
+    others = cells.drop_columns(["source", "target"])
     return Edges(ids=pa.chunked_array([ids]), sources=sources, targets=targets, others=others)
 
 
@@ -197,17 +190,6 @@ def _number_nodes(ends: list[pa.ChunkedArray]) -> tuple[pa.Array, Integers, Inte
     return merged.dictionary, nodes[codes[0]], nodes[len(places[0]) :][codes[1]]
 
 
-def read_labelings(cells: pa.Table, id_column: str | None) -> dict[str, Integers]:
-    """Each column as int32 labels from 0, whatever its values are, with -1 for an empty cell."""
-    names = [name for name in cells.column_names if name != id_column]
-    labelings = dict(
-        zip(names, parallel_map(lambda name: _labels(name, cells[name]), names), strict=True)
-    )
-    if not cells.num_rows or all(labels.max() < 0 for labels in labelings.values()):
-        raise InputError("empty_input", "No column of the labelings holds a label.")
-    return labelings
-
-
 def labeling_weights(names: list[str], given: Mapping[str, float]) -> Floats:
     for name in given:
         require_column(name, names)
@@ -217,32 +199,18 @@ def labeling_weights(names: list[str], given: Mapping[str, float]) -> Floats:
     return weights
 
 
-def labeling_warnings(cells: pa.Table, labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
+def _labeling_warnings(cells: pa.Table, labelings: Mapping[str, Integers]) -> tuple[Notice, ...]:
     unvoted = np.logical_and.reduce([labels < 0 for labels in labelings.values()])
-    count = len(unvoted)
-    findings: list[tuple[str, Sequence[object], str]] = [
-        (
-            "empty_rows",
-            (np.flatnonzero(unvoted) + 1).tolist(),
-            "These rows, counted from 1, have no votes, so their labels say nothing",
-        ),
-        (
-            "empty_labeling",
-            [name for name, labels in labelings.items() if labels.max() < 0],
-            "These columns hold no labels",
-        ),
-        (
-            "identifier_column",
-            [
-                name
-                for name, labels in labelings.items()
-                if labels.max() + 1 == count >= ROWS_TO_JUDGE
-            ],
-            "These columns vote to part every pair; if one names the items, give it as id_column",
-        ),
-    ]
+    n_labels = {name: labels.max() + 1 for name, labels in labelings.items()}
+    found: dict[str, list[Any]] = {
+        "empty_rows": (np.flatnonzero(unvoted) + 1).tolist(),
+        "empty_labeling": [name for name, n in n_labels.items() if not n],
+        "identifier_column": [
+            name for name, n in n_labels.items() if n == len(unvoted) >= ROWS_TO_JUDGE
+        ],
+    }
     warnings = [
-        Notice(code, f"{text}: {listing(names)}.") for code, names, text in findings if names
+        Notice(c, f"{LABELING_WARNINGS[c]}: {listing(found[c])}.") for c in found if found[c]
     ]
     # Labels stay as written, but R writes NA where it means no vote.
     if with_na := [name for name in labelings if _has_na(cells[name])]:
@@ -258,6 +226,7 @@ def _has_na(cells: pa.ChunkedArray) -> bool:
 
 
 def _labels(name: str, cells: pa.ChunkedArray) -> Integers:
+    """As int32 labels from 0, whatever the values are, with -1 for an empty cell."""
     if pa.types.is_nested(cells.type):
         raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not labels.")
     if pa.types.is_null(cells.type):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -29,6 +30,8 @@ DATES_SEEN = 300
 EPOCH = datetime(1970, 1, 1)
 # The seconds since 1970 that a datetime can hold.
 EARLIEST, LATEST = -62_135_596_800, 253_402_300_799
+# The decimal mark or date order for a cell that reads two ways, and whether the caller gave it.
+Spelling = tuple[str | None, bool]
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Field:
     def column_type(self) -> "ColumnType":
         return COLUMN_TYPES[self.type]
 
-    @property
+    @cached_property
     def is_categorical(self) -> bool:
         return self.column_type.gives_codes
 
@@ -77,9 +80,7 @@ class Plan:
     declared: bool
     # A sample of its words, if it is text.
     words: Counter[str]
-    # The table's decimal mark or date order, and whether the caller gave it.
-    spelling: str | None
-    settled: bool
+    spelling: Spelling
     level_order: Sequence[str] | None
     max_levels: int | None
 
@@ -119,12 +120,8 @@ class ColumnType:
     is_number = False
     is_time = False
 
-    def spelling(
-        self, words: Iterable[str], options: TableOptions, decimal_mark: str | None
-    ) -> tuple[str | None, bool]:
-        """How to read a cell that reads two ways, and whether the caller said so. `words` are
-        sampled from all the columns of this type, and `decimal_mark` is the file's.
-        """
+    def spelling(self, words: Iterable[str], options: TableOptions, mark: str | None) -> Spelling:
+        """`words` are sampled from all the columns of this type, and `mark` is the file's."""
         return None, False
 
     def read(self, plan: Plan) -> Reading:
@@ -143,12 +140,12 @@ class Quantity(ColumnType):
     """Each cell is parsed to a number."""
 
     noun: ClassVar[str]
-    # Called with the column's name, its cells, and a plan's `spelling` and `settled`.
+    # Called with the column's name, its cells, and the two parts of a Spelling.
     parse: Callable[[str, pa.ChunkedArray, str | None, bool], Parsed]
 
     def read(self, plan: Plan) -> Reading:
         name, notes = plan.name, {}
-        parsed = self.parse(name, plan.cells, plan.spelling, plan.settled)
+        parsed = self.parse(name, plan.cells, *plan.spelling)
         if count := len(parsed.unparsed_rows):
             fault = parsing.first_fault(name, plan.cells, parsed, self.noun)
             if plan.declared:
@@ -191,11 +188,9 @@ class Numeric(Quantity):
     name, noun, is_number = "numeric", "a number", True
     parse = staticmethod(parsing.parse_numeric)
 
-    def spelling(
-        self, words: Iterable[str], options: TableOptions, decimal_mark: str | None
-    ) -> tuple[str | None, bool]:
+    def spelling(self, words: Iterable[str], options: TableOptions, mark: str | None) -> Spelling:
         given = options.decimal_mark
-        return given or decimal_mark or shown_mark(words), given is not None
+        return given or mark or shown_mark(words), given is not None
 
     def review(self, plan: Plan, reading: Reading, low: float, high: float) -> Reading:
         values, notes = reading.values, reading.notes
@@ -212,7 +207,7 @@ class Numeric(Quantity):
             return Categorical().read(plan)
         if not role and inference.is_few_integers(values):
             notes["few_integers"] = repr(plan.name)
-        return replace(reading, left_out=role)
+        return replace(reading, left_out=role) if role else reading
 
     def show(self, field: Field, value: float) -> float:
         return int(value) if value % 1 == 0 and abs(value) < 2**53 else value
@@ -222,9 +217,7 @@ class Datetime(Quantity):
     name, noun, is_time = "datetime", "a date", True
     parse = staticmethod(parsing.parse_datetime)
 
-    def spelling(
-        self, words: Iterable[str], options: TableOptions, decimal_mark: str | None
-    ) -> tuple[str | None, bool]:
+    def spelling(self, words: Iterable[str], options: TableOptions, mark: str | None) -> Spelling:
         given = {True: DAY_FIRST, False: MONTH_FIRST, None: None}[options.day_first]
         return given or shown_order(words), given is not None
 

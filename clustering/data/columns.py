@@ -19,7 +19,6 @@ from clustering.options.table import TableOptions
 from clustering.parallel import parallel_map
 from clustering.reporting import Notice, listing
 
-Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Shorter columns are read sooner than a thread is started.
@@ -76,13 +75,14 @@ def read_features(dataset: Table, options: TableOptions) -> Features:
 
 def survey_features(dataset: Table, options: TableOptions) -> Features:
     cells, options = dataset.cells, dataset.completed(options)
+    columns = dict(zip(cells.column_names, cells.columns, strict=True))
     declared, orders = _checked_types(options, cells.column_names), options.level_order or {}
-    words = {name: sample_words(cells[name]) for name in cells.column_names}
+    words = {name: sample_words(column) for name, column in columns.items()}
 
     def type_of(name: str) -> str:
         is_index = name in dataset.index_columns or INDEX_NAME.fullmatch(name)
         is_label = is_index or name == options.id_column
-        return "ignore" if is_label else inferred_type(cells[name].type, words[name])
+        return "ignore" if is_label else inferred_type(columns[name].type, words[name])
 
     types = {name: declared.get(name) or type_of(name) for name in words}
     # A column that does not show its own decimal mark or date order follows the others.
@@ -96,7 +96,7 @@ def survey_features(dataset: Table, options: TableOptions) -> Features:
     }
 
     def read(name: str) -> Reading:
-        type, column, is_declared = types[name], cells[name], name in declared
+        type, column, is_declared = types[name], columns[name], name in declared
         if name == options.id_column:
             reason = "id"
         elif type == "ignore":
@@ -105,7 +105,7 @@ def survey_features(dataset: Table, options: TableOptions) -> Features:
             reason = "zero_weight"
         elif not is_opaque(column.type):
             order, most = orders.get(name), dataset.max_levels
-            plan = Plan(name, column, is_declared, words[name], *spellings[type], order, most)
+            plan = Plan(name, column, is_declared, words[name], spellings[type], order, most)
             return COLUMN_TYPES[type].read(plan)
         elif is_declared:
             raise InputError("invalid_cell", f"Column {name!r} holds lists or objects, not values.")
@@ -146,7 +146,7 @@ def match_rows(cells: pa.Table, fields: Sequence[Field]) -> Matched:
     return Matched(table, unseen, (_notice("stray_cells", faults),) if faults else ())
 
 
-def _each(work: Callable[[Item], Outcome], items: Iterable[Item], n_rows: int) -> list[Outcome]:
+def _each(work: Callable[[Any], Outcome], items: Iterable[Any], n_rows: int) -> list[Outcome]:
     return parallel_map(work, items) if n_rows >= THREADED_ROWS else list(map(work, items))
 
 

@@ -101,10 +101,8 @@ def _column_order(
     def first(rows: Mask) -> str:
         return f"row {rows.argmax() + 1}: {cells[int(rows.argmax())].as_py()!r}"
 
-    only_day, only_month = (
-        np.isnan(by_day) < np.isnan(by_month),
-        np.isnan(by_day) > np.isnan(by_month),
-    )
+    only_day = np.isnan(by_month) & ~np.isnan(by_day)
+    only_month = np.isnan(by_day) & ~np.isnan(by_month)
     if only_day.any() and only_month.any():
         fault = f"{first(only_day)} has the day first, but {first(only_month)} has the month first"
     elif only_day.any() or only_month.any():

@@ -146,8 +146,5 @@ def missing_code(values: Floats, low: float, high: float) -> float | None:
     if low not in MISSING_CODES or low == high:
         return None
     next_low = values[values > low].min()
-    return (
-        float(low)
-        if next_low < high and (next_low >= 0 or next_low - low > high - next_low)
-        else None
-    )
+    is_apart = next_low >= 0 or next_low - low > high - next_low
+    return float(low) if next_low < high and is_apart else None

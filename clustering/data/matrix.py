@@ -92,23 +92,19 @@ def checked_distances(matrix: Floats, symmetrise: bool = False) -> Floats:
     diagonal = matrix.diagonal()
     if smallest < 0 or diagonal.any():
         allowance, at = rounding_allowance(matrix), int(np.abs(diagonal).argmax())
+        fault = f"An item's distance to itself is 0, but {cell(matrix, at, at)}."
         if diagonal[at] > allowance and np.mean(diagonal > matrix.mean(axis=1)) > 0.5:
             raise InputError(
                 "looks_like_similarities",
-                f"An item's distance to itself is 0, but {cell(matrix, at, at)}. These look like "
-                "similarities: give the kind 'similarities' or 'kernel'.",
+                f"{fault} These look like similarities: give the kind 'similarities' or 'kernel'.",
             )
         if smallest < -allowance:
-            row, column = np.unravel_index(matrix.argmin(), matrix.shape)
             raise InputError(
                 "negative_distance",
-                f"Distances cannot be negative, but {cell(matrix, row, column)}.",
+                f"Distances cannot be negative, but {flat_cell(matrix, matrix.argmin())}.",
             )
         if diagonal[at] > allowance:
-            raise InputError(
-                "nonzero_diagonal",
-                f"An item's distance to itself is 0, but {cell(matrix, at, at)}.",
-            )
+            raise InputError("nonzero_diagonal", fault)
         matrix = np.maximum(matrix, 0)
         np.fill_diagonal(matrix, 0)
     return symmetric(matrix, symmetrise)
@@ -119,8 +115,7 @@ def checked_similarities(matrix: Floats, symmetrise: bool = False) -> Floats:
     matrix, smallest = finite_square(matrix)
     if smallest < 0:
         if smallest < -100 * np.finfo(matrix.dtype).eps * matrix.max():
-            row, column = np.unravel_index(matrix.argmin(), matrix.shape)
-            raise negative_similarity(cell(matrix, row, column))
+            raise negative_similarity(flat_cell(matrix, matrix.argmin()))
         matrix = np.maximum(matrix, 0)
     return symmetric(matrix, symmetrise)
 
@@ -128,11 +123,11 @@ def checked_similarities(matrix: Floats, symmetrise: bool = False) -> Floats:
 def checked_kernel(matrix: Floats, symmetrise: bool = False) -> Floats:
     matrix = symmetric(finite_square(matrix)[0], symmetrise)
     if not matrix.diagonal().any() and matrix.max() > 0:
-        row, column = np.unravel_index(matrix.argmax(), matrix.shape)
         raise InputError(
             "looks_like_distances",
-            f"A kernel with a zero diagonal is zero throughout, but {cell(matrix, row, column)}. "
-            "Give the kind 'distances', or 'similarities' if large means alike.",
+            f"A kernel with a zero diagonal is zero throughout, but "
+            f"{flat_cell(matrix, matrix.argmax())}. Give the kind 'distances', or "
+            "'similarities' if large means alike.",
         )
     return matrix
 
@@ -187,10 +182,8 @@ def symmetric(matrix: Floats, symmetrise: bool = False) -> Floats:
     if not symmetrise and max(differences) > rounding_allowance(matrix):
         rows, columns = tiles[int(np.argmax(differences))]
         difference = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
-        row, column = np.add(
-            np.unravel_index(difference.argmax(), difference.shape), (rows.start, columns.start)
-        )
-        raise asymmetry(matrix, row, column)
+        row, column = np.unravel_index(difference.argmax(), difference.shape)
+        raise asymmetry(matrix, int(rows.start + row), int(columns.start + column))
     mean = np.empty(matrix.shape, matrix.dtype)
 
     def fill(tile: tuple[slice, slice]) -> None:
@@ -260,3 +253,7 @@ def asymmetry(matrix: Weights, row: int, column: int) -> InputError:
 def cell(matrix: Weights, row: int | np.integer, column: int | np.integer) -> str:
     """A cell and its value, for a message. Rows and columns count from 1."""
     return f"row {row + 1}, column {column + 1} is {matrix[row, column]:.6g}"
+
+
+def flat_cell(matrix: Floats, at: int | np.integer) -> str:
+    return cell(matrix, *divmod(int(at), len(matrix)))

@@ -65,8 +65,9 @@ def decoded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def is_opaque(type: pa.DataType) -> bool:
     """Whether cells of this type are lists, objects or bytes rather than single values."""
     type = type.value_type if pa.types.is_dictionary(type) else type
-    tests = pa.types.is_primitive, pa.types.is_decimal, pa.types.is_null, is_text
-    return pa.types.is_interval(type) or not any(test(type) for test in tests)
+    if pa.types.is_primitive(type):
+        return pa.types.is_interval(type)
+    return not (is_text(type) or pa.types.is_decimal(type) or pa.types.is_null(type))
 
 
 def first_fault(name: str, cells: pa.ChunkedArray, parsed: Parsed, wanted: str) -> str:

@@ -68,7 +68,7 @@ class ColumnSpec:
     @classmethod
     def of(cls, options: CommonOptions, **more: Any) -> Self:
         spec = cls(options=options, **more)
-        if spec.is_edges:
+        if spec.kind == "edges":
             ends = frozenset({"source", "target", "0", "1"})
             return replace(spec, known=tuple(EDGE_COLUMNS), written=ends)
         ids = (options.id_column,) if options.id_column else ()
@@ -101,36 +101,27 @@ class ColumnSpec:
         )
 
     @property
-    def is_table(self) -> bool:
-        return self.options.kind == "table"
+    def kind(self) -> str:
+        return self.options.kind
 
     @property
     def is_matrix(self) -> bool:
-        return self.options.kind in MATRIX_KINDS
-
-    @property
-    def is_edges(self) -> bool:
-        return self.options.kind == "edges"
-
-    @property
-    def is_labelings(self) -> bool:
-        """Then any cell may be a label, and a blank row is an item with no votes."""
-        return self.options.kind == "labelings"
+        return self.kind in MATRIX_KINDS
 
     def keeps(self, name: str, at: int = -1) -> bool:
         """Whether a column stays as written. A matrix's first may turn out to name the rows."""
-        if self.copying or self.is_labelings:
+        if self.copying or self.kind == "labelings":
             return True
         return name in self.written or (self.is_matrix and at == 0)
 
     def may_encode(self, name: str) -> bool:
         """Whether a column may be dictionary-encoded, as categories and labels best are."""
-        wanted = self.is_table or self.is_labelings
+        wanted = self.kind in ("table", "labelings")
         return wanted and name != self.options.id_column and not self.copying
 
     def spellings(self) -> dict[str, str]:
         """The known columns, by each name in lower case under which a header may have them."""
-        aliases = EDGE_COLUMNS if self.is_edges else {}
+        aliases = EDGE_COLUMNS if self.kind == "edges" else {}
         return {a.casefold(): name for name in self.known for a in aliases.get(name, [name])}
 
     def column_names(self, header: Sequence[str]) -> list[str]:

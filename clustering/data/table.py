@@ -1,6 +1,7 @@
 """A table of features as the distances see it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,12 +36,12 @@ class FeatureTable:
     def fields(self) -> tuple[Field, ...]:
         return tuple(column.field for column in self.columns)
 
-    @property
+    @cached_property
     def numeric(self) -> list[Column]:
         """The columns that lie on a line: numeric, ordinal and datetime."""
         return [column for column in self.columns if not column.field.is_categorical]
 
-    @property
+    @cached_property
     def categorical(self) -> list[Column]:
         return [column for column in self.columns if column.field.is_categorical]
 

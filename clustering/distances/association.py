@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers, Points
+from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
 from clustering.distances.deltas import (
     given_delta,
@@ -19,12 +19,12 @@ from clustering.distances.deltas import (
     matching,
     with_unseen,
 )
+from clustering.distances.metric import column_weights
 from clustering.distances.mixed import MixedMetric, add_deltas, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.errors import OptionError
 from clustering.features.levels import MOST_KEPT_LEVELS, Levels, fit_levels, level_groups
 from clustering.options.table import TableOptions
-from clustering.parallel import cached_blocks
 
 CATEGORICAL_WEIGHT = 0.25
 # The mean numeric distance of a larger table is taken over this many rows.
@@ -86,7 +86,11 @@ def fit_association(
     levels = _fit_levels(table, options)
     columns = level_groups(levels, table)
     shares = [np.bincount(groups) / table.n_rows for groups in columns]
-    deltas = _deltas(columns, coordinates if table.numeric else None, options, rng)
+    deltas = learn_deltas(options.delta, columns, rng)
+    if options.interaction and table.numeric and columns:
+        prior_corrected = options.interaction_rule == "prior_corrected"
+        phis = interactions(coordinates, columns, options.prop_nn, prior_corrected, rng)
+        deltas = [d + (phi - d) / len(columns) for d, phi in zip(deltas, phis, strict=True)]
     if not rest and not any(delta.any() for delta in deltas):
         # Wholly independent columns would put every row at distance zero.
         deltas = [matching(len(delta)) for delta in deltas]
@@ -96,13 +100,12 @@ def fit_association(
 
     numeric_mean = categorical_mean = 1.0
     if options.scale_blocks:
-        numeric_mean = _mean_distance(numeric, coordinates, rng)
+        some = coordinates[rng.permutation(len(coordinates))[:ROWS_FOR_MEAN]]
+        numeric_mean = sum(block.sum() for block in numeric.blocks_among(some)) / len(some) ** 2
         categorical_mean = sum(float(p @ d @ p) for p, d in zip(shares, deltas, strict=True)) or 1
     # Column weights come last, or dividing by the means would undo them.
-    numeric = numeric.scaled(
-        rest, numeric_mean, [options.weight_of(column.field.name) for column in table.numeric]
-    )
-    factors = np.array([options.weight_of(column.field.name) for column in table.categorical])
+    numeric_weights, factors = np.split(column_weights(table, options), [len(table.numeric)])
+    numeric = numeric.scaled(rest, numeric_mean, numeric_weights)
     cells = [with_unseen(delta, p).ravel() for delta, p in zip(deltas, shares, strict=True)]
     return AssociationMetric(
         numeric, levels, np.concatenate([[], *cells]), factors * weight / categorical_mean, weight
@@ -126,25 +129,3 @@ def _fit_levels(table: FeatureTable, options: TableOptions) -> tuple[Levels, ...
         fit_levels(column, MOST_KEPT_LEVELS if column.field.name in blocks else most)
         for column in table.categorical
     )
-
-
-def _deltas(
-    columns: list[Integers],
-    coordinates: Floats | None,
-    options: TableOptions,
-    rng: np.random.Generator,
-) -> list[Floats]:
-    deltas = learn_deltas(options.delta, columns, rng)
-    if not options.interaction or coordinates is None or not columns:
-        return deltas
-    prior_corrected = options.interaction_rule == "prior_corrected"
-    phis = interactions(coordinates, columns, options.prop_nn, prior_corrected, rng)
-    return [d + (phi - d) / len(columns) for d, phi in zip(deltas, phis, strict=True)]
-
-
-def _mean_distance(
-    numeric: NumericDistance, coordinates: Floats, rng: np.random.Generator
-) -> float:
-    some = coordinates[rng.permutation(len(coordinates))[:ROWS_FOR_MEAN]]
-    blocks = cached_blocks(len(some), len(some))
-    return sum(numeric.between(some[rows], some).sum() for rows in blocks) / len(some) ** 2

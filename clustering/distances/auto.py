@@ -13,7 +13,7 @@ from clustering.arrays import Floats, Integers, Points
 from clustering.data.categories import MISSING
 from clustering.data.table import FeatureTable
 from clustering.distances.deltas import matching, total_variation
-from clustering.distances.metric import EuclideanMetric, nearest_by
+from clustering.distances.metric import EuclideanMetric, column_weights, nearest_by
 from clustering.features.encoder import FeatureEncoder, fit_feature_encoder
 from clustering.features.imputation import impute
 from clustering.features.levels import Levels
@@ -94,16 +94,8 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
     found = associate([*_quartiles(numbers), *groups], rng)
 
     split = len(numbers)
-    coordinates = tuple(
-        _level_coordinates(levels, np.bincount(column), profiles, evidence)
-        for levels, column, profiles, evidence in zip(
-            encoder.levels,
-            groups,
-            found.profiles[split:],
-            found.group_evidence[split:],
-            strict=True,
-        )
-    )
+    profiles, signs = found.profiles[split:], found.group_evidence[split:]
+    coordinates = tuple(map(_level_coordinates, encoder.levels, groups, profiles, signs))
     multimodal = np.pad(bimodality(numbers), (0, len(groups)))
     given = column_weights(table, options)
     # A column that is weighted up counts even with no sign of clusters.
@@ -128,11 +120,6 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
     return metric
 
 
-def column_weights(table: FeatureTable, options: TableOptions) -> Floats:
-    """The caller's weight for each column, the numeric ones first."""
-    return np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
-
-
 def _nearest_on_present(rows: Floats, donors: Floats, count: int) -> tuple[Integers, Floats]:
     """By the coordinates that each row has. Its own norm does not affect the order."""
     squared = np.square(donors).T
@@ -154,9 +141,10 @@ def _quartiles(numbers: Floats) -> Integers:
 
 
 def _level_coordinates(
-    levels: Levels, counts: Integers, profiles: Floats, evidence: Floats
+    levels: Levels, groups: Integers, profiles: Floats, evidence: Floats
 ) -> Floats:
     """Classical scaling of the total variation between one column's groups."""
+    counts = np.bincount(groups)
     shares = counts / counts.sum()
     delta, different = total_variation(profiles), matching(len(counts))
     delta += different * (MATCHING_SHARE * (shares @ delta @ shares) or 1)

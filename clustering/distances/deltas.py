@@ -35,13 +35,8 @@ def matching(count: int) -> Floats:
 
 
 def total_variation(profiles: Floats) -> Floats:
-    """Total variation between rows that each sum to 1 (Le and Ho 2005)."""
+    """Total variation between rows that each sum to 1."""
     return squareform(pdist(profiles, "cityblock")) / 2
-
-
-def chi_squared(profiles: Floats, margins: Floats) -> Floats:
-    """Gifi's chi-squared distance between rows that each sum to 1, as their `margins` do."""
-    return squareform(pdist(profiles / np.sqrt(margins), "sqeuclidean"))
 
 
 def frequency_delta(name: str, counts: Integers, n_columns: int) -> Floats:
@@ -109,7 +104,8 @@ def learn_deltas(name: str, columns: list[Integers], rng: np.random.Generator) -
         profiles = joint / joint.sum(axis=1, keepdims=True)
         if name == "tvd":
             return total_variation(profiles)
-        return chi_squared(profiles, np.delete(margins, own))
+        # Gifi's chi-squared distance.
+        return squareform(pdist(profiles / np.sqrt(np.delete(margins, own)), "sqeuclidean"))
 
     return parallel_map(delta, range(len(columns)))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
+from clustering.distances.metric import column_weights
 from clustering.distances.mixed import MOST_SPREADS, MixedMetric, add_differences, in_spreads
 from clustering.options.table import TableOptions
 
@@ -60,7 +61,7 @@ def unweighted_gower(table: FeatureTable) -> GowerMetric:
 
 
 def fit_gower(table: FeatureTable, options: TableOptions, rng: np.random.Generator) -> GowerMetric:
-    weights = np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
+    weights = column_weights(table, options)
     weights = np.maximum(weights / weights.sum(), LEAST_COLUMN_SHARE)
     # NaN keeps the pairs with nothing in common out of the mean that they then take.
     metric = replace(unweighted_gower(table), weights=weights, disjoint_distance=np.nan)

@@ -8,10 +8,10 @@ import numpy as np
 
 from clustering.arrays import Floats, Points
 from clustering.data.table import FeatureTable
+from clustering.distances.metric import column_weights
 from clustering.distances.mixed import MixedMetric, add_differences, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.options.table import TableOptions
-from clustering.parallel import cached_blocks
 
 # The weight where none is given or found.
 EVEN_WEIGHT = 0.5
@@ -61,9 +61,10 @@ def fit_hamming_euclidean(
     search: WeightSearch | None = None,
 ) -> HammingEuclideanMetric:
     numeric, coordinates = fit_numeric(table, options.numeric_distance or "raw", rng)
-    diameter = _diameter(numeric, coordinates)
-    numeric_weights = [options.weight_of(column.field.name) for column in table.numeric]
-    mismatches = np.array([options.weight_of(column.field.name) for column in table.categorical])
+    centred = coordinates - coordinates.mean(axis=0)
+    outermost = coordinates[np.argsort(np.vecdot(centred, centred))[-OUTERMOST_ROWS:]]
+    diameter = max(float(block.max()) for block in numeric.blocks_among(outermost))
+    numeric_weights, mismatches = np.split(column_weights(table, options), [len(table.numeric)])
     mismatches /= max(len(mismatches), 1)
 
     def at_weight(weight: float) -> HammingEuclideanMetric:
@@ -77,10 +78,3 @@ def fit_hamming_euclidean(
         return at_weight(options.categorical_weight)
     weight = search(at_weight, rng) if search and diameter and table.categorical else None
     return at_weight(EVEN_WEIGHT) if weight is None else replace(at_weight(weight), searched=True)
-
-
-def _diameter(numeric: NumericDistance, coordinates: Floats) -> float:
-    centred = coordinates - coordinates.mean(axis=0)
-    outermost = coordinates[np.argsort(np.vecdot(centred, centred))[-OUTERMOST_ROWS:]]
-    blocks = cached_blocks(len(outermost), len(outermost))
-    return max(float(numeric.between(outermost[rows], outermost).max()) for rows in blocks)

@@ -11,6 +11,7 @@ from clustering.arrays import Floats, Integers, Points
 from clustering.data.table import FeatureTable
 from clustering.features.levels import Levels
 from clustering.linalg.euclidean import group_means, squared_distances_to, squared_euclidean
+from clustering.options.table import TableOptions
 from clustering.parallel import blocks, cached_blocks, parallel_map
 
 # The three searches for neighbours break ties differently, so a change to the limits between them
@@ -37,7 +38,8 @@ class Metric(ABC):
 
     def squared(self, rows: Points, others: Points) -> Floats:
         """The squared distances in a new array. Rounding may leave a zero slightly negative."""
-        return np.square(self.between(rows, others))
+        distances = self.between(rows, others)
+        return np.square(distances, out=distances)
 
     def pairwise(self, points: Points) -> Floats:
         """The exact float64 matrix of squared distances among `points`."""
@@ -94,6 +96,11 @@ class EuclideanMetric(Metric):
 
     def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points:
         return group_means(points, sample_weight, groups)
+
+
+def column_weights(table: FeatureTable, options: TableOptions) -> Floats:
+    """The caller's weight for each column, the numeric ones first."""
+    return np.array([options.weight_of(c.field.name) for c in table.numeric + table.categorical])
 
 
 def nearest_by(

@@ -30,10 +30,6 @@ class MixedMetric(Metric):
         width = points.shape[1] - self.n_categorical
         return points[:, :width], points[:, width:]
 
-    def squared(self, rows: Points, others: Points) -> Floats:
-        distances = self.between(rows, others)
-        return np.square(distances, out=distances)
-
     def average(self, points: Points, sample_weight: Floats, groups: Integers) -> Points:
         """Each group's mean coordinates and commonest codes, over the cells that are not NaN."""
         order = np.argsort(groups, kind="stable")

@@ -1,5 +1,6 @@
 """The distances between the numeric parts of rows: Euclidean after a linear map, or cosine."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +14,7 @@ from clustering.distances.mixed import MOST_SPREADS, in_spreads
 from clustering.errors import OptionError
 from clustering.features.imputation import impute
 from clustering.linalg.euclidean import squared_euclidean
+from clustering.parallel import cached_blocks
 
 # A direction with less than this share of the largest variance is rounding, not data.
 NULL_VARIANCE = 1e-10
@@ -82,10 +84,14 @@ class NumericDistance:
         _finish(distances, floors, self.factor, self.name != "cosine")
         return distances
 
-    def scaled(self, share: float, unit: float, weights: list[float]) -> Self:
+    def blocks_among(self, points: Floats) -> Iterator[Floats]:
+        """The distances among `points`, a few rows at a time."""
+        return (self.between(points[r], points) for r in cached_blocks(len(points), len(points)))
+
+    def scaled(self, share: float, unit: float, weights: Floats) -> Self:
         """`share` of this distance over `unit`, with each column's differences times its weight."""
         factor = float(self.factor / (unit or 1) * share)
-        return replace(self, factor=factor, weights=np.array(weights, float))
+        return replace(self, factor=factor, weights=weights)
 
 
 def fit_numeric(

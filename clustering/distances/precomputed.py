@@ -9,10 +9,10 @@ import numpy as np
 from clustering.arrays import Floats, Points
 from clustering.data.dataset import Matrix
 from clustering.data.matrix import (
-    cell,
     cell_error,
     checked_distances,
     checked_kernel,
+    flat_cell,
     rounding_allowance,
     wrong_kind_warnings,
 )
@@ -59,11 +59,11 @@ def _kernel_squares(kernel: Floats) -> Floats:
     squares = from_kernel(kernel)
     if (smallest := squares.min()) < 0:
         if smallest < -2 * rounding_allowance(kernel):
-            row, column = np.unravel_index(squares.argmin(), squares.shape)
             raise InputError(
                 "not_a_kernel",
                 f"A kernel's cell cannot pass the mean of its two diagonal cells, but "
-                f"{cell(kernel, row, column)}. For affinities, give the kind 'similarities'.",
+                f"{flat_cell(kernel, squares.argmin())}. For affinities, give the kind "
+                "'similarities'.",
             )
         np.maximum(squares, 0, out=squares)
     return squares

@@ -41,11 +41,11 @@ def read_input(X: Any, options: CommonOptions) -> Dataset:
     """`X` is a DataFrame, a list of records, a two-dimensional array or a sparse matrix."""
     spec, is_sparse = ColumnSpec.of(options), sparse.issparse(X)
     is_numbers = (is_sparse or isinstance(X, np.ndarray)) and X.dtype.kind in "biuf"
-    if (spec.is_edges and is_sparse) or (spec.is_matrix and is_numbers and not spec.known):
+    if (spec.kind == "edges" and is_sparse) or (spec.is_matrix and is_numbers and not spec.known):
         require_square(X.shape)
         return Matrix(ids=positions(X.shape[0]), values=X, kind=options.kind)
     raw = raw_table(X, spec)
-    if spec.is_edges and not raw.has_header:
+    if spec.kind == "edges" and not raw.has_header:
         # An array with weights in it has made floats of the nodes' numbers.
         columns = [*map(_whole_if_possible, raw.cells.columns[:2]), *raw.cells.columns[2:]]
         raw = replace(raw, cells=pa.table(columns, raw.cells.column_names))
@@ -76,18 +76,25 @@ def raw_table(X: Any, spec: ColumnSpec) -> RawTable:
         index = [X.index.get_level_values(name).to_series() for name in named]
         header, parts = named + header, [*map(_series, chain(index, (s for _, s in X.items())))]
     else:
-        table = pa.table(X)
+        try:
+            table = pa.table(X)
+        except pa.ArrowException as error:
+            message = f"A column has a type that Arrow lacks, such as Int128; cast it. {error}"
+            raise InputError("invalid_cell", message) from None
         parts, schema = table.columns, table.schema
     return RawTable(plain_table(header, parts, spec, schema), has_header=are_names(header))
 
 
 def _series(series: Any) -> Any:
-    if series.dtype.name.startswith("Sparse"):
+    # Told by name, since pandas need not be installed.
+    dtype = type(series.dtype).__name__
+    if dtype == "SparseDtype":
         series = series.sparse.to_dense()
-    elif series.dtype.name == "category" and series.cat.categories.dtype == object:
+    elif dtype == "CategoricalDtype" and series.cat.categories.dtype == object:
         # Arrow needs the levels to be of one type.
         series = series.cat.rename_categories(str)
-    return _column(series)
+    # Arrow takes a bare array several times as quickly as a Series.
+    return _column(series.to_numpy() if isinstance(series.dtype, np.dtype) else series)
 
 
 def _column(values: Any) -> Any:

@@ -104,10 +104,11 @@ def bimodality(columns: Floats) -> Floats:
 
 def few_valued(table: FeatureTable) -> Mask:
     """For each column, the numeric ones first: is it a category, or a number with few values?"""
-    some = table.take(slice(None, None, -(-table.n_rows // COUNTED_ROWS)))
-    most = min(FEW_VALUES, some.n_rows // 2)
-    numeric = [len(np.unique(column.values)) <= most for column in some.numeric]
-    return np.array(numeric + [True] * len(table.categorical))
+    ordered = np.sort(table.take(slice(None, None, -(-table.n_rows // COUNTED_ROWS))).numbers(), 0)
+    # NaN sorts last, and counts as one value.
+    n_values = 1 + ((ordered[1:] != ordered[:-1]) & ~np.isnan(ordered[:-1])).sum(axis=0)
+    few = n_values <= min(FEW_VALUES, len(ordered) // 2)
+    return np.pad(few, (0, len(table.categorical)), constant_values=True)
 
 
 def _commonest(groups: Integers) -> Integers:

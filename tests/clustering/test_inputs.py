@@ -6,12 +6,14 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
 from clustering.data.column_types import COLUMN_TYPES, Field
 from clustering.data.columns import match_rows, read_features
+from clustering.errors import InputError
 from clustering.estimators.inputs import read_input
 from clustering.options.table import TYPE_NAMES
 from tests.support.files import Read, dataset_of, options_for, values_of, written
@@ -130,3 +132,16 @@ def test_a_new_row_may_lack_a_whole_object_or_list():
     fields = features_of([{"a": {"b": at / 2}, "v": [at / 3]} for at in range(4)]).fields
     raw = read_new_rows(io.BytesIO(b'[{"a": null, "v": null}]'), fields, Settings())
     assert values_of(match_rows(raw.cells, fields).table) == {"a.b": [None], "v.0": [None]}
+
+
+def test_a_type_that_arrow_lacks_is_refused_as_input():
+    with pytest.raises(InputError, match="Int128"):
+        features_of(pl.DataFrame({"x": pl.Series([1, 2], dtype=pl.Int128)}))
+
+
+@pytest.mark.parametrize(
+    "cells", [pd.cut([1, 2, 3, 4], 2), pd.Categorical(MONTHS["x"]), MONTHS["x"]]
+)
+def test_a_feather_file_is_read_in_the_process_that_wrote_it(cells):
+    frame = pd.DataFrame({"x": cells})
+    assert Read(written(frame.to_feather)).values == values_of(features_of(frame))

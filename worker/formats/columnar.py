@@ -20,6 +20,9 @@ from clustering.errors import InputError
 from worker.formats.spec import ReadSpec
 
 NPY_HEADER_BYTES = 16_384
+# As an Arrow schema stores them, after their length. The schema lies within the first bytes.
+PANDAS_TYPES = (b"\x0d\0\0\0pandas.period", b"\x0f\0\0\0pandas.interval")
+SCHEMA_BYTES = 8_000_000
 
 
 def read_parquet(content: bytes, spec: ReadSpec) -> RawTable:
@@ -47,6 +50,11 @@ def read_parquet(content: bytes, spec: ReadSpec) -> RawTable:
 
 def read_arrow(content: bytes, spec: ReadSpec) -> RawTable:
     with _undamaged("Arrow"):
+        # Once pandas has registered these types, Arrow misreads categoricals of them. Under
+        # another name it leaves them in the metadata, as in a process without pandas.
+        for name in PANDAS_TYPES:
+            if content.find(name, 0, SCHEMA_BYTES) >= 0:
+                content = content.replace(name, name.upper())
         batches: Iterable[pa.RecordBatch]
         if content[:6] == b"ARROW1":
             reader = pa.ipc.open_file(pa.py_buffer(content))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse
@@ -16,8 +16,7 @@ from clustering.data.numbers import EITHER_MARK, shown_mark
 from clustering.data.raw import RawTable
 from clustering.data.text import is_missing_value
 from clustering.errors import InputError
-from clustering.reporting import Notice
-from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
+from worker.formats.head import LINE, Head, read_head
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec, count_byte
 from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows
@@ -54,24 +53,22 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
     mark = spec.options.decimal_mark or _decimal_mark(sample, head, spec, names)
     body = DataLines(content, start, stop, head.delimiter, names)
     cells = body.read(sample, mark or "point", spec)
-    passed: tuple[Notice, ...] = ()
-    if spec.is_table and body.may_mistake_empty_lines(cells):
+    warnings = list(layout.warnings)
+    if spec.kind == "table" and body.may_mistake_empty_lines(cells):
         with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
         cells = body.read(sample, mark or "point", spec)
-        passed = (blank_notice(with_lines - cells.num_rows),) * (with_lines > cells.num_rows)
+        if with_lines > cells.num_rows:
+            warnings.append(blank_notice(with_lines - cells.num_rows))
     if head.is_spaced:
         cells = pa.table([cells.column(0), *map(_unspaced, cells.columns[1:])], names)
-    warnings = (
-        layout.warnings + passed + ((skipped_notice("below the data", notes),) if notes else ())
-    )
+    if notes:
+        warnings.append(skipped_notice("below the data", notes))
     has_header = layout.header is not None
-    return RawTable(cells, warnings, has_header, delimiter=head.delimiter, decimal_mark=mark)
+    return RawTable(cells, tuple(warnings), has_header, delimiter=head.delimiter, decimal_mark=mark)
 
 
 @dataclass(frozen=True)
 class DataLines:
-    """The lines of data."""
-
     content: bytes
     start: int
     stop: int
@@ -119,7 +116,8 @@ class DataLines:
                 types[name] = pa.float64()
                 nulls |= {word for word in others if word.strip()}
             else:
-                types[name] = _text_type(name, cells, spec)
+                repeats = 2 * len(set(cells)) <= len(cells)
+                types[name] = CATEGORIES if repeats and spec.may_encode(name) else pa.string()
         return types, nulls
 
     def _parse_as_text(self, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
@@ -176,12 +174,22 @@ class DataLines:
         return count_byte(self.content, b"\n") - outside > table.num_rows
 
     def _refuse_faulty_line(self) -> None:
-        refuse_faulty_line(self.content, self.start, self.stop, self.delimiter, len(self.names))
-
-
-def _text_type(name: str, cells: Sequence[str], spec: ReadSpec) -> pa.DataType:
-    repeats = 2 * len(set(cells)) <= len(cells)
-    return CATEGORIES if repeats and spec.may_encode(name) else pa.string()
+        """Name the first line whose quotes or number of cells is wrong, if one is."""
+        delimiter, width = self.delimiter, len(self.names)
+        lines = (line[0].decode() for line in LINE.finditer(self.content, self.start, self.stop))
+        reader = csv.reader(lines, delimiter=delimiter, strict=True)
+        before = number = len(LINE.findall(self.content, 0, self.start))
+        try:
+            for row in reader:
+                if len(row) != width and "".join(row).strip():
+                    fault = f"{len(row)} cell{'s' * (len(row) > 1)}, not {width}"
+                    hint = " Quote any cell that holds it, or set delimiter." * (len(row) > width)
+                    fault += f", with {delimiter!r} as the delimiter"
+                    raise InputError("ragged_rows", f"Line {number + 1} has {fault}.{hint}")
+                number = before + reader.line_num
+        except csv.Error:
+            message = f"Line {number + 1} has a quote that does not close with its cell."
+            raise InputError("unclosed_quote", message) from None
 
 
 def _decimal_mark(
@@ -204,7 +212,7 @@ def _end_of_data(
     # Spaces that end the last cell are part of it.
     last = LINE.match(text, len(data)) if data else None
     lines = LINE.findall(text[: last.end()] if last and not last[0].strip() else data)
-    tail = lines[1:][-NOTE_ROWS:] if not spec.is_labelings else []
+    tail = lines[1:][-NOTE_ROWS:] if spec.kind != "labelings" else []
     rows = [next(csv.reader([line.decode()], delimiter=delimiter), []) for line in tail]
     # A lone quote shows that these lines are the end of one cell.
     count = 0 if any(line.count(b'"') % 2 for line in tail) else note_length(rows, width)

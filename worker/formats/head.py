@@ -3,7 +3,6 @@
 import csv
 import re
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clustering.errors import InputError
@@ -69,30 +68,6 @@ def read_head(content: bytes, spec: ReadSpec) -> Head:
     return Head(delimiter, rows, offsets)
 
 
-def refuse_faulty_line(content: bytes, start: int, stop: int, delimiter: str, width: int) -> None:
-    """Name the first line whose quotes or number of cells is wrong, if one is."""
-    reader = csv.reader(_lines(content, start, stop), delimiter=delimiter, strict=True)
-    before = number = len(LINE.findall(content, 0, start))
-    try:
-        for row in reader:
-            if len(row) != width and "".join(row).strip():
-                fault = f"{len(row)} cell{'s' * (len(row) > 1)}, not {width}"
-                hint = " Quote any cell that holds it, or set delimiter." * (len(row) > width)
-                raise InputError(
-                    "ragged_rows",
-                    f"Line {number + 1} has {fault}, with {delimiter!r} as the delimiter.{hint}",
-                )
-            number = before + reader.line_num
-    except csv.Error:
-        raise InputError(
-            "unclosed_quote", f"Line {number + 1} has a quote that does not close with its cell."
-        ) from None
-
-
-def _lines(content: bytes, start: int, stop: int) -> Iterator[str]:
-    return (line[0].decode() for line in LINE.finditer(content, start, stop))
-
-
 def _sniffed_delimiter(lines: list[str], spec: ReadSpec) -> str:
     import clevercsv  # Slow to load, and the other formats do without it.
 
@@ -101,7 +76,7 @@ def _sniffed_delimiter(lines: list[str], spec: ReadSpec) -> str:
     sample = QUOTED.sub('"x"', "".join(lines).replace("\0", ""))
     rows = sample[:SNIFFED_CHARACTERS].rstrip().splitlines()[:SNIFFED_LINES] or [""]
     # Spaces part node names, numbers and quoted cells, but not the words of a lone column.
-    spaced = spec.is_matrix or spec.is_edges or NO_BARE_WORDS.fullmatch(rows[-1])
+    spaced = spec.is_matrix or spec.kind == "edges" or NO_BARE_WORDS.fullmatch(rows[-1])
     with SNIFFING:
         dialect = clevercsv.Detector().detect("\n".join(rows), SNIFFED + " " * bool(spaced))
     if dialect is None:

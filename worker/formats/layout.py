@@ -61,7 +61,7 @@ class FirstRows:
     def __init__(self, rows: Sequence[Row], spec: ReadSpec) -> None:
         self.rows, self.spec, self.known = rows, spec, spec.spellings()
         self.used = [at for at, row in enumerate(rows) if filled(row)]
-        if spec.is_edges:
+        if spec.kind == "edges":
             self.used = list(dropwhile(self._is_comment, self.used)) or self.used
         lengths = Counter(len(rows[at]) for at in self.used)
         self.width = max(lengths, key=lambda length: (lengths[length], length))
@@ -84,7 +84,7 @@ class FirstRows:
         if len(row) == 1 and self.width > 2:
             return not is_value(row[0])
         lone = len(filled(row)) == 1 and self.width > 1 and not is_value(filled(row)[0])
-        apart = lone and at + 1 not in self.used and not self.spec.is_labelings
+        apart = lone and at + 1 not in self.used and self.spec.kind != "labelings"
         return apart or (len(row) != self.width and bool(REMARK.match(row[0])))
 
     def table_top(self) -> int:
@@ -128,7 +128,7 @@ class FirstRows:
     def could_be_header(self, at: int) -> bool:
         """Whether the user should hear that this first row was read as data."""
         row = list(self.rows[at])
-        if not self.spec.is_edges:
+        if self.spec.kind != "edges":
             return not self.spec.is_matrix
         return row == ["0", "1", "2"] or not (self._has_node(at) or any(map(is_value, row)))
 
@@ -147,7 +147,7 @@ class FirstRows:
         if all(map(RULE.fullmatch, filled(row))):
             return True
         values, words = self._values_and_words(at)
-        if values or not any(self.holds_values) or self.spec.is_labelings:
+        if values or not any(self.holds_values) or self.spec.kind == "labelings":
             return False
         # A dash stands for "no unit".
         units = words + sum(cell.strip() == "-" for cell in row)
@@ -164,9 +164,9 @@ class FirstRows:
         if spec.options.header is not None:
             return spec.options.header
         # One such name may be a node's.
-        if self._header_score(row)[0] > (spec.is_edges):
+        if self._header_score(row)[0] > (spec.kind == "edges"):
             return True
-        if spec.is_edges and self._has_node(at):
+        if spec.kind == "edges" and self._has_node(at):
             return False
         if not any(map(is_value, row)) and any(self.holds_values):
             return self._values_and_words(at)[1] > 0 or (presume and len(row) != self.width)
@@ -180,14 +180,14 @@ class FirstRows:
             return words >= values or (presume and self._is_numbered(row, words))
         later = self.rows[at + 1 :]
         # Files that were joined repeat their header, but seldom.
-        if not spec.is_labelings and later.count(row) <= len(later) / 10:
+        if spec.kind != "labelings" and later.count(row) <= len(later) / 10:
             later = [other for other in later if other != row]
         recurring = sum(
             any(other[place : place + 1] == [cell] for other in later)
             for place, cell in enumerate(row)
             if cell.strip()
         )
-        if spec.is_labelings:
+        if spec.kind == "labelings":
             return presume and not recurring
         return presume and 2 * recurring <= len(filled(row)) - (len(row) == 1)
 
@@ -232,7 +232,7 @@ class FirstRows:
             return not all(cell.isdecimal() and int(cell) in YEARS for cell in self.columns[-1])
         if len(numbers) < len(row) or int(numbers[0]):
             return False
-        if self.spec.is_labelings and len(row) > 2:
+        if self.spec.kind == "labelings" and len(row) > 2:
             # Few items are in cluster 0 of the first labeling, 1 of the second, and so on.
             return len(row) > 3 or all(
                 other[2:] != ["2"] for other in self.rows if other is not row
@@ -251,7 +251,7 @@ def find_layout(rows: Sequence[Row], spec: ReadSpec, delimiter: str = "") -> Lay
         # With no header to mark the start, only what cannot be data is passed over.
         top = first_rows.first(lambda at: not first_rows.is_remark(at))
         header, start = first_rows.header_at(top)
-    if header is None and spec.is_labelings and not any(map(filled, rows[:top])):
+    if header is None and spec.kind == "labelings" and not any(map(filled, rows[:top])):
         start = 0
     skipped = [row for row in rows[:start] if filled(row) and row is not header]
     warnings = [skipped_notice("above the data", skipped)] if skipped else []

@@ -30,7 +30,8 @@ FLAT_START = re.compile(rb'\s*(?P<list>\[)?\s*(?P<record>\{\s*"[^{}]+\})\s*[,{]'
 BETWEEN_RECORDS = re.compile(rb"\}\s*,\s*\{")
 RECORD_DECODER = msgspec.json.Decoder(dict)
 
-Columns = Sequence[Sequence[Any]]
+# The header if there is one, the number of rows, and the columns.
+Columns = tuple[list[str] | None, int, Sequence[Sequence[Any]]]
 
 
 def read_json(content: bytes, spec: ReadSpec) -> RawTable:
@@ -70,8 +71,7 @@ def _decode(content: bytes, spec: ReadSpec) -> Any:
     return documents[0] if len(documents) == 1 else documents
 
 
-def _table_of(document: Any, spec: ReadSpec) -> tuple[list[str] | None, int, Columns]:
-    """The header if there is one, the number of rows, and the columns."""
+def _table_of(document: Any, spec: ReadSpec) -> Columns:
     header = None
     if isinstance(document, dict):
         lists = [name for name, value in document.items() if isinstance(value, list)]
@@ -123,9 +123,7 @@ def _is_records_by_key(document: dict[str, Any]) -> bool:
     return as_rows(outer) > as_rows(inner)
 
 
-def _by_row(
-    rows: list[Any], header: list[str] | None, spec: ReadSpec
-) -> tuple[list[str] | None, int, Columns]:
+def _by_row(rows: list[Any], header: list[str] | None, spec: ReadSpec) -> Columns:
     width = len(header or next(filter(None, rows), ()))
     spec.check_size(len(rows), width)
     if not all(rows):
@@ -141,7 +139,7 @@ def _by_row(
     return header, len(rows), transposed_rows(rows, width)
 
 
-def _by_column(document: dict[str, Any], spec: ReadSpec) -> tuple[list[str], int, Columns]:
+def _by_column(document: dict[str, Any], spec: ReadSpec) -> Columns:
     """A list for each column, or pandas's object for each column; or else one record."""
     header, columns = list(document), list(document.values())
     shapes = set(map(type, columns))

@@ -40,7 +40,7 @@ class ReadSpec(ColumnSpec):
     @property
     def presumes_header(self) -> bool:
         """Whether a first row of words is a header when nothing shows if it is one."""
-        return not (self.is_edges or self.by_position)
+        return self.kind != "edges" and not self.by_position
 
     def check(self, limit: str, count: int) -> None:
         if count > (most := getattr(self.limits, limit)):

@@ -22,23 +22,23 @@ SPARSE_COLUMNS = 4
 
 def tidy_grid(raw: RawTable, spec: ReadSpec) -> RawTable:
     """For text files and workbooks, which people edit. In the other formats, all rows are data."""
-    if not spec.is_labelings and (blank := blank_rows(raw.cells)) is not None:
-        kept = unanswered_rows(raw.cells, blank) if spec.is_table else np.zeros_like(blank)
+    # Among labelings, a blank row is an item with no votes.
+    if spec.kind != "labelings" and (blank := blank_rows(raw.cells)) is not None:
+        kept = unanswered_rows(raw.cells, blank) if spec.kind == "table" else np.zeros_like(blank)
         if count := int(np.count_nonzero(kept)):
             message = f"Other rows lack many cells, so {count:,} with no cell at all were kept."
             raw = raw.changed(raw.cells, "blank_rows", message)
         if count := int(np.count_nonzero(blank & ~kept)):
-            raw = replace(raw, cells=raw.cells.filter(~blank | kept))
-            raw = replace(raw, warnings=(*raw.warnings, blank_notice(count)))
+            cells, notice = raw.cells.filter(~blank | kept), blank_notice(count)
+            raw = raw.changed(cells, notice.code, notice.message)
     if not raw.cells.num_rows:
         return raw
     if raw.has_header and (repeats := _header_rows(raw.cells)) is not None:
         message = f"The header is repeated in {np.count_nonzero(repeats):,} rows, passed over."
         raw = raw.changed(raw.cells.filter(~repeats), "repeated_header", message)
-    if spec.is_matrix and spec.options.header is None and _is_numbered_square(raw):
-        names = [as_text(column[0].as_py()) for column in raw.cells.columns]
-        raw = replace(raw, cells=raw.cells.slice(1).rename_columns(names), has_header=True)
-    if (spec.is_table or spec.is_edges) and raw.cells.num_rows > 2 and _ends_in_total(raw.cells):
+    if spec.is_matrix and spec.options.header is None:
+        raw = _with_numbered_header(raw)
+    if spec.kind in ("table", "edges") and raw.cells.num_rows > 2 and _ends_in_total(raw.cells):
         cells = raw.cells.slice(0, raw.cells.num_rows - 1)
         raw = raw.changed(cells, "total_row", "The last row is a total, and was passed over.")
     return _without_padding(raw)
@@ -89,13 +89,14 @@ def _header_rows(cells: pa.Table) -> Mask | None:
     return same
 
 
-def _is_numbered_square(raw: RawTable) -> bool:
-    """Whether a matrix has one row too many, and its first is a header of distinct integers."""
+def _with_numbered_header(raw: RawTable) -> RawTable:
+    """If a matrix has one row too many, a first row of distinct integers is its header."""
     cells = raw.cells
-    if raw.has_header or cells.num_rows != cells.num_columns + 1:
-        return False
-    names = [as_text(column[0].as_py()) for column in cells.columns]
-    return all(map(str.isdecimal, names)) and len(set(names)) == len(names)
+    if not raw.has_header and cells.num_rows == cells.num_columns + 1:
+        names = [as_text(column[0].as_py()) for column in cells.columns]
+        if all(map(str.isdecimal, names)) and len(set(names)) == len(names):
+            return replace(raw, cells=cells.slice(1).rename_columns(names), has_header=True)
+    return raw
 
 
 def _ends_in_total(cells: pa.Table) -> bool:

@@ -47,7 +47,7 @@ def read_workbook(content: bytes, spec: ReadSpec) -> RawTable:
     layout = find_layout(head, spec)
     names, rows = layout.names(spec), rows[layout.start :]
     tail = [list(map(as_text, row)) for row in rows[1:][-NOTE_ROWS:]]
-    if not spec.is_labelings and (count := note_length(tail, layout.width)):
+    if spec.kind != "labelings" and (count := note_length(tail, layout.width)):
         rows = rows[:-count]
         warnings.append(skipped_notice("below the data", tail[-count:]))
     if not rows:
@@ -84,13 +84,13 @@ def _column_number(letters: bytes) -> int:
 
 def _rows(workbook: CalamineWorkbook, spec: ReadSpec) -> tuple[list[list[Any]], list[Notice]]:
     wanted = spec.options.sheet
-    sheets = [about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
-    names = [about.name for about in sheets]
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
     if wanted is not None and wanted not in names:
         raise OptionError(
             "unknown_sheet", f"The workbook has no sheet {wanted!r}. {suggestion(wanted, names)}"
         )
-    shown = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     loaded = []
     for name in shown if wanted is None else [wanted]:
         loaded.append(sheet := workbook.get_sheet_by_name(name, load_merged_cells=False))
