@@ -319,6 +319,32 @@ def test_a_far_cell_does_not_blow_up_a_workbook():
         dataset_of(written(workbook.save))
 
 
+def workbook_with_far_cell(place, value="oops", sheet="Sheet"):
+    from openpyxl import Workbook
+
+    workbook = Workbook()
+    for row in [("x", "y"), *((at / 7, at / 3) for at in range(100))]:
+        workbook.active.append(row)
+    workbook.create_sheet("Other")
+    workbook[sheet][place].value, workbook[sheet][place].number_format = value, "0.00"
+    workbook["Other"]["A1"] = 1
+    return written(workbook.save)
+
+
+@pytest.mark.parametrize("place", ["Z1048576", "A1048576", "XFD100", "ZZ20000"])
+@pytest.mark.parametrize("value", ["oops", 1])
+def test_a_stray_cell_is_refused_before_the_sheet_is_loaded(place, value):
+    with pytest.raises(
+        LimitError, match=f"'Sheet' .* column {place.rstrip('0123456789')}|column B"
+    ):
+        dataset_of(workbook_with_far_cell(place, value))
+
+
+@pytest.mark.parametrize("far", [{"value": None}, {"sheet": "Other"}])
+def test_a_far_cell_that_is_not_loaded_does_no_harm(far):
+    assert dataset_of(workbook_with_far_cell("Z1048576", **far)).cells.shape == (100, 2)
+
+
 @pytest.mark.parametrize("depth", [20, 100_000])
 @pytest.mark.parametrize(("opening", "closing"), ["[]", ('{"a":', "}")])
 def test_deep_nesting_is_refused(depth, opening, closing):

@@ -4,22 +4,30 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from clustering.data.raw import RawTable
 from clustering.data.values import as_text, value_cells
-from clustering.errors import InputError, OptionError
+from clustering.errors import InputError, LimitError, OptionError
 from clustering.reporting import Notice, listing, suggestion
 from worker.formats.head import HEAD_LINES
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec, not_a_table
 
-ROW = re.compile(rb'<row r="(\d{1,9})"')
+ROW = re.compile(rb' r="(\d{1,9})"')
 # Nearly all sheets end before column Z, so only later columns are looked for.
-LATE_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d')
+LATE_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
+# A cell that is only formatted is an empty element, and is not loaded.
+FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>\s*<(?!/)')
+# A rectangle of more cells than this is refused if it is this many times the size of the rows and
+# columns that are in use.
+CHEAP_CELLS, MOST_PADDING = 1_000_000, 30
 DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
@@ -29,6 +37,8 @@ DAMAGE = (
     EOFError,
     OverflowError,
     UnicodeError,
+    KeyError,
+    ElementTree.ParseError,
 )
 LETTERS = 26
 # A sheet with no more cells than this may be a cover, so a larger one is looked for after it.
@@ -37,8 +47,12 @@ COVER_CELLS = 12
 
 def read_workbook(content: bytes, spec: ReadSpec) -> RawTable:
     try:
-        _check_archive(content, spec)
-        rows, warnings = _rows(CalamineWorkbook.from_filelike(io.BytesIO(content)), spec)
+        with zipfile.ZipFile(pa.BufferReader(content)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise not_a_table()
+            spec.check("max_input_bytes", sum(part.file_size for part in archive.infolist()))
+            workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            rows, warnings = _rows(workbook, archive, spec)
     except DAMAGE:
         raise InputError("unreadable_file", "The workbook is damaged or encrypted.") from None
     head = [list(map(as_text, row)) for row in rows[:HEAD_LINES]]
@@ -63,26 +77,44 @@ def read_workbook(content: bytes, spec: ReadSpec) -> RawTable:
     )
 
 
-def _check_archive(content: bytes, spec: ReadSpec) -> None:
+def _sheet_markups(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """The XML of each part that the workbook lists under a sheet's name."""
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    ids = {v for s in sheets if s.get("name") == name for k, v in s.items() if k.endswith("}id")}
+    targets = [PurePosixPath(k.get("Target", "")).name.lower() for k in links if k.get("Id") in ids]
+    return (archive.read(p) for p in archive.namelist() if PurePosixPath(p).name.lower() in targets)
+
+
+def _check_rectangle(name: str, markup: bytes, spec: ReadSpec) -> None:
     """A sheet is loaded as a full rectangle, however few of its cells are filled."""
-    with zipfile.ZipFile(pa.BufferReader(content)) as archive:
-        parts = archive.infolist()
-        if "xl/workbook.xml" not in archive.namelist():
-            raise not_a_table()
-        spec.check("max_input_bytes", sum(part.file_size for part in parts))
-        for part in parts:
-            if part.filename.startswith("xl/worksheets/") and part.filename.endswith(".xml"):
-                markup = archive.read(part)
-                n_rows = max(map(int, ROW.findall(markup)), default=0)
-                n_columns = max(map(_column_number, set(LATE_COLUMN.findall(markup))), default=1)
-                spec.check("max_cells", n_rows * n_columns)
+    n_rows = max(map(int, ROW.findall(markup)), default=0)
+    n_columns = max(map(_column_number, set(LATE_COLUMN.findall(markup))), default=LETTERS)
+    n_filled = markup.count(b"</v>") + markup.count(b"</is>")
+    # These bounds clear nearly every sheet, without the slow search for each cell.
+    if n_rows * n_columns <= min(max(CHEAP_CELLS, MOST_PADDING * n_filled), spec.limits.max_cells):
+        return
+    letters, digits = zip(*FILLED_CELL.findall(markup) or [(b"A", b"1")], strict=True)
+    columns, rows = {_column_number(c): c.decode() for c in set(letters)}, set(map(int, digits))
+    size = (max(rows) - min(rows) + 1) * (max(columns) - min(columns) + 1)
+    if size <= CHEAP_CELLS:
+        return
+    spec.check("max_cells", size - HEAD_LINES * len(columns))
+    if size > MOST_PADDING * len(rows) * len(columns):
+        raise LimitError(
+            "too_many_cells",
+            f"The sheet {name!r} is nearly all empty, but reaches to row {max(rows):,} and column "
+            f"{columns[max(columns)]}. Delete the stray cells far from its table.",
+        )
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * LETTERS**at for at, letter in enumerate(reversed(letters)))
 
 
-def _rows(workbook: CalamineWorkbook, spec: ReadSpec) -> tuple[list[list[Any]], list[Notice]]:
+def _rows(
+    workbook: CalamineWorkbook, archive: zipfile.ZipFile, spec: ReadSpec
+) -> tuple[list[list[Any]], list[Notice]]:
     wanted = spec.options.sheet
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
@@ -93,6 +125,8 @@ def _rows(workbook: CalamineWorkbook, spec: ReadSpec) -> tuple[list[list[Any]], 
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     loaded = []
     for name in shown if wanted is None else [wanted]:
+        for markup in _sheet_markups(archive, name):
+            _check_rectangle(name, markup, spec)
         loaded.append(sheet := workbook.get_sheet_by_name(name, load_merged_cells=False))
         if sheet.height * sheet.width > COVER_CELLS:
             break
