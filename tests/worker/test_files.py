@@ -345,6 +345,18 @@ def test_a_far_cell_that_is_not_loaded_does_no_harm(far):
     assert dataset_of(workbook_with_far_cell("Z1048576", **far)).cells.shape == (100, 2)
 
 
+@pytest.mark.parametrize("blank", [b"\n", b"\r", b"\r\n", b" \n", b",\n", b'"",""\n'])
+def test_millions_of_blank_lines_are_never_parsed(blank):
+    rows = b"".join(b"%d.5,%d\n" % (at, at % 7) for at in range(300))
+    text = b"x,y\n" + rows + blank * 8_000_000
+    read = Read(text)
+    assert read.values == Read(b"x,y\n" + rows).values
+    assert "8,000,000" in read.warnings["blank_lines"]
+    for content, kind in ((text + rows, "table"), (text, "labelings")):
+        with pytest.raises(LimitError, match="blank lines"):
+            dataset_of(content, kind)
+
+
 @pytest.mark.parametrize("depth", [20, 100_000])
 @pytest.mark.parametrize(("opening", "closing"), ["[]", ('{"a":', "}")])
 def test_deep_nesting_is_refused(depth, opening, closing):

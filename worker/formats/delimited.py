@@ -15,7 +15,7 @@ from clustering.data.arrow import without_empty_text
 from clustering.data.numbers import EITHER_MARK, shown_mark
 from clustering.data.raw import RawTable
 from clustering.data.text import is_missing_value
-from clustering.errors import InputError
+from clustering.errors import InputError, LimitError
 from worker.formats.head import LINE, Head, read_head
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
 from worker.formats.spec import ReadSpec, count_byte
@@ -27,6 +27,10 @@ CATEGORIES = pa.dictionary(pa.int32(), pa.string())
 BLOCK_BYTES_PER_COLUMN = 8192
 TAIL_BYTES = 4096
 MARKED_CELLS = 200
+# Parsed, a blank line takes about this many bytes, and 8 more for each column. Text that is mostly
+# blank lines may take this many in all. Their number is estimated from evenly spaced windows.
+BLANK_LINE_BYTES, MOST_BLANK_BYTES = 40, 256 * MEGABYTE
+WINDOWS, WINDOW_BYTES = 32, 4096
 # What R, databases and spreadsheets write for a missing number, perhaps first far down a file.
 USUAL_NULLS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
 # Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
@@ -46,6 +50,16 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
         raise InputError("empty_input", "The file starts with nothing but blank lines.")
     layout = find_layout(head.rows, spec, head.delimiter)
     names, start = layout.names(spec), head.offsets[layout.start]
+    warnings, blanks = list(layout.warnings), f' \t\r\n"{head.delimiter}'.encode()
+    if spec.kind != "labelings" and _is_mostly_blank(content, layout.width, blanks):
+        # A spreadsheet may write all its unused rows below the data.
+        last = LINE.match(content, len(content.rstrip(blanks)))
+        end = last.end() if last else len(content)
+        if count := content.count(b"\n", end) or content.count(b"\r", end):
+            warnings.append(blank_notice(count))
+        content = content[:end]
+    if _is_mostly_blank(content, layout.width, blanks):
+        raise LimitError("too_many_rows", "The file is nearly all blank lines. Remove them.")
     stop, notes = _end_of_data(content, start, head.delimiter, layout.width, spec)
     if stop <= start:
         raise InputError("empty_input", "The table has no rows.")
@@ -53,7 +67,6 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
     mark = spec.options.decimal_mark or _decimal_mark(sample, head, spec, names)
     body = DataLines(content, start, stop, head.delimiter, names)
     cells = body.read(sample, mark or "point", spec)
-    warnings = list(layout.warnings)
     if spec.kind == "table" and body.may_mistake_empty_lines(cells):
         with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
         cells = body.read(sample, mark or "point", spec)
@@ -200,6 +213,19 @@ def _decimal_mark(
     marked = [row[at] for row in sample for at in places if "." in row[at] or "," in row[at]]
     mark = shown_mark(marked[:MARKED_CELLS])
     return mark or (EITHER_MARK if head.delimiter == ";" else None)
+
+
+def _is_mostly_blank(content: bytes, width: int, blanks: bytes) -> bool:
+    """Whether nine lines in ten hold only `blanks`, and would take much memory as rows."""
+    most = MOST_BLANK_BYTES / (BLANK_LINE_BYTES + 8 * width)
+    if len(content) < most:
+        return False
+    size = max(WINDOW_BYTES, 8 * width)
+    starts = range(0, len(content), max(size, len(content) // WINDOWS))
+    # A window's first and last lines may be cut.
+    lines = [line for at in starts for line in content[at : at + size].splitlines()[1:-1]]
+    n_blank = sum(not line.strip(blanks) for line in lines)
+    return n_blank > 0.9 * len(lines) and n_blank * starts.step / size > most
 
 
 def _end_of_data(
