@@ -15,8 +15,7 @@ from clustering.correlation.solve import cluster_agreements, costs
 from clustering.data.build import labeling_weights
 from clustering.data.columns import read_features
 from clustering.data.dataset import Labelings, Table
-from clustering.data.distinct import distinct_rows
-from clustering.data.table import FeatureTable
+from clustering.data.table import FeatureTable, distinct_rows
 from clustering.errors import LimitError, OptionError
 from clustering.explanation.reasons import explain
 from clustering.labels import largest_first

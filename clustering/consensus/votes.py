@@ -20,8 +20,7 @@ from clustering.correlation.signed_graph import (
     positions,
     renumbered,
 )
-from clustering.data.distinct import distinct_rows
-from clustering.data.table import Column, FeatureTable, Field
+from clustering.data.table import Column, FeatureTable, Field, distinct_rows
 from clustering.parallel import cached_blocks, parallel_map
 
 # Rows are sorted by this many labelings. A cluster's rows then lie close together in memory, and

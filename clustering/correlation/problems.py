@@ -12,7 +12,6 @@ from clustering.arrays import Floats, Integers, Mask
 from clustering.correlation.signed_graph import Index, SignedGraph, gather, signed_parts
 from clustering.data.columns import read_features
 from clustering.data.dataset import Edges, Matrix, Pairwise, Table
-from clustering.data.distinct import distinct_rows
 from clustering.data.matrix import (
     cell,
     checked_distances,
@@ -21,7 +20,7 @@ from clustering.data.matrix import (
     symmetric,
     wrong_kind_warnings,
 )
-from clustering.data.table import FeatureTable
+from clustering.data.table import FeatureTable, distinct_rows
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError
 from clustering.options.correlation import CorrelationOptions

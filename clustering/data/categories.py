@@ -65,9 +65,7 @@ class Words:
             known = {key_of(level): code for level, code in exact.items()}
             if known.keys() <= TRUTHS.keys():
                 meant = {TRUTHS[key]: code for key, code in known.items()}
-                known = {
-                    key: meant[truth] for key, truth in TRUTHS.items() if truth in meant
-                } | known
+                known = {key: meant[t] for key, t in TRUTHS.items() if t in meant} | known
             known = dict.fromkeys([*MISSING_WORDS, "na"], MISSING) | known
             exact |= {word: known.get(key_of(word), UNSEEN) for word in inexact}
         codes = pa.array([*map(exact.get, words), MISSING], pa.int32())

@@ -8,14 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Mask
-from clustering.data.text import (
-    KNOWN_SHAPES,
-    LONGEST_SHAPE,
-    Group,
-    Parsed,
-    shape_groups,
-    shape_of,
-)
+from clustering.data.text import KNOWN_SHAPES, Group, Parsed, shape_groups, shape_of
 from clustering.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
@@ -116,7 +109,7 @@ def _column_order(
 
 @lru_cache(KNOWN_SHAPES)
 def _reading(shape: str) -> re.Match[str] | None:
-    if len(shape) > LONGEST_SHAPE or "9" not in shape:
+    if "9" not in shape:
         return None
     return next(filter(None, (pattern.fullmatch(shape) for pattern in DATE_PATTERNS)), None)
 

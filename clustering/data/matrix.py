@@ -49,12 +49,8 @@ def finite_square(matrix: Floats) -> tuple[Floats, float]:
         raise InputError("sparse_matrix", "Only similarities and edges may be a sparse matrix.")
     matrix = matrix if matrix.dtype == np.float32 else matrix.astype(float, copy=False)
     lines = matrix.T if matrix.flags.f_contiguous else matrix
-    ranges = np.array(
-        parallel_map(
-            lambda rows: (lines[rows].min(), lines[rows].max()), cached_blocks(*lines.shape)
-        ),
-        float,
-    )
+    bands = [lines[rows] for rows in cached_blocks(*lines.shape)]
+    ranges = np.array(parallel_map(lambda band: (band.min(), band.max()), bands), float)
     if not np.abs(ranges).max() <= LARGEST_NUMBER:
         row, column = np.argwhere(~(np.abs(matrix) <= np.float64(LARGEST_NUMBER)))[0]
         raise unusable_cell(row, column, matrix[row, column])

@@ -9,14 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats
-from clustering.data.text import (
-    KNOWN_SHAPES,
-    LONGEST_SHAPE,
-    Group,
-    Parsed,
-    shape_groups,
-    shape_of,
-)
+from clustering.data.text import KNOWN_SHAPES, Group, Parsed, shape_groups, shape_of
 from clustering.errors import InputError
 
 # In place of a decimal mark, for a file that gives reason to expect either.
@@ -54,11 +47,9 @@ LEADING_ZERO = re.compile(r"\D*0")
 
 
 def is_number(word: str) -> bool:
-    return bool(
-        PLAIN_NUMBER.fullmatch(word)
-        or _readings(shape := shape_of(word))
-        or NO_MONEY.fullmatch(shape)
-    )
+    if PLAIN_NUMBER.fullmatch(word):
+        return True
+    return bool(_readings(shape := shape_of(word)) or NO_MONEY.fullmatch(shape))
 
 
 def are_unlike_measures(units: tuple[str, ...]) -> bool:
@@ -128,8 +119,6 @@ def parse_numbers(name: str, cells: pa.ChunkedArray, mark: str | None, settled: 
 @lru_cache(KNOWN_SHAPES)
 def _readings(shape: str) -> dict[str, re.Match[str]]:
     """The decimal marks under which a shape is a number."""
-    if len(shape) > LONGEST_SHAPE:
-        return {}
     return {mark: m for mark, pattern in PATTERNS.items() if (m := pattern.fullmatch(shape))}
 
 

@@ -31,7 +31,7 @@ TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 TEXT_TYPES = {type.id for type in (pa.string(), pa.large_string(), pa.string_view())}
 INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
-# No number or date is longer, so longer text is never matched against their patterns.
+# No number or date is longer, so all longer words get one shape, which matches no pattern.
 LONGEST_SHAPE = 64
 # The meanings of this many shapes are cached.
 KNOWN_SHAPES = 512
@@ -78,7 +78,11 @@ class Parsed:
 
 
 def shape_of(word: str) -> str:
-    return word.strip()[: LONGEST_SHAPE + 1].translate(_TEXT_NINES)
+    return _bounded(word).translate(_TEXT_NINES)
+
+
+def _bounded(word: str) -> str:
+    return word if len(word := word.strip()) <= LONGEST_SHAPE else "text"
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,4 @@ def shape_groups(cells: pa.ChunkedArray) -> Iterator[Group]:
     for shape, rows in zip(encoded.dictionary.to_pylist(), groups, strict=False):
         places = [at for at, byte in enumerate(shape.encode()) if byte == ord("9")]
         windows = sliding_window_view(characters, places[-1] + 1 if places else 0)
-        yield Group(
-            shape.strip()[: LONGEST_SHAPE + 1], rows, windows[starts[rows]][:, places] - ord("0")
-        )
+        yield Group(_bounded(shape), rows, windows[starts[rows]][:, places] - ord("0"))

@@ -23,7 +23,7 @@ from clustering.distances.metric import column_weights
 from clustering.distances.mixed import MixedMetric, add_deltas, block_shares
 from clustering.distances.numeric import NumericDistance, fit_numeric
 from clustering.errors import OptionError
-from clustering.features.levels import MOST_KEPT_LEVELS, Levels, fit_levels, level_groups
+from clustering.features.encoder import MOST_KEPT_LEVELS, Levels, fit_levels, level_groups
 from clustering.options.table import TableOptions
 
 CATEGORICAL_WEIGHT = 0.25

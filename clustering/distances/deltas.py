@@ -14,7 +14,7 @@ from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
 from clustering.data.table import MISSING, Field
 from clustering.errors import OptionError
-from clustering.features.levels import Levels, stratified
+from clustering.features.encoder import Levels, stratified
 from clustering.parallel import blocks, parallel_map
 from clustering.reporting import listing
 

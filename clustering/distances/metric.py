@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.data.table import FeatureTable
-from clustering.features.levels import Levels
+from clustering.features.encoder import Levels
 from clustering.linalg.euclidean import group_means, squared_distances_to, squared_euclidean
 from clustering.options.table import TableOptions
 from clustering.parallel import blocks, cached_blocks, parallel_map

@@ -10,9 +10,8 @@ from scipy.linalg import lapack
 from clustering.arrays import Floats
 from clustering.data.columns import read_features
 from clustering.data.dataset import Matrix, Pairwise, Table
-from clustering.data.distinct import distinct_rows
 from clustering.data.matrix import mirror
-from clustering.data.table import Column, FeatureTable, Field
+from clustering.data.table import Column, FeatureTable, Field, distinct_rows
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import EuclideanMetric, Metric
 from clustering.distances.precomputed import PrecomputedMetric, Squares, as_table, given_squares

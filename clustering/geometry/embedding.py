@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Floats
 from clustering.data.dataset import Matrix, Pairwise, Table
-from clustering.data.distinct import DistinctRows, distinct_rows
+from clustering.data.table import DistinctRows, distinct_rows
 from clustering.errors import InputError, OptionError
 from clustering.geometry.commute import commute_coordinates
 from clustering.geometry.distances import (

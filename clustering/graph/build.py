@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.arrays import Floats, Points
-from clustering.data.distinct import DistinctRows, weighted_sample
-from clustering.data.table import FeatureTable
+from clustering.data.table import DistinctRows, FeatureTable, weighted_sample
 from clustering.distances.metric import Metric
 from clustering.errors import LimitError
 from clustering.graph.gaussian import dense_graph, neighbour_graph

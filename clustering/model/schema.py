@@ -94,7 +94,7 @@ FIELD = Record("field", "data.column_types.Field", {
     "largest_number": POSITIVE,
 }, rule=lambda field: field.spelling in NOTATIONS[field.type])
 
-LEVELS = Many(Record("levels", "features.levels.Levels", {
+LEVELS = Many(Record("levels", "features.encoder.Levels", {
     "lookup": Array("*", below=MOST_COUNTED),
     "n_groups": COUNT,
 }, rule=lambda levels: levels.lookup.max() == levels.n_groups), sizes=_level_sizes)
@@ -169,7 +169,7 @@ METRIC = OneOf((
     replace(GOWER, sizes=lambda metric: {"width": len(metric.weights)}),
 ))
 
-GRAPH = Record("graph", "model.predictors.GraphPredictor", {
+GRAPH = Record("graph", "model.model.GraphPredictor", {
     "metric": METRIC,
     "extension": Record("nystrom", "graph.nystrom.NystromExtension", {
         "nodes": Array("n_nodes width", allow_nan=True, rule=len),
@@ -208,7 +208,7 @@ MIXTURE = Record("mixture", "mixture.model.Mixture", {
 })
 
 CONSTANT = Record(
-    "constant", "model.predictors.ConstantPredictor", {}, sizes=lambda _: {"n_clusters": 1}
+    "constant", "model.model.ConstantPredictor", {}, sizes=lambda _: {"n_clusters": 1}
 )
 PREDICTOR = OneOf((GRAPH, MIXTURE, CONSTANT))
 

@@ -12,7 +12,7 @@ from clustering.graph.partition import cut
 from clustering.mixture.em import STEPS, EMResult
 from clustering.mixture.n_clusters import EVEN_GAIN
 from clustering.mixture.split_merge import add_outlier_clusters, split_merge
-from clustering.model.predictors import Predictor, predict_in_blocks
+from clustering.model.model import Predictor, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
 from clustering.spectral.compact import Mixtures

@@ -3,8 +3,8 @@
 import numpy as np
 
 from clustering.arrays import Integers
-from clustering.distances.auto import AutoMetric, column_weights, fit_auto
-from clustering.distances.metric import Metric
+from clustering.distances.auto import AutoMetric, fit_auto
+from clustering.distances.metric import Metric, column_weights
 from clustering.graph.partition import Partition, rough_labels
 from clustering.mixture.em import EMResult, MixtureEM
 from clustering.mixture.encoder import fit_encoder

@@ -11,8 +11,7 @@ from itertools import compress
 import numpy as np
 
 from clustering.arrays import Integers
-from clustering.data.distinct import DistinctRows, distinct_rows
-from clustering.data.table import FeatureTable
+from clustering.data.table import DistinctRows, FeatureTable, distinct_rows
 from clustering.distances.auto import AutoMetric
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
@@ -24,7 +23,7 @@ from clustering.graph.landmarks import landmark_graph
 from clustering.graph.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
 from clustering.graph.nystrom import NystromExtension, inverse_eigenvalues
 from clustering.graph.partition import Partition
-from clustering.model.predictors import GraphPredictor, Predictor
+from clustering.model.model import GraphPredictor, Predictor
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
 from clustering.spectral.evidence import Evidence, eigengaps, eigenpairs_needed

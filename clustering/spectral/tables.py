@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.data.distinct import distinct_rows
-from clustering.data.table import FeatureTable
+from clustering.data.table import FeatureTable, distinct_rows
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
 from clustering.graph.objectives import normalised_cut
 from clustering.labels import size_ranks
 from clustering.mixture.model import Mixture
-from clustering.model.model import SpectralModel
-from clustering.model.predictors import ConstantPredictor, predict_in_blocks
+from clustering.model.model import ConstantPredictor, SpectralModel, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Notice, Progress, silent
 from clustering.result import Result

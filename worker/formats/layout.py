@@ -163,8 +163,8 @@ class FirstRows:
         spec, row = self.spec, self.rows[at]
         if spec.options.header is not None:
             return spec.options.header
-        # One such name may be a node's.
-        if self._header_score(row)[0] > (spec.kind == "edges"):
+        # Among edges, a single known name may be a node's.
+        if self._header_score(row)[0] > (1 if spec.kind == "edges" else 0):
             return True
         if spec.kind == "edges" and self._has_node(at):
             return False
