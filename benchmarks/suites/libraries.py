@@ -26,8 +26,8 @@ from clustering.features.transform import quantiles
 from clustering.graph.components import components
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import smallest_eigenpairs
+from clustering.linalg.assignment import kmeans
 from clustering.linalg.euclidean import principal_axes, squared_euclidean
-from clustering.linalg.kmeans import kmeans
 from clustering.linalg.scaling import double_centred, largest_pairs
 from clustering.linalg.subspace import orthonormal
 from clustering.mixture.em import MixtureEM

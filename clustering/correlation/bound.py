@@ -35,6 +35,10 @@ EXACT_NODES = 50
 # HiGHS stops within 1e-6 of its bound, so the known cost is scaled to this.
 SCALED_COST = 1e5
 
+# Adjacency lists of the positive pairs, and the ends of the negative, with their unspent weights.
+Capacities = tuple[Integers, Integers, Integers, Integers, Floats]
+Demands = tuple[Integers, Integers, Floats]
+
 
 def with_absent_pairs(graph: SignedGraph) -> SignedGraph:
     """The graph with absent pairs listed in place of its repulsion. No clustering costs more.
@@ -90,9 +94,9 @@ def lower_bound(graph: SignedGraph, labels: Integers) -> float:
     starts, neighbours, links = adjacency(
         low[attracting], high[attracting], np.arange(len(attracting), dtype=Index), len(labels)
     )
-    capacity, demand = net[attracting], -net[repelling]
+    capacities = starts, starts[1:].copy(), neighbours, links, net[attracting]
     low, high = low[repelling], high[repelling]
-    lists = starts, starts[1:].copy(), neighbours, links, capacity
+    demands = low, high, -net[repelling]
     # A negative pair that the labels had to keep together surely lies on a cycle.
     kept = labels.take(low) == labels.take(high)
     turns = [np.flatnonzero(kept), np.flatnonzero(~kept)]
@@ -100,29 +104,20 @@ def lower_bound(graph: SignedGraph, labels: Integers) -> float:
     steps = LEAST_STEPS + STEPS_PER_PAIR * len(net)
     for reach in REACHES:
         for pairs in turns:
-            packed, steps = _pack(*lists, low, high, demand, pairs, reach, steps)
+            packed, steps = _pack(capacities, demands, pairs, reach, steps)
             bound += packed
     return bound
 
 
 @kernel
 def _pack(
-    starts: Integers,
-    ends: Integers,
-    neighbours: Integers,
-    links: Integers,
-    capacity: Floats,
-    low: Integers,
-    high: Integers,
-    demand: Floats,
-    pairs: Integers,
-    reach: int,
-    steps: int,
+    attracting: Capacities, repelling: Demands, pairs: Integers, reach: int, steps: int
 ) -> tuple[float, int]:
     """Close cycles through the negative `pairs`, searching breadth first from both their ends.
 
     Spends `capacity` and `demand`, and gives the weight packed and the steps that are left.
     """
+    (starts, ends, neighbours, links, capacity), (low, high, demand) = attracting, repelling
     count = len(ends)
     marks, queue = np.zeros(count), np.empty(count, Index)
     parents, parent_links = np.empty(count, Index), np.empty(count, Index)

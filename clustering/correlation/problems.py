@@ -197,6 +197,5 @@ def _close_pairs(are_close: Callable[[slice, slice], Mask], sample_weight: Float
         return np.concatenate(found, axis=1)
 
     low, high = np.ascontiguousarray(np.concatenate(parallel_map(band, range(len(bands))), axis=1))
-    return SignedGraph(
-        low, high, sample_weight[low] * sample_weight[high], np.zeros(len(low)), sample_weight, 1.0
-    )
+    positive = sample_weight[low] * sample_weight[high]
+    return SignedGraph(low, high, positive, np.zeros(len(low)), sample_weight, repulsion=1.0)

@@ -56,9 +56,8 @@ def pairwise_matrix(
     elif form == "distances":
         # The caller's own matrix, if it was given squared, is not ours to overwrite.
         roots = np.empty_like(matrix) if options.squared else matrix
-        parallel_map(
-            lambda rows: np.sqrt(matrix[rows], out=roots[rows]), cached_blocks(*matrix.shape)
-        )
+        by_rows = cached_blocks(*matrix.shape)
+        parallel_map(lambda rows: np.sqrt(matrix[rows], out=roots[rows]), by_rows)
         matrix = roots
     labelled = {"output": form} | ({} if form == "kernel" else {"squared": form != "distances"})
     return Result(summary=labelled | verdict | source, warnings=squares.warnings, matrix=matrix)

@@ -6,9 +6,8 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.graph.laplacian import Spectrum
-from clustering.linalg.assignment import Assignment, fit_assignment
+from clustering.linalg.assignment import Assignment, fit_assignment, kmeans
 from clustering.linalg.euclidean import squared_euclidean
-from clustering.linalg.kmeans import kmeans
 
 ROUGH_STARTS = 4
 

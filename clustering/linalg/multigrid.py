@@ -106,9 +106,8 @@ def _coarsen(matrix: Weights, constant: Floats) -> tuple[list[Weights], Weights,
 
 
 def _sparse_product(left: Weights, right: Weights) -> Weights:
-    return sparse.vstack(
-        parallel_map(lambda block: block[1] @ right, row_blocks(left, left.dtype)), "csr"
-    )
+    products = parallel_map(lambda block: block[1] @ right, row_blocks(left, left.dtype))
+    return sparse.vstack(products, "csr")
 
 
 def _product(by_rows: RowBlocks, vectors: Floats, plus: Floats | None = None) -> Floats:

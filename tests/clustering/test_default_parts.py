@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from clustering.distances.auto import fit_auto
 from clustering.features.relevance import associate, bimodality
 from clustering.features.transform import fit_robust_transform
-from clustering.linalg.kmeans import kmeans
+from clustering.linalg.assignment import kmeans
 from clustering.mixture.em import MixtureEM
 from clustering.mixture.encoder import fit_encoder
 from clustering.mixture.split_merge import split_merge

@@ -11,7 +11,7 @@ from clustering.parallel import use_threads
 from worker.output import Output
 from worker.report import POLICY
 from worker.report.blocks import colour, ink_on
-from worker.report.sections import diagnostics, maps, opening, pairs, profiles
+from worker.report.sections import diagnostics, maps, opening, profiles
 from worker.report.subject import Subject
 from worker.settings import Settings
 
@@ -20,8 +20,8 @@ SECTIONS = (
     maps.overview,
     profiles.profiles,
     profiles.typical_rows,
-    pairs.overruled,
-    pairs.votes,
+    maps.overruled,
+    maps.votes,
     diagnostics.number_of_clusters,
     diagnostics.reliability,
     profiles.alike_levels,

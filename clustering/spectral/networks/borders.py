@@ -9,8 +9,7 @@ from clustering.graph.graph import Graph
 from clustering.graph.laplacian import LOOSE_TOLERANCE, smallest_eigenpairs
 from clustering.graph.objectives import cluster_weights, normalised_cut
 from clustering.graph.partition import Partition
-from clustering.linalg.assignment import Assignment
-from clustering.linalg.kmeans import kmeans
+from clustering.linalg.assignment import Assignment, kmeans
 
 MICRO_PER_CLUSTER, NODES_PER_MICRO = 12, 8
 # With more clusters, the embedding has enough dimensions to show a contact by itself.

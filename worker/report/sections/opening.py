@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clustering.explanation.wording import counted, joined, percent, shortened
-from worker.report.sections.pairs import MATRIX_VALUES
+from worker.report.sections.maps import MATRIX_VALUES
 from worker.report.subject import Subject
 
 # A card that only names some members says less than one with reasons.

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.manifold import TSNE, trustworthiness
 
-from clustering.explanation.layout import lay_out, squared_distances
+from worker.report.layout import lay_out, squared_distances
 
 
 def laid_out(points):
@@ -41,7 +41,7 @@ def test_a_few_items_in_any_units_have_places(count, unit, caplog):
 
 FORKED = """
 import multiprocessing, numpy as np
-from clustering.explanation.layout import lay_out, squared_distances
+from worker.report.layout import lay_out, squared_distances
 squared = squared_distances(np.random.default_rng(0).random((200, 3)))
 here = lay_out(squared, np.random.default_rng(0))
 with multiprocessing.get_context("fork").Pool(1) as pool:
