@@ -23,16 +23,14 @@ from clustering.correlation.signed_graph import Index, SignedGraph, adjacency, g
 from clustering.distances.fit import fit_metric
 from clustering.distances.metric import smallest
 from clustering.features.transform import quantiles
-from clustering.graph.components import components
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, components
 from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.linalg.assignment import kmeans
 from clustering.linalg.euclidean import principal_axes, squared_euclidean
 from clustering.linalg.scaling import double_centred, largest_pairs
 from clustering.linalg.subspace import orthonormal
 from clustering.mixture.em import MixtureEM
-from clustering.mixture.encoder import fit_encoder
-from clustering.mixture.model import first_largest, softmax
+from clustering.mixture.model import first_largest, fit_encoder, softmax
 from clustering.parallel import use_threads
 from tests.support import graphs
 from tests.support.core import spectral_options, table_of

@@ -14,8 +14,7 @@ from clustering.data.categories import MISSING
 from clustering.data.table import FeatureTable
 from clustering.distances.deltas import matching, total_variation
 from clustering.distances.metric import EuclideanMetric, column_weights, nearest_by
-from clustering.features.encoder import FeatureEncoder, Levels, fit_feature_encoder
-from clustering.features.imputation import impute
+from clustering.features.encoder import FeatureEncoder, Levels, fit_feature_encoder, impute
 from clustering.features.relevance import associate, bimodality, few_valued
 from clustering.features.transform import quantiles
 from clustering.linalg.euclidean import PROJECTED_ROWS, principal_axes

@@ -12,7 +12,7 @@ from clustering.data.table import FeatureTable
 from clustering.distances.gower import GowerMetric, unweighted_gower
 from clustering.distances.mixed import MOST_SPREADS, in_spreads
 from clustering.errors import OptionError
-from clustering.features.imputation import impute
+from clustering.features.encoder import impute
 from clustering.linalg.euclidean import squared_euclidean
 from clustering.parallel import cached_blocks
 

@@ -179,12 +179,12 @@ def _quantiles(numbers: Floats, at: Floats = QUANTILES) -> Floats:
 
 
 def _weighted_quantiles(numbers: Floats, weights: Floats) -> Floats:
-    found = np.full((len(numbers), len(QUANTILES)), np.nan)
-    for line, column, present in zip(found, numbers, numbers == numbers, strict=True):
-        if present.any():
-            own, own_weights = column[present], weights[present]
-            line[:] = np.quantile(own, QUANTILES, method="inverted_cdf", weights=own_weights)
-    return found
+    """All columns at once, as `np.quantile` cannot do where their missing cells differ."""
+    order = np.argsort(numbers)
+    ordered = np.take_along_axis(numbers, order, 1)
+    totals = np.cumsum(weights[order] * (ordered == ordered), 1)
+    places = (totals[:, None] < (totals[:, -1:] * QUANTILES)[:, :, None]).sum(2)
+    return np.take_along_axis(ordered, places, 1)
 
 
 def _means(numbers: Floats, sample: ClusterSample) -> Floats:

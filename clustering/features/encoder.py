@@ -1,6 +1,6 @@
 """The fitted step from a table's cells to centred numbers and groups of levels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,12 @@ from clustering.arrays import Floats, Integers
 from clustering.data.categories import MISSING, UNSEEN
 from clustering.data.table import Column, FeatureTable, Field
 from clustering.features.transform import RobustTransform, fit_robust_transform
+from clustering.linalg.euclidean import by_rows
 
 # Level-by-level tables grow with the square of this; rarer levels are pooled into one.
 MOST_KEPT_LEVELS = 256
+# For rows, donors and a count: each row's nearest donors and its squared distances to them.
+Search = Callable[[Floats, Floats, int], tuple[Integers, Floats]]
 
 
 @dataclass(frozen=True)
@@ -100,3 +103,24 @@ def fit_feature_encoder(table: FeatureTable, sample: FeatureTable) -> tuple[Feat
     present = np.count_nonzero(numbers == numbers, axis=1, keepdims=True)
     means = (np.nansum(numbers, axis=1, keepdims=True) / np.maximum(present, 1)).astype(np.float32)
     return FeatureEncoder(transform, means, tuple(map(fit_levels, table.categorical))), numbers
+
+
+def impute(
+    points: Floats, donors: Floats, n_donors: int, nearest: Search, within: float = np.inf
+) -> None:
+    """Replace each NaN in `points` with the mean of that cell in the row's nearest donors.
+
+    A donor counts only if it has the cell and its squared distance is under `within`. A cell with
+    no such donor stays NaN.
+    """
+    incomplete = np.flatnonzero(np.isnan(points).any(axis=1))
+    if not len(incomplete):
+        return
+    rows = points[incomplete]
+    near, squares = nearest(rows, donors, min(n_donors, len(donors)))
+    chosen = by_rows(near, (squares < within).astype(donors.dtype), len(donors))
+    present = donors == donors
+    means = chosen @ np.where(present, donors, 0)
+    with np.errstate(invalid="ignore"):
+        means /= chosen @ (present[:, :1] if present.all() else present)
+    points[incomplete] = np.where(rows == rows, rows, means)

@@ -12,8 +12,7 @@ from scipy.linalg import lapack
 from clustering.arrays import Floats
 from clustering.data.matrix import mirror
 from clustering.errors import InputError
-from clustering.graph.components import components
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, components
 from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
 from clustering.linalg.scaling import from_kernel
 from clustering.reporting import listing

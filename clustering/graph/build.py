@@ -72,27 +72,19 @@ def row_graph(
             "too_large",
             f"graph: 'dense' takes at most {MOST_DENSE_ROWS:,} distinct rows, not {size:,}.",
         )
-    if options.graph in ("dense", "neighbours") or is_exact(rows, options):
-        sample = draw(rows, metric, size, rng)
-    else:
-        sample = draw(
-            rows, metric, options.n_landmarks * (ROWS_PER_LANDMARK if adaptive else 1), rng
-        )
-    points, sample_weight = sample.points, sample.sample_weight
+    all_rows = options.graph in ("dense", "neighbours") or is_exact(rows, options)
+    n_drawn = size if all_rows else options.n_landmarks * (ROWS_PER_LANDMARK if adaptive else 1)
+    sample = draw(rows, metric, n_drawn, rng)
+    nodes = metric, sample.points, sample.sample_weight
     if options.graph == "neighbours":
-        graph, extension = neighbour_graph(
-            metric, points, sample_weight, bandwidth, options.n_neighbours
-        )
-    elif options.graph == "dense" or is_exact(rows, options):
-        graph, extension = dense_graph(metric, points, sample_weight, bandwidth)
-    elif adaptive:
-        graph, extension, _ = landmark_graph(
-            metric, points, sample_weight, options.n_landmarks, rng
-        )
+        graph, extension = neighbour_graph(*nodes, bandwidth, options.n_neighbours)
+    elif adaptive and not all_rows:
+        graph, extension, _ = landmark_graph(*nodes, options.n_landmarks, rng)
     else:
-        # A named width is a rule summary rows, so the landmarks are rows, and all are linked.
-        graph, extension = dense_graph(metric, points, sample_weight, bandwidth)
-        graph.summary.update(graph="landmarks", n_landmarks=len(points))
+        # A named width is a rule about rows, so any landmarks are rows, and all are linked.
+        graph, extension = dense_graph(*nodes, bandwidth)
+        if not all_rows:
+            graph.summary.update(graph="landmarks", n_landmarks=graph.n_nodes)
     return RowGraph(rows, metric, sample, graph, extension)
 
 

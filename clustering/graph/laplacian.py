@@ -11,8 +11,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Mask
 from clustering.errors import LimitError
-from clustering.graph.components import components, null_vectors
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, components, null_vectors
 from clustering.linalg.operator import Operator, row_sums
 from clustering.linalg.solvers import solve
 from clustering.linalg.subspace import column_dots, fixed_signs

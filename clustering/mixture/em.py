@@ -13,8 +13,7 @@ from scipy.special import rel_entr
 
 from clustering.arrays import Floats, Integers
 from clustering.data.table import FeatureTable
-from clustering.mixture.encoder import MixtureEncoder
-from clustering.mixture.model import Components, Mixture, first_largest, softmax
+from clustering.mixture.model import Components, Mixture, MixtureEncoder, first_largest, softmax
 
 STEPS = 15
 # Stop when a step moves less than this share of the rows' membership.

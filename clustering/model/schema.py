@@ -191,7 +191,7 @@ GRAPH = Record("graph", "model.model.GraphPredictor", {
 }, rule=_nodes_suit_metric)
 
 MIXTURE = Record("mixture", "mixture.model.Mixture", {
-    "encoder": Record("mixture_encoder", "mixture.encoder.MixtureEncoder", {
+    "encoder": Record("mixture_encoder", "mixture.model.MixtureEncoder", {
         "features": ENCODER,
         "axes": Array("n_numeric *", optional=True),
     }, sizes=lambda own: {"width": len(own.features.means if own.axes is None else own.axes.T)}),

@@ -6,23 +6,25 @@ from functools import partial
 
 import numpy as np
 
+from clustering.arrays import Points
 from clustering.distances.metric import Metric
-from clustering.graph.objectives import normalised_cut
+from clustering.graph.graph import normalised_cut
 from clustering.graph.partition import cut
 from clustering.mixture.em import STEPS, EMResult
-from clustering.mixture.n_clusters import EVEN_GAIN
 from clustering.mixture.split_merge import add_outlier_clusters, split_merge
 from clustering.model.model import Predictor, predict_in_blocks
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
-from clustering.spectral.compact import Mixtures
+from clustering.spectral.compact import EVEN_GAIN, Mixtures
 from clustering.spectral.evidence import Evidence
 from clustering.spectral.kernels import Kernel, Kernels
 from clustering.spectral.selection import Candidate, Scores
 from clustering.spectral.shapes import Shapes, cut_of
 
-# Compact groups that lie apart may hold this many more clusters, which touch.
+# Groups that lie apart may hold this many more clusters, which touch.
 TOUCHING = 2
+# With variances this many times apart, a shared covariance would cut up the widest group.
+UNLIKE_SPREADS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,19 +50,31 @@ def propose(
     if not kernels.wide:
         return families.at(shapes.evidence.best, shapes.evidence)
     n_groups = shapes.n_separated()
-    # Categories part clusters too, so beside them the groups are no lower bound.
-    is_bound = n_groups > 0 and kernels.categories is None
-    least = n_groups if is_bound else 2
-    evidence = mixtures.evidence(least) if mixtures else kernels.wide[0].evidence
+    evidence = mixtures.evidence() if mixtures else kernels.wide[0].evidence
     favoured = families.at(evidence.best, evidence)
     if not n_groups:
         return favoured
     groups = favoured if n_groups == evidence.best else families.at(n_groups, shapes.evidence)
-    groups = [one.scored(separated=is_bound or not one.is_compact) for one in groups]
+    # Categories part clusters too, so beside them only the shaped cut itself is separated.
+    plain = kernels.categories is None
+    groups = [one.scored(separated=plain or not one.is_compact) for one in groups]
     if n_groups == evidence.best:
         return groups
-    touch = is_bound and families.touch(groups, favoured[0])
+    touch = plain and _hold_more(groups[-1], favoured[0], kernels.sample.points)
     return [*(one.scored(separated=touch) for one in favoured), *groups]
+
+
+def _hold_more(groups: TableCandidate, finer: TableCandidate, points: Points) -> bool:
+    """Whether separated groups hold a few more clusters, which gain more than slices would."""
+    if finer.scores.gain is None or groups.scores.gain is None:
+        return False
+    spreads = [points[groups.labels == at].var(axis=0).sum() for at in np.unique(groups.labels)]
+    by_slicing = EVEN_GAIN * np.log(finer.n_clusters / groups.n_clusters)
+    return (
+        0 < finer.n_clusters - groups.n_clusters <= TOUCHING
+        and finer.scores.gain - groups.scores.gain > by_slicing
+        and max(spreads) <= UNLIKE_SPREADS * min(spreads)
+    )
 
 
 class Families:
@@ -110,19 +124,6 @@ class Families:
                 gain=compact.scores.gain,
             ),
         ]
-
-    def touch(self, groups: list[TableCandidate], finer: TableCandidate) -> bool:
-        """Whether compact groups hold a few more clusters, which gain more than slices would."""
-        n_groups, gained = (
-            groups[0].n_clusters,
-            (finer.scores.gain or 0) - (groups[0].scores.gain or 0),
-        )
-        return (
-            self.mixtures is not None
-            and finer.n_clusters <= n_groups + TOUCHING
-            and gained > EVEN_GAIN * np.log(finer.n_clusters / n_groups)
-            and self.mixtures.describes(groups[-1].labels)
-        )
 
     def _compact(self, start: TableCandidate, fit: EMResult | None) -> TableCandidate:
         mixtures, sample = self.mixtures, self._kernels.sample.table

@@ -1,26 +1,34 @@
 """Compact clusters: a spectral cut finds where they are, and a mixture sharpens their borders."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from clustering.arrays import Integers
+from clustering.arrays import Floats, Integers, Points
 from clustering.distances.auto import AutoMetric, fit_auto
 from clustering.distances.metric import Metric, column_weights
 from clustering.graph.partition import Partition, rough_labels
+from clustering.linalg.euclidean import group_means, squared_euclidean
 from clustering.mixture.em import EMResult, MixtureEM
-from clustering.mixture.encoder import fit_encoder
-from clustering.mixture.n_clusters import score_n_clusters
+from clustering.mixture.model import Components, fit_encoder
 from clustering.options.spectral import SpectralOptions
 from clustering.spectral.evidence import Evidence
 from clustering.spectral.kernels import Kernel, Kernels
 
 # While k is sought, each is given fewer steps of the mixture.
 SEARCH_STEPS = 8
-# A lone outlier is no finding.
-FEWEST_ROWS = 3
-# Clusters are not compact when a mixture fitted to them mislabels this share of their rows.
-SHAPED_SHARE = 0.02
-# With variances this many times apart, a shared covariance would cut up the widest cluster.
-UNLIKE_SPREADS = 30
+# The search ends after this many more clusters have brought no better score.
+PATIENCE = 5
+# Cutting up evenly spread data gains up to this many nats for each nat of the labels.
+EVEN_GAIN = 0.15
+# The likelihood has an elbow where one cluster gains this many times what the next ones do.
+ELBOW = 3
+# An elbow counts up to this many clusters past the best score.
+SMALL_CLUSTERS = 2
+# They must keep this share of the weakest silhouette, which the halves of a cluster do not.
+AS_CLEAR = 0.6
+# A gain below this share of the mean gain so far counts as none.
+NO_GAIN = 0.05
 
 
 class Mixtures:
@@ -44,42 +52,90 @@ class Mixtures:
         if start.has_empty_cluster:
             return None
         labels, n_clusters = start.labels[kernel.nodes], start.n_clusters
-        if len(labels) == len(self.em.sample_weight):
-            fit = self.em.fit(labels, n_clusters, steps)
-        else:
-            fit = self.em.fit(
-                self._on_few.fit(labels, n_clusters, steps).components, n_clusters, steps
-            )
+        begun: Integers | Components = labels
+        if len(labels) < len(self.em.sample_weight):
+            begun = self._on_few.fit(labels, n_clusters, steps).components
+        fit = self.em.fit(begun, n_clusters, steps)
         return None if fit.has_empty_cluster else fit
 
-    def evidence(self, least: int) -> Evidence:
-        """How distinct the mixtures of `least` clusters or more are."""
+    def evidence(self) -> Evidence:
+        """How distinct the mixtures of each size are."""
         kernels, few = self._kernels, self._kernels.wide_sample
-        tried = range(least, kernels.most_clusters + 1)
-        fewest = min(FEWEST_ROWS, few.sample_weight.sum() / tried.stop)
 
         def likeliest(k: int) -> EMResult | None:
             starts = [rough_labels(kernel.spectrum, k, self._rng) for kernel in kernels.wide]
             fits = [self._on_few.fit(labels, k, SEARCH_STEPS) for labels in starts]
-            fits = [f for f in fits if np.bincount(f.labels, few.sample_weight, k).min() >= fewest]
+            fits = [fit for fit in fits if not fit.has_empty_cluster]
             return max(fits, key=lambda fit: fit.log_likelihood, default=None)
 
         points = self._metric.encode(few.table)
-        return Evidence("distinctness", score_n_clusters(self._on_few, points, likeliest, tried))
+        return Evidence(
+            "distinctness", _scores(self._on_few, points, likeliest, kernels.most_clusters)
+        )
 
     def gain(self, fit: EMResult | None) -> float:
         """What it gains over one cluster, in nats a row."""
-        few, has_categories = self._kernels.wide_sample, self._kernels.categories is not None
-        if not fit or (has_categories and self._metric.evidence.max() < 1):
+        if not fit:
             return 0.0
+        few = self._kernels.wide_sample
         # Shrunk correlations fit one slanted cloud badly, so that any division of it gains, and
         # unshrunk ones overfit a wide table.
         exact = MixtureEM(self.em.encoder, few.table, few.sample_weight, shrunk=False)
         return min(self.em.gain(fit), exact.gain(exact.fit(fit.components, fit.n_clusters, 2)))
 
-    def describes(self, labels: Integers) -> bool:
-        """Whether these clusters of the sample are compact, and could share a covariance."""
-        n_clusters, points = int(labels.max()) + 1, self._kernels.sample.points
-        spreads = [points[labels == label].var(axis=0).sum() for label in np.unique(labels)]
-        mislabelled = np.mean(self.em.fit(labels, n_clusters, steps=1).labels != labels)
-        return bool(mislabelled <= SHAPED_SHARE and max(spreads) <= UNLIKE_SPREADS * min(spreads))
+
+def _scores(
+    em: MixtureEM, points: Points, fit_of: Callable[[int], EMResult | None], most: int
+) -> dict[int, float]:
+    """Score each k by how distinct its clusters are, and by how much they explain.
+
+    The score is silhouette x evenness x sqrt(between / within / k) x gain^(1/4).
+    """
+    gains: dict[int, float] = {}
+    scores: dict[int, float] = {}
+    weakest: dict[int, float] = {}
+    best = 2
+    for k in range(2, most + 1):
+        if k - best > PATIENCE:
+            break
+        if fit := fit_of(k):
+            gains[k] = em.gain(fit) - EVEN_GAIN * _entropy(fit.labels, em.sample_weight)
+            distinctness, weakest[k] = _distinctness(points, em.sample_weight, fit.labels)
+            scores[k] = distinctness * max(gains[k], 0) ** 0.25
+            best = max(scores, key=scores.__getitem__)
+    # Small clusters lower the score, but in clean data the gain stops sharply after the last one.
+    for k in range(best + 1, best + 1 + SMALL_CLUSTERS):
+        if scores.get(k) and _is_elbow(gains, k) and weakest[k] > AS_CLEAR * weakest[best]:
+            scores[k] += max(scores.values())
+    return scores or {2: 0.0}
+
+
+def _is_elbow(gains: dict[int, float], k: int) -> bool:
+    later = [(gains[more] - gains[k]) / (more - k) for more in gains if more > k]
+    if not later or k - 1 not in gains:
+        return False
+    return gains[k] - gains[k - 1] > ELBOW * (max(0, *later) + NO_GAIN * gains[k] / k)
+
+
+def _distinctness(points: Points, sample_weight: Floats, labels: Integers) -> tuple[float, float]:
+    """The score before the gain, and the silhouette of the least distinct cluster."""
+    shares, centres = (
+        sample_weight / sample_weight.sum(),
+        group_means(points, sample_weight, labels),
+    )
+    squares = np.maximum(squared_euclidean(points, centres), 1e-12)
+    n_clusters, each = len(centres), np.arange(len(points))
+    own = squares[each, labels]
+    squares[each, labels] = np.inf
+    silhouettes = shares * np.maximum(1 - np.sqrt(own / squares.min(axis=1)), -1)
+    total = shares @ np.square(points - shares @ points).sum(axis=1)
+    between = max(total / max(shares @ own, 1e-3 * total) - 1, 0)
+    evenness = _entropy(labels, sample_weight) / np.log(n_clusters)
+    score = max(silhouettes.sum(), 0) * evenness * np.sqrt(between / n_clusters)
+    by_cluster = np.bincount(labels, silhouettes) / np.bincount(labels, shares)
+    return float(score), float(by_cluster.min())
+
+
+def _entropy(labels: Integers, sample_weight: Floats) -> float:
+    shares = np.bincount(labels, sample_weight) / sample_weight.sum()
+    return float(-shares @ np.log(shares))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.graph.objectives import conductances, modularity
+from clustering.graph.graph import conductances, modularity
 from clustering.graph.partition import rough_labels
 from clustering.labels import cluster_sizes
 from clustering.reporting import Notice
@@ -82,13 +82,8 @@ def _has_structure(
         return True
     if isinstance(chosen, GraphCandidate):
         # A dense graph's strongest links can show that it is one cloud.
-        sparsified = [
-            one
-            for one in candidates
-            if isinstance(one, GraphCandidate)
-            and one.tests.spectrum.graph.is_sparsified
-            and not one.scores.spurious
-        ]
+        others = [c for c in candidates if isinstance(c, GraphCandidate) and not c.scores.spurious]
+        sparsified = [one for one in others if one.tests.spectrum.graph.is_sparsified]
         if any(map(_is_chance, [chosen, *sparsified])):
             return False
         if chosen.at_bottlenecks or graph.regularisation:

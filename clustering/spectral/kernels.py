@@ -12,12 +12,12 @@ import numpy as np
 
 from clustering.arrays import Integers
 from clustering.data.table import DistinctRows, FeatureTable, distinct_rows
-from clustering.distances.auto import AutoMetric
+from clustering.distances.auto import SPATIAL_COLUMNS, AutoMetric
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
 from clustering.features.relevance import few_valued
 from clustering.graph.build import EXACT_ROWS, ROWS_PER_LANDMARK, Sample, draw, is_exact, row_graph
-from clustering.graph.gaussian import LOCAL_NEIGHBOURS, local_graphs, wide_graph
+from clustering.graph.gaussian import local_graphs, wide_graph
 from clustering.graph.graph import Graph
 from clustering.graph.landmarks import landmark_graph
 from clustering.graph.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
@@ -37,11 +37,9 @@ FINAL_WIDTHS = {"wide kernel": 0.5, "moderate kernel": 0.2}
 # Columns whose strengths differ by less than this would give the same start twice.
 UNEVEN_STRENGTH = 0.05
 LANDMARKS_PER_CLUSTER = 5
-# Neighbours and mixtures mean little in a table with no more rows than this.
-FEW_ROWS = LOCAL_NEIGHBOURS + 5
-# With so few columns neighbours are cheap, and up to this many rows are too few to draw thin
+# In a table of few columns neighbours are cheap, and up to this many rows are too few to draw thin
 # shapes with landmarks.
-SPATIAL_COLUMNS, SPATIAL_ROWS = 3, 6000
+SPATIAL_ROWS = 6000
 # A few-valued column with less weight than this is taken for noise.
 NOISE_WEIGHT = 0.5
 # A row is far at this many times the spacing of the sparsest nodes, judged on this many.
@@ -109,7 +107,8 @@ def build_kernels(
     exact = is_exact(rows, options, SPATIAL_ROWS if is_spatial else EXACT_ROWS)
     sample = draw(rows, metric, size if exact else n_landmarks * ROWS_PER_LANDMARK, rng)
     few = sample.fewer(max(WIDE_ROWS, WIDE_ROWS_PER_CLUSTER * n_pairs), rng)
-    enough = max(FEW_ROWS, 2 * n_pairs)
+    # Neighbours and mixtures mean little with no more rows than this.
+    enough = 2 * n_pairs
 
     def solve(graph: Graph, stream: np.random.Generator) -> Spectrum:
         return smallest_eigenpairs(graph, n_pairs, options.laplacian, stream, LOOSE_TOLERANCE)
@@ -154,7 +153,7 @@ def _named(
     n_pairs = eigenpairs_needed(options.n_clusters, size)
     spectrum = smallest_eigenpairs(built.graph, n_pairs, options.laplacian, rng)
     kernel = Kernel("given kernel", metric, built.extension, spectrum, np.arange(size))
-    is_large = built.sample.sample_weight.sum() > max(FEW_ROWS, 2 * n_pairs)
+    is_large = built.sample.sample_weight.sum() > 2 * n_pairs
     return Kernels(built.sample, built.sample, [], [kernel], is_large)
 
 

@@ -8,12 +8,18 @@ from clustering.data.columns import read_features
 from clustering.data.dataset import Matrix, Pairwise, Table
 from clustering.distances.fit import describe_levels
 from clustering.distances.precomputed import as_table, given_squares
+from clustering.errors import OptionError
 from clustering.explanation.reasons import explain
 from clustering.graph.adjacency import given_graph
+from clustering.graph.graph import Graph, components, normalised_cut
+from clustering.labels import largest_first
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
 from clustering.result import Result
-from clustering.spectral.graphs import cluster_graph
+from clustering.spectral.diagnostics import diagnose
+from clustering.spectral.networks.borders import moved_nodes
+from clustering.spectral.networks.components import propose
+from clustering.spectral.selection import select
 from clustering.spectral.tables import cluster_table
 from clustering.spectral.weight_search import fit_spectral_metric
 
@@ -30,7 +36,7 @@ def spectral(
         result = cluster_table(table, options, rng, progress, metric)
         return replace(result, warnings=squares.warnings + result.warnings, model=None)
     graph, warnings = given_graph(dataset, options)
-    result = cluster_graph(graph, options, rng, progress)
+    result = _on_graph(graph, options, rng, progress)
     return replace(result, warnings=warnings + result.warnings)
 
 
@@ -58,4 +64,34 @@ def _on_table(
         model=replace(result.model, input_columns=names, id_column=options.id_column),
         summary=reasons.added_to(summary, dataset.ids),
         warnings=features.warnings + result.warnings,
+    )
+
+
+def _on_graph(
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator, progress: Progress
+) -> Result:
+    size, asked = graph.n_nodes, options.n_clusters
+    if isinstance(asked, int) and asked > size:
+        raise OptionError(
+            "too_many_clusters", f"n_clusters is {asked:,}, but the graph has only {size:,} nodes."
+        )
+    progress("eigensolve", 0.3)
+    parts = components(graph.weights, graph.sample_weight)
+    candidates = propose(graph, parts, options, rng)
+    chosen = select(candidates)
+    # A cut of the strongest links alone would be undone by a lower cut of them all.
+    if options.moves_borders and not chosen.partition.spectrum.graph.is_sparsified:
+        progress("refining", 0.8)
+        chosen = chosen.relabelled(moved_nodes(graph, chosen.labels, chosen.confidence))
+    labels = largest_first(chosen.labels)
+    summary, warnings = diagnose(chosen, candidates, labels, chosen.embedding, rng)
+    whole = {"n_components": int(parts.max()) + 1, "normalised_cut": normalised_cut(graph, labels)}
+    # Unless its rows have unit length, its scale follows the weights' and may not fit in float32.
+    unit = 1 if options.laplacian == "symmetric" else np.abs(chosen.embedding).max()
+    return Result(
+        summary=summary | whole,
+        warnings=chosen.warnings + warnings,
+        labels=labels,
+        confidence=chosen.confidence,
+        embedding=(chosen.embedding / unit).astype(np.float32),
     )

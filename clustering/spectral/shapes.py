@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from clustering.arrays import Floats, Integers, group_sums
-from clustering.graph.objectives import conductances, normalised_cut
+from clustering.graph.graph import conductances, normalised_cut
 from clustering.graph.partition import Partition, cut, rough_labels
 from clustering.parallel import parallel_map_seeded
 from clustering.spectral.evidence import DECISIVE_GAP, Evidence
@@ -32,8 +32,6 @@ DEEP_DIP = 0.4
 DIP_PLACES, DIP_WIDTH = np.linspace(0, 1, 9), 0.1
 # That line is drawn between the means of this many rows of each cluster.
 CENTRE_ROWS = 100
-# A cluster is tiny below this share of the mean size.
-TINY_CLUSTER = 0.02
 
 
 class Shapes:
@@ -138,13 +136,8 @@ class Shapes:
 
 
 def cut_of(kernel: Kernel, labels: Integers) -> float:
-    """The normalised cut of the sample's labels, once each node takes its rows' commonest.
-
-    A tiny cluster may have no landmark of its own, and would seem badly cut, so it has no vote.
-    """
-    sizes = np.bincount(labels)
-    votes = _votes(kernel.nodes, labels, (sizes > TINY_CLUSTER * sizes.mean())[labels])
-    graph = kernel.spectrum.graph
+    """The normalised cut of the sample's labels, once each node takes its rows' commonest."""
+    graph, votes = kernel.spectrum.graph, _votes(kernel.nodes, labels, np.ones(len(labels)))
     return normalised_cut(graph, np.pad(votes.argmax(axis=1), (0, graph.n_nodes - len(votes))))
 
 

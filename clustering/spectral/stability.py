@@ -19,6 +19,9 @@ EVEN_LOSS = SHIFT / 2
 SURE = 5
 ROWS_PER_CLUSTER = (50, 1000)
 MOST_ROWS = 20_000
+# The cost is quadratic in the clusters. Any beyond this many and beyond the embedding's dimensions
+# are a graph's small components, which have no border.
+MOST_JUDGED = 300
 
 
 def stability(
@@ -32,8 +35,10 @@ def stability(
     Borders lie midway between centres, or where the `log_odds` of two clusters are equal.
     """
     sizes = np.bincount(labels)
-    most = np.clip(MOST_ROWS // len(sizes), *ROWS_PER_CLUSTER)
-    rows = np.flatnonzero(rng.random(len(labels), np.float32) < (most / sizes)[labels])
+    judged = min(len(sizes), max(MOST_JUDGED, embedding.shape[1]))
+    shares = np.clip(MOST_ROWS // len(sizes), *ROWS_PER_CLUSTER) / sizes
+    shares[judged:] = 0
+    rows = np.flatnonzero(rng.random(len(labels), np.float32) < shares[labels])
     points, labels = embedding[rows].astype(float), labels[rows]
     if log_odds:
         closeness = log_odds(points)
@@ -49,4 +54,4 @@ def stability(
     lost = (leads < borders[labels]).any(axis=1)
     kept = np.maximum(1 - (np.bincount(labels, lost) / np.bincount(labels) / EVEN_LOSS) ** 2, 0)
     # A cluster of very few rows is often absent from another draw of the data.
-    return kept * -np.expm1(-sizes)
+    return np.pad(kept, (0, len(sizes) - judged), constant_values=1) * -np.expm1(-sizes)

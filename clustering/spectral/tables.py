@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from clustering.data.table import FeatureTable, distinct_rows
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
-from clustering.graph.objectives import normalised_cut
+from clustering.graph.graph import normalised_cut
 from clustering.labels import size_ranks
 from clustering.mixture.model import Mixture
 from clustering.model.model import ConstantPredictor, SpectralModel, predict_in_blocks

@@ -14,7 +14,7 @@ from clustering.features.relevance import associate, bimodality
 from clustering.features.transform import fit_robust_transform
 from clustering.linalg.assignment import kmeans
 from clustering.mixture.em import MixtureEM
-from clustering.mixture.encoder import fit_encoder
+from clustering.mixture.model import fit_encoder
 from clustering.mixture.split_merge import split_merge
 from tests.support import gallery
 from tests.support.core import spectral_options, table_of

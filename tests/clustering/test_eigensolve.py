@@ -6,10 +6,8 @@ import scipy.linalg
 from scipy import sparse
 
 from clustering.errors import LimitError
-from clustering.graph.components import components
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, components, normalised_cut
 from clustering.graph.laplacian import smallest_eigenpairs
-from clustering.graph.objectives import normalised_cut
 from clustering.linalg import iterative, solvers
 from clustering.parallel import use_threads
 from tests.support import graphs

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clustering.features.imputation import impute
+from clustering.features.encoder import impute
 
 
 def nearest(rows, donors, count):

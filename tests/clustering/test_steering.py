@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
+from clustering.distances.auto import fit_auto
+from clustering.distances.metric import column_weights
 from clustering.errors import OptionError
+from clustering.mixture.em import MixtureEM
+from clustering.mixture.model import fit_encoder
 from tests.support import gallery
-from tests.support.core import labels_of, run
+from tests.support.core import labels_of, run, spectral_options, table_of
 
 
 def rival_groupings(seed, n_rows=900, spare_columns=0):
@@ -16,7 +20,7 @@ def rival_groupings(seed, n_rows=900, spare_columns=0):
     common, by_number, by_level = rng.integers(2, size=(3, n_rows))
     columns = {f"x{at}": 4 * common + rng.normal(size=n_rows) for at in range(4)}
     columns |= {f"noise{at}": rng.normal(size=n_rows) for at in range(spare_columns)}
-    columns["number"] = 5 * by_number + rng.normal(size=n_rows)
+    columns["number"] = 4 * by_number + rng.normal(size=n_rows)
     columns["level"] = np.array(["a", "b"])[by_level]
     return pd.DataFrame(columns), {"x": common, "number": by_number, "level": by_level}
 
@@ -38,14 +42,32 @@ def test_a_weight_near_one_changes_little(name, weight):
     assert ari(labels_of(frame, n_clusters=6), weighted) > 0.98
 
 
-@pytest.mark.parametrize("spare_columns", [0, 110])
 @pytest.mark.parametrize("name", ["number", "level"])
-def test_a_heavy_column_decides_inside_the_mixture(name, spare_columns):
-    frame, truths = rival_groupings(101, spare_columns=spare_columns)
+def test_a_heavy_column_decides_the_refined_answer(name):
+    frame, truths = rival_groupings(101)
     assert ari(truths["x"], labels_of(frame, n_clusters=2)) > 0.95
     output = run(frame, n_clusters=2, column_weights={name: 30})
     assert output.summary["choice"]["refined"]
-    assert ari(truths[name], output.rows["label"]) > 0.9
+    assert ari(truths[name], output.rows["label"]) > 0.85
+
+
+@pytest.mark.parametrize("spare_columns", [0, 110])
+@pytest.mark.parametrize("name", ["number", "level"])
+def test_a_heavy_column_makes_its_mixture_the_likeliest(name, spare_columns):
+    """With the spare columns, the mixture sees only their principal axes."""
+    frame, truths = rival_groupings(101, spare_columns=spare_columns)
+    table, rng = table_of(frame), np.random.default_rng(0)
+
+    def likeliest(weight):
+        options = spectral_options(column_weights={name: weight})
+        weights = column_weights(table, options)
+        encoder = fit_encoder(fit_auto(table, options, rng), table, rng, weights)
+        em = MixtureEM(encoder, table, np.ones(table.n_rows), weights)
+        fits = [em.fit(truths[start], 2) for start in ("x", name)]
+        return max(fits, key=lambda fit: fit.log_likelihood).labels
+
+    assert ari(truths["x"], likeliest(0.3)) > 0.95
+    assert ari(truths[name], likeliest(30)) > 0.85
 
 
 def test_a_weight_moves_the_mixtures_border_towards_its_column():

@@ -83,3 +83,16 @@ def communities(shares, size, degree, seed, mixing=0.2, tail=None):
     targets, names = ends.searchsorted(marks) - 1, rng.permutation(size)
     apart = sources != targets
     return undirected(names[sources[apart]], names[targets[apart]], size), truth[names.argsort()]
+
+
+def beside(*parts):
+    return sparse.block_diag(parts, "csr")
+
+
+def with_chains(weights, lengths, seed=0):
+    size = weights.shape[0]
+    sources = np.arange(size, size + sum(lengths))
+    targets = sources - 1
+    targets[np.cumsum([0, *lengths[:-1]])] = np.random.default_rng(seed).choice(size, len(lengths))
+    whole = beside(weights, sparse.csr_array((len(sources),) * 2))
+    return whole + undirected(sources, targets, whole.shape[0])

@@ -1,5 +1,7 @@
 """Spectral clustering of `edges` and `similarities`."""
 
+import tracemalloc
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -28,19 +30,6 @@ def sizes_of(result):
     return np.bincount(result.labels).tolist()
 
 
-def beside(*parts):
-    return sparse.block_diag(parts, "csr")
-
-
-def with_chains(weights, lengths, seed=0):
-    size = weights.shape[0]
-    sources = np.arange(size, size + sum(lengths))
-    targets = sources - 1
-    targets[np.cumsum([0, *lengths[:-1]])] = np.random.default_rng(seed).choice(size, len(lengths))
-    whole = beside(weights, sparse.csr_array((len(sources),) * 2))
-    return whole + graphs.undirected(sources, targets, whole.shape[0])
-
-
 @pytest.mark.parametrize("assign", ["kmeans", "sign", "ward"])
 @pytest.mark.parametrize("laplacian", ["symmetric", "random_walk", "unnormalised"])
 def test_every_laplacian_and_assignment_finds_two_communities(laplacian, assign):
@@ -55,7 +44,7 @@ def test_every_laplacian_and_assignment_finds_two_communities(laplacian, assign)
 
 
 def test_sign_is_the_sign_of_the_fiedler_vector():
-    weights = 1e14 * with_chains(graphs.planted(60, 2, 8, 0)[0], [3, 9]).toarray()
+    weights = 1e14 * graphs.with_chains(graphs.planted(60, 2, 8, 0)[0], [3, 9]).toarray()
     fiedler = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)[1][:, 1]
     result = cluster(weights, n_clusters=2, assign="sign", laplacian="unnormalised")
     assert ari(fiedler > 0, result.labels) == 1
@@ -183,11 +172,23 @@ def test_components_follow_the_stated_rules(parts, count, expected):
         assert "disconnected_graph" in codes_of(result)
 
 
+@pytest.mark.parametrize(("n_parts", "size"), [(6000, 2), (3000, 6)])
+def test_thousands_of_components_take_little_memory(n_parts, size):
+    weights = sparse.kron(sparse.eye_array(n_parts), 1 - np.eye(size), "csr")
+    cluster(weights[: 10 * size, : 10 * size])
+    tracemalloc.start()
+    result = cluster(weights)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sizes_of(result) == [size] * n_parts
+    assert peak < 100e6
+
+
 @pytest.mark.parametrize("count", [3, "auto"])
 @pytest.mark.parametrize("strays", [(1,), (2, 3), (1, 1, 2, 2, 3, 4)])
 def test_tiny_components_take_no_cluster_from_real_communities(strays, count):
     weights, truth = graphs.planted(900, 3, 16, 0)
-    result = cluster(beside(weights, graphs.cliques(*strays)[0]), n_clusters=count)
+    result = cluster(graphs.beside(weights, graphs.cliques(*strays)[0]), n_clusters=count)
     assert ari(truth, result.labels[:900]) > 0.99
     assert not result.labels[900:].any()
     assert not result.confidence[900:].any()
@@ -195,10 +196,10 @@ def test_tiny_components_take_no_cluster_from_real_communities(strays, count):
 
 @pytest.mark.parametrize("count", [4, 6])
 def test_a_cluster_left_to_a_tiny_component_is_taken_from_the_number_asked_for(count):
-    chain = beside(*[graphs.cliques(30)[0]] * (count - 1))
+    chain = graphs.beside(*[graphs.cliques(30)[0]] * (count - 1))
     ends = 30 * np.arange(count - 1)
     chain += graphs.undirected(ends[:-1], ends[1:], chain.shape[0])
-    result = cluster(beside(chain, graphs.cliques(2)[0]), n_clusters=count)
+    result = cluster(graphs.beside(chain, graphs.cliques(2)[0]), n_clusters=count)
     assert (sizes_of(result), len(result.summary["eigenvalues"])) == (
         [30] * (count - 1) + [2],
         count,
@@ -208,7 +209,7 @@ def test_a_cluster_left_to_a_tiny_component_is_taken_from_the_number_asked_for(c
 def test_fewer_components_than_clusters_are_cut_further():
     weights, truth = graphs.planted(400, 2, 20, 0)
     for size in (100, 4):
-        result = cluster(beside(weights, graphs.cliques(size)[0]), n_clusters=3)
+        result = cluster(graphs.beside(weights, graphs.cliques(size)[0]), n_clusters=3)
         assert ari([*truth, *[2] * size], result.labels) == 1
 
 
@@ -216,7 +217,7 @@ def test_fewer_components_than_clusters_are_cut_further():
 @pytest.mark.parametrize("lengths", [[12], [40], [30, 20, 10], [6] * 60])
 def test_dangling_chains_take_no_cluster(lengths, count):
     weights, truth = graphs.planted(900, 3, 16, 0)
-    weights = with_chains(weights, lengths)
+    weights = graphs.with_chains(weights, lengths)
     assert ari(truth, cluster(weights, n_clusters=count).labels[:900]) > 0.99
     assert ari(truth, cluster(weights, n_clusters=3, adapt=False).labels[:900]) < 0.7
 
@@ -226,21 +227,23 @@ def test_trees_as_large_as_the_graph_follow_their_roots(count):
     core, truth = graphs.communities((3, 2, 1, 1), 1200, 14, 0, tail=2.5)
     rng, twigs = np.random.default_rng(0), np.arange(1200, 2700)
     parents = np.where(rng.random(1500) < 0.7, twigs - 1, rng.integers(twigs))
-    weights = beside(core, sparse.csr_array((1500, 1500))) + graphs.undirected(twigs, parents, 2700)
+    weights = graphs.beside(core, sparse.csr_array((1500, 1500))) + graphs.undirected(
+        twigs, parents, 2700
+    )
     labels = cluster(weights, n_clusters=count).labels
     assert ari(truth, labels[:1200]) > 0.9
     assert np.mean(labels[twigs] == labels[parents]) > 0.99
 
 
 def test_a_chain_takes_no_cluster_from_a_mesh():
-    result = cluster(with_chains(graphs.mesh(20, 40), [60]), n_clusters=2)
+    result = cluster(graphs.with_chains(graphs.mesh(20, 40), [60]), n_clusters=2)
     assert ari(np.arange(800) % 40 < 20, result.labels[:800]) > 0.85
     assert "dangling_nodes" in codes_of(result)
 
 
 def test_a_small_dense_group_is_a_cluster_only_when_there_is_one_to_spare():
     weights, truth = graphs.planted(1000, 2, 16, 0)
-    weights = beside(weights, graphs.cliques(10)[0]) + graphs.undirected([0], [1000], 1010)
+    weights = graphs.beside(weights, graphs.cliques(10)[0]) + graphs.undirected([0], [1000], 1010)
     assert ari(truth, cluster(weights, n_clusters=2).labels[:1000]) > 0.99
     for count in (3, "auto"):
         assert ari([*truth, *[2] * 10], cluster(weights, n_clusters=count).labels) > 0.99

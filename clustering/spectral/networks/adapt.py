@@ -7,9 +7,7 @@ from scipy import sparse
 
 from clustering.arrays import Floats, Integers, Mask
 from clustering.compiled import kernel
-from clustering.graph.components import components
-from clustering.graph.graph import Graph
-from clustering.graph.objectives import normalised_cut
+from clustering.graph.graph import Graph, components, normalised_cut
 from clustering.linalg.operator import long_order, row_sums
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import cached_blocks, parallel_map

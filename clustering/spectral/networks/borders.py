@@ -5,9 +5,8 @@ from scipy import sparse
 
 from clustering.arrays import Floats, Integers, Weights
 from clustering.compiled import kernel
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, cluster_weights, normalised_cut
 from clustering.graph.laplacian import LOOSE_TOLERANCE, smallest_eigenpairs
-from clustering.graph.objectives import cluster_weights, normalised_cut
 from clustering.graph.partition import Partition
 from clustering.linalg.assignment import Assignment, kmeans
 
@@ -130,15 +129,17 @@ def _move_nodes(
             waiting[node] = False
             first, last = starts[node], starts[node + 1]
             near, row = others[first:last], values[first:last]
+            own = best = labels[node]
+            degree = 0.0
             for at in range(len(row)):
                 links[labels[near[at]]] += row[at]
-            own = best = labels[node]
-            degree = links.sum()
+                degree += row[at]
             # The last node of a cluster stays in it.
             if links[own] < degree < 0.999999 * volumes[own]:
                 without = (inside[own] - 2 * links[own]) / (volumes[own] - degree)
                 bar = inside[own] / volumes[own] - without + LEAST_GAIN
-                for label in range(len(links)):
+                for other in near:
+                    label = labels[other]
                     if links[label] and label != own:
                         joined = (inside[label] + 2 * links[label]) / (volumes[label] + degree)
                         if joined - inside[label] / volumes[label] > bar:
@@ -149,6 +150,6 @@ def _move_nodes(
                 inside[best] += 2 * links[best]
                 volumes[own] -= degree
                 volumes[best] += degree
-                for other in near:
-                    waiting[other] = True
-            links[:] = 0
+            for other in near:
+                links[labels[other]] = 0
+                waiting[other] |= best != own

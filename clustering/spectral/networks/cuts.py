@@ -9,9 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from clustering.arrays import Floats, Integers, Mask
-from clustering.graph.graph import Graph
+from clustering.graph.graph import Graph, modularity
 from clustering.graph.laplacian import LOOSE_TOLERANCE, smallest_eigenpairs
-from clustering.graph.objectives import modularity, normalised_cut
 from clustering.graph.partition import cut
 from clustering.linalg.operator import long_order
 from clustering.options.spectral import SpectralOptions
@@ -31,9 +30,6 @@ STAGED_NODES = 5000
 MOST_TRIED = 200
 # Besides the widest eigengap, the next few are tried if they are at least this wide.
 GAPS_TRIED, LEAST_GAP = 4, np.log(1.5)
-# The eigenvalues' sum bounds the normalised cut. Communities come within this factor of it, and
-# slices of one cloud do not.
-NEAR_BOUND = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,9 +114,7 @@ def spectral_cuts(
         candidates = _at_eigengaps(tests, options, rng)
         if any(one.scores.separated for one in candidates) or not tests.is_crowded:
             return candidates
-        finest = _cut_at(tests, n_pairs - 1, options, rng)
-        if normalised_cut(graph, finest.labels) > NEAR_BOUND * spectrum.eigenvalues[:-1].sum():
-            return candidates
+    finest = _cut_at(tests, most - 1, options, rng)
     message = (
         f"The graph seems to have more communities than the {finest.n_clusters} that were searched "
         "for, so some clusters hold several. Give n_clusters to part them."

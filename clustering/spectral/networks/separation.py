@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from clustering.arrays import Integers, Weights
+from clustering.graph.graph import cluster_weights, normalised_cut
 from clustering.graph.laplacian import Spectrum
-from clustering.graph.objectives import cluster_weights, normalised_cut
 from clustering.graph.partition import Partition
 from clustering.labels import largest_first
 from clustering.spectral.evidence import DECISIVE_GAP, Evidence, eigengaps
