@@ -4,7 +4,6 @@ Work is cut into blocks of a fixed size and BLAS runs one thread inside each, so
 taken in the same order whatever the number of threads.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +14,8 @@ from typing import TypeVar
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
+
+from clustering.machine import available_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -27,12 +28,6 @@ Threads = int | Callable[[], int] | None
 
 _threads: ContextVar[Threads] = ContextVar("threads", default=None)
 _controller = cache(ThreadpoolController)
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @contextmanager

@@ -4,16 +4,20 @@ docs/operations.md describes each of them.
 """
 
 import os
+import socket
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from ipaddress import ip_address
 from typing import Any, Self
 
+from clustering.machine import available_memory
+
 MEGABYTE = 2**20
-MACHINE_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 LOG_LEVELS = ("debug", "info", "warning", "error")
 # Any other number must be 1 or more, unless its default is 0.
 MINIMUMS = {"api_threads": 8, "lease_seconds": 2}
+# Kubernetes sets FIEDLER_PORT to such an address in every pod beside a Service named fiedler.
+SERVICE_LINKS = ("tcp://", "udp://", "sctp://")
 
 
 class SettingError(ValueError):
@@ -54,7 +58,7 @@ class Settings:
 
     # For each API key.
     max_queued_jobs: int = 1000
-    max_job_memory_bytes: int = MACHINE_BYTES * 3 // 4
+    max_job_memory_bytes: int = field(default_factory=lambda: available_memory() * 3 // 4)
     # Kept for Redis's log and for the results of jobs that are already accepted.
     min_free_disk_bytes: int = 64 * MEGABYTE
     max_upload_bytes: int = 2048 * MEGABYTE
@@ -80,7 +84,8 @@ class Settings:
     def from_environment(cls) -> Self:
         values: dict[str, Any] = {}
         for setting in fields(cls):
-            if text := os.environ.get(variable(setting.name)):
+            text = os.environ.get(variable(setting.name))
+            if text and not (setting.name == "port" and text.startswith(SERVICE_LINKS)):
                 minimum = MINIMUMS.get(setting.name, 1 if setting.default else 0)
                 is_number = setting.type is int
                 values[setting.name] = _number(setting.name, text, minimum) if is_number else text
@@ -97,6 +102,13 @@ class Settings:
 
 def variable(setting: str) -> str:
     return f"FIEDLER_{setting.upper()}"
+
+
+def container_name() -> str:
+    """The host name and, since containers may share one, Linux's PID namespace."""
+    with suppress(OSError):
+        return f"{socket.gethostname()}:{os.stat('/proc/self/ns/pid').st_ino}"
+    return socket.gethostname()
 
 
 def is_loopback(host: str) -> bool:

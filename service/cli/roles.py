@@ -1,5 +1,6 @@
 """The commands that run the service."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -34,13 +35,18 @@ def api(**flags: Any) -> None:
 
 @click.command()
 @data_dir
-@click.option("--check", is_flag=True, help="Only exit with 0 if this host's workers are ready.")
+@click.option("--check", is_flag=True, help="Only exit with 0 if the workers here are ready.")
 def worker(check: bool, **flags: Any) -> None:
     """Run the workers alone, on the Redis at FIEDLER_REDIS_URL."""
     _run_role("check_worker" if check else "worker", flags)
 
 
 def _run_role(role: str, flags: dict[str, Any]) -> None:
+    if not hasattr(os, "fork"):
+        raise click.ClickException(
+            "The service needs Linux or macOS. On Windows, run it in WSL or a container; "
+            "`fiedler cluster` and `fiedler predict` need no service."
+        )
     from service.processes import roles
 
     given = {name: value for name, value in flags.items() if value is not None}

@@ -3,11 +3,13 @@
 import atexit
 import gc
 import json
+import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import click
@@ -58,7 +60,7 @@ def shared_flags(command: Any) -> Any:
 @contextmanager
 def rereadable(file: BinaryIO) -> Iterator[BinaryIO]:
     """A pipe is copied to a temporary file, since a retry or a report reads the input again."""
-    if file.seekable() and not file.tell():
+    if not _is_pipe(file) and file.seekable() and not file.tell():
         yield file
         return
     with tempfile.TemporaryFile() as copy:
@@ -100,7 +102,16 @@ def show(
 ) -> None:
     """`to_stderr` is for when standard output carries a file."""
     text = json.dumps(document, indent=2, default=_listed) if as_json else describe(document)
-    click.echo(text, err=to_stderr)
+    # Windows gives redirected output a code page, which lacks most characters.
+    encoding = sys.stdout.encoding
+    click.echo(text.encode(encoding, "replace").decode(encoding), err=to_stderr)
+
+
+def _is_pipe(file: BinaryIO) -> bool:
+    """On Windows a pipe claims to be seekable."""
+    with suppress(OSError):
+        return stat.S_ISFIFO(os.fstat(file.fileno()).st_mode)
+    return False
 
 
 def _listed(array: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import socket
 import sys
 import tempfile
 import time
@@ -19,7 +18,7 @@ from service.processes.supervisor import ChildProcess, supervise
 from worker.jobs.job_store import JobStore
 from worker.jobs.record import QUEUES
 from worker.logs import start_logging
-from worker.settings import SettingError, Settings
+from worker.settings import SettingError, Settings, container_name
 
 # The core spreads work over threads itself, and a process with idle pools is unsafe to fork.
 SERIAL_LIBRARIES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -39,7 +38,7 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         lock = stack.enter_context(_locked(settings.data_dir))
         checks.check_address(settings)
-        children = [_workers_process(), _api_process(settings)]
+        children = [_workers_process(), _api_process()]
         if settings.redis_url:
             checks.check_shared_redis(settings)
         else:
@@ -55,7 +54,7 @@ def api(settings: Settings) -> None:
     checks.check_address(settings)
     checks.check_storage(settings)
     checks.check_shared_redis(settings)
-    command = _api_process(settings).command
+    command = _api_process().command
     os.execve(command[0], list(command), _environment(settings))
 
 
@@ -68,20 +67,13 @@ def worker(settings: Settings) -> None:
 
 
 def check_worker(settings: Settings) -> None:
-    """Exit with status 1 unless this host's workers are taking jobs."""
+    """Exit with status 1 unless this host's or container's workers are taking jobs."""
     checks.check_shared_redis(settings)
     raise SystemExit(0 if _has_workers_here(JobStore(settings)) else "No worker is ready here.")
 
 
-def _api_process(settings: Settings) -> ChildProcess:
-    return ChildProcess(
-        "the API",
-        [
-            *(*PYTHON, "gunicorn", "service.api.app:create_app()"),
-            *("--config", "python:service.processes.server", "--bind", settings.address),
-            *("--workers", str(settings.api_processes), "--threads", str(settings.api_threads)),
-        ],
-    )
+def _api_process() -> ChildProcess:
+    return ChildProcess("the API", [*PYTHON, "service.processes.gunicorn_main"])
 
 
 def _workers_process() -> ChildProcess:
@@ -147,7 +139,7 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _has_workers_here(store: JobStore) -> bool:
-    here = f"{socket.gethostname()}:"
+    here = f"{container_name()}:"
     with suppress(RedisError):
         return all(any(name.startswith(here) for name in store.workers(q)) for q in QUEUES)
     return False

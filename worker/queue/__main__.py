@@ -8,7 +8,6 @@ import gc
 import multiprocessing
 import secrets
 import signal
-import socket
 import sys
 import time
 from collections.abc import Callable
@@ -26,7 +25,7 @@ from worker.queue.attempt import run_attempt
 from worker.queue.broker import Broker, preload_worker
 from worker.queue.reconciler import Reconciler
 from worker.queue.watchdog import Watchdog
-from worker.settings import Settings
+from worker.settings import Settings, container_name
 from worker.warmup import warm_up
 
 # A process that ends at once is not forked again in a tight loop.
@@ -64,7 +63,7 @@ def main() -> None:
 def _targets(settings: Settings) -> list[Target]:
     queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
     # Containers may share both a host name and a process id.
-    host = f"{socket.gethostname()}:{secrets.token_hex(4)}"
+    host = f"{container_name()}:{secrets.token_hex(4)}"
     workers = [partial(_work, queue, f"{host}:{at}") for at, queue in enumerate(queues)]
     return [*workers, lambda service, _: service.run_janitor()]
 

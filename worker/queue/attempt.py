@@ -15,8 +15,9 @@ import pyarrow as pa
 from redis import RedisError
 
 from clustering.errors import InputError
+from clustering.machine import available_cores
 from clustering.methods import load_request
-from clustering.parallel import available_cores, use_threads
+from clustering.parallel import use_threads
 from worker import logs
 from worker.execution import execute
 from worker.jobs.files import input_path, write_output
