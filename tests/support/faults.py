@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import Event, Thread
 
 import numpy as np
 import pandas as pd
@@ -71,6 +73,28 @@ def paused(*processes):
                 process.resume()
 
 
+class Throttled(psutil.Process):
+    """Runs for an instant each second until it is resumed, so it is alive but gets nowhere."""
+
+    def __init__(self, pid):
+        super().__init__(pid)
+        self._resumed = Event()
+        self._pulses = Thread(target=self._pulse, daemon=True)
+        self.suspend()
+        self._pulses.start()
+
+    def _pulse(self):
+        with suppress(ProcessLookupError):
+            while not self._resumed.wait(1) and self.is_running():
+                os.kill(self.pid, signal.SIGCONT)
+                os.kill(self.pid, signal.SIGSTOP)
+
+    def resume(self):
+        self._resumed.set()
+        self._pulses.join()
+        super().resume()
+
+
 class Processes:
     """The processes under one `fiedler serve` or `fiedler worker`, told apart by its log."""
 
@@ -116,12 +140,12 @@ class Processes:
         return self.lines(message="Job started", job_id=job["id"])
 
     def hold_slow_job(self, client, queue="large", content=None):
-        """A running job whose process is paused, like one in native code that never returns."""
+        """A running job that gets nowhere until its process is resumed."""
         while True:
             child = self.child(queue)
             job = client.submit(content or slow_csv(), **SLOW).json()
             eventually(lambda job=job: self.starts(job))
-            child.suspend()
+            child = Throttled(child.pid)
             if client.current(job)["status"] == "running":
                 return job, child
             child.resume()

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 import orjson
-from redis import Redis
+from redis import ConnectionPool, Redis
 from redis.backoff import NoBackoff
+from redis.connection import parse_url
 from redis.retry import Retry
 
 from worker.jobs import transitions
@@ -29,16 +30,22 @@ XREAD_SECONDS = REDIS_TIMEOUT_SECONDS / 4
 DUE_BATCH = 1000
 
 
+def connection_options(redis_url: str) -> dict[str, Any]:
+    """What a URL means, to the store and the broker alike. Both read replies as bytes."""
+    return parse_url(redis_url) | {"decode_responses": False}
+
+
 class JobStore:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.redis: Any = Redis.from_url(
-            settings.redis_url,
-            socket_timeout=REDIS_TIMEOUT_SECONDS,
-            socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            max_connections=2 * settings.api_threads,
-        )
+        defaults: dict[str, Any] = {
+            "socket_timeout": REDIS_TIMEOUT_SECONDS,
+            "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
+            "retry": Retry(NoBackoff(), 0),
+            "max_connections": 2 * settings.api_threads,
+        }
+        pool = ConnectionPool(**defaults | connection_options(settings.redis_url))
+        self.redis: Any = Redis.from_pool(pool)
         self._script = cache(self.redis.register_script)
 
     def get(self, job_id: str) -> Job | None:
@@ -64,8 +71,8 @@ class JobStore:
         jobs = [Job.from_hash(stored) for stored in reads.execute() if stored]
         return jobs, int(entries[-2][1]) if len(entries) > limit else None
 
-    def waiting(self, queue: str) -> list[str]:
-        return _names(self.redis.zrange(f"{PREFIX}waiting:{queue}", 0, -1))
+    def waiting(self, queue: str, skip: int = 0) -> list[str]:
+        return _names(self.redis.zrange(f"{PREFIX}waiting:{queue}", skip, -1))
 
     def depth(self, queue: str) -> int:
         return self.redis.zcard(f"{PREFIX}waiting:{queue}")
@@ -90,9 +97,8 @@ class JobStore:
     def reserve(self, job_id: str) -> None:
         self._run(transitions.RESERVE, job_id, self._settings.orphan_seconds)
 
-    def create(self, job: Job) -> tuple[Job, bool]:
-        """The reserved job's record, or the earlier one under its Idempotency-Key; and whether
-        it is the only job that its owner has waiting."""
+    def create(self, job: Job) -> Job:
+        """The reserved job's record, or the earlier one under its Idempotency-Key."""
         quota, lifetime = self._settings.max_queued_jobs, self._settings.job_lifetime_seconds
         if not job.listed:
             # The request that made it erases it. This covers an API process that dies first.
@@ -108,10 +114,15 @@ class JobStore:
             )
         if (created := _job(stored)) is None:
             raise ApiError(503, "unavailable", "Storing the input took too long. Try again.")
-        return created, outcome == b"first"
+        return created
 
-    def claim(self, job_id: str, token: str, host: str) -> Job | None:
-        return _job(self._run(transitions.CLAIM, job_id, token, host))
+    def claim(self, queue: str, token: str, host: str) -> Job | None:
+        """Start the oldest waiting job of the owner that has had the least of the queue."""
+        return _job(self._run(transitions.CLAIM, "", token, host, queue))
+
+    def held_by(self, token: str) -> str:
+        """The id of the job that an attempt is running; empty if there is none."""
+        return (self.redis.hget(f"{PREFIX}attempts", token) or b"").decode()
 
     def report(self, job_id: str, token: str, stage: str, progress: float) -> bool:
         """Record progress. False tells the attempt that the job is no longer its own."""

@@ -28,8 +28,8 @@ JANITOR_SECONDS = 1
 
 
 class JobService:
-    def __init__(self, settings: Settings, publish: Callable[[str, str, bool], bool]) -> None:
-        """`publish(job_id, queue, ahead)` tells the workers of a new job."""
+    def __init__(self, settings: Settings, publish: Callable[[str, str], bool]) -> None:
+        """`publish(job_id, queue)` tells the workers of a new job."""
         self.settings = settings
         self.store = JobStore(settings)
         self._publish = publish
@@ -58,13 +58,12 @@ class JobService:
         # If no answer comes, the job may exist and its input must stay. If it does not exist,
         # its reservation leads the janitor to the input.
         try:
-            job, is_first = self.store.create(new)
+            job = self.store.create(new)
         except (ApiError, ResponseError):
             self._remove_files(new.id)
             raise
         if job.id == new.id:
-            # A caller with nothing else waiting goes ahead of those with a backlog.
-            self._publish(job.id, job.queue, is_first)
+            self._publish(job.id, job.queue)
             return job
         self._remove_files(new.id)
         if job.fingerprint != new.fingerprint:

@@ -7,6 +7,8 @@
 | backlog:OWNER         | those of them that are queued |
 | once:OWNER:DIGEST     | the job that an Idempotency-Key made |
 | waiting:QUEUE         | the queued jobs, by age |
+| usage:QUEUE           | the owners of those jobs, by the seconds of work that each has had |
+| attempts              | the id of the job that each running attempt's token holds |
 | running:HOST          | the jobs that share a host's cores |
 | leases, expiry        | ids, by when their lease and their life end |
 | PENDING_CLEANUP       | ids that may have stray files, by when to look |
@@ -54,14 +56,43 @@ local function observe(name, since)
   for at = #buckets, 1, -1 do if seconds <= buckets[at] then bound = buckets[at] end end
   count(name, bound); count(name, 'sum', string.format('%.6f', seconds))
 end
+-- Of the owners with a job waiting, the one that has had the least of the queue, and how much.
+-- The others are forgotten, so that neither credit nor debt outlasts a wait.
+local function least_served(queue)
+  local usage, least = 'usage:' .. queue, nil
+  for _, owner in ipairs(call('ZRANGE', usage, 0, -1)) do
+    local waiting, backlog = prefix .. 'waiting:' .. queue, prefix .. 'backlog:' .. owner
+    if redis.call('ZINTERCARD', 2, waiting, backlog, 'LIMIT', 1) == 0 then
+      call('ZREM', usage, owner)
+    else
+      least = least or owner
+    end
+  end
+  return least, least and call('ZSCORE', usage, least) or 0
+end
+-- A newcomer starts just behind the least served, whom a stream of newcomers would else starve.
+local function join()
+  local _, seconds = least_served(get('queue'))
+  call('ZADD', 'usage:' .. get('queue'), 'NX', seconds + 0.001, get('owner'))
+end
+-- Adds to the owner's usage the time since the job's lease was last set.
+local function charge()
+  local ends = call('ZSCORE', 'leases', id)
+  if not ends then return end
+  local seconds = math.max(now + lease - ends, 0)
+  call('ZADD', 'usage:' .. get('queue'), 'XX', 'INCR', seconds, get('owner'))
+end
 local function enqueue()
+  join()
   call('ZADD', 'waiting:' .. get('queue'), get('created_at'), id)
   call('SADD', 'backlog:' .. get('owner'), id)
 end
 local function unindex()
+  charge()
   call('ZREM', 'waiting:' .. get('queue'), id)
   call('SREM', 'backlog:' .. get('owner'), id)
   call('ZREM', 'leases', id)
+  if get('token') then call('HDEL', 'attempts', get('token')) end
   if get('host') then call('SREM', 'running:' .. get('host'), id) end
 end
 -- An attempt that was cut short has a lease's time to stop writing.
@@ -95,8 +126,7 @@ CREATE = _script(
 local owner, once = ARGV[3], ARGV[4] ~= '' and 'once:' .. ARGV[3] .. ':' .. ARGV[4]
 local earlier = once and call('GET', once)
 if earlier then return {'repeated', call('HGETALL', 'job:' .. earlier)} end
-local backlog = call('SCARD', 'backlog:' .. owner)
-if backlog >= tonumber(ARGV[5]) then return {'full', {}} end
+if call('SCARD', 'backlog:' .. owner) >= tonumber(ARGV[5]) then return {'full', {}} end
 if due(cleanup) or call('ZREM', cleanup, id) == 0 then return {'late', {}} end
 redis.call('HSET', key, unpack(ARGV, 7))
 set('created_at', now); set('expires_at', now + ARGV[6])
@@ -104,20 +134,37 @@ enqueue()
 call('ZADD', 'expiry', now + ARGV[6], id)
 if get('listed') then call('ZADD', 'jobs:' .. owner, call('INCR', 'count:' .. owner), id) end
 if once then call('SET', once, id, 'EX', ARGV[6]) end
-return {backlog == 0 and 'first' or 'behind', record()}
+return {'created', record()}
 """,
     flags="",
 )
 
-# token, host. Only a queued job can be claimed, so a repeated message is harmless.
+# token, host, queue. The id is empty: this takes the oldest job of the least served owner.
+# Repeating it after a lost reply gives the same job.
 CLAIM = _script("""
+local function choose(job) id, key = job, prefix .. 'job:' .. job end
+local queue, waiting = ARGV[5], 'waiting:' .. ARGV[5]
+-- A record that Redis has evicted must not block the queue.
+local function is_lost() return not get('status') and call('ZREM', waiting, id) end
+choose(call('HGET', 'attempts', ARGV[3]) or '')
 if holds(ARGV[3]) then return record() end
-if get('status') ~= 'queued' then return false end
+local oldest = call('ZRANGE', waiting, 0, 0)[1]
+if not oldest then return false end
+choose(oldest)
+if is_lost() then return false end
+-- Its owner is known already, unless a version that kept no usage queued it.
+join()
+local owner = least_served(queue)
+if owner ~= get('owner') then
+  choose(redis.call('ZINTER', 2, prefix .. waiting, prefix .. 'backlog:' .. owner)[1])
+  if is_lost() then return false end
+end
 unindex()
 if not get('started_at') then observe('wait', 'created_at') end
 set('status', 'running'); set('stage', 'reading'); set('started_at', now)
 set('token', ARGV[3]); set('host', ARGV[4]); set('attempt', get('attempt') + 1)
 call('ZADD', 'leases', now + lease, id)
+call('HSET', 'attempts', ARGV[3], id)
 call('SADD', 'running:' .. ARGV[4], id)
 return record()
 """)
@@ -133,7 +180,9 @@ return true
 # lease that is nearly new is left as it is.
 RENEW = _script("""
 if not holds(ARGV[3]) then schedule_cleanup(); return false end
-if call('ZSCORE', 'leases', id) - now < 0.9 * lease then call('ZADD', 'leases', now + lease, id) end
+if call('ZSCORE', 'leases', id) - now < 0.9 * lease then
+  charge(); call('ZADD', 'leases', now + lease, id)
+end
 return tostring(now - get('started_at'))
 """)
 

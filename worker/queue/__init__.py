@@ -1,1 +1,1 @@
-"""Celery carries job ids to workers; a reconciler replaces the messages that go missing."""
+"""Celery's messages wake workers, which claim jobs; a reconciler replaces lost messages."""

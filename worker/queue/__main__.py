@@ -70,7 +70,7 @@ def _targets(settings: Settings) -> list[Target]:
 
 def _work(queue: str, name: str, service: JobService, broker: Broker) -> None:
     watchdog = Watchdog(service, Reconciler(service, broker, queue, name), queue)
-    broker.consume(queue, partial(run_attempt, service), watchdog.start)
+    broker.consume(queue, partial(run_attempt, service, queue), watchdog)
 
 
 def _fork(target: Target, settings: Settings) -> BaseProcess:

@@ -88,13 +88,13 @@ class ProgressReporter:
                 self._reported, self._due = latest, time.monotonic() + PROGRESS_SECONDS
 
 
-def run_attempt(service: JobService, job_id: str, token: str) -> None:
+def run_attempt(service: JobService, queue: str, token: str) -> None:
     """The files of a failed or superseded attempt are left for the janitor."""
     store = service.store
-    job = _with_retries(lambda: store.claim(job_id, token, socket.gethostname()))
+    job = _with_retries(lambda: store.claim(queue, token, socket.gethostname()))
     if job is None:
         return
-    logs.context.set({"job_id": job_id, "request_id": job.request_id, "attempt": job.attempt})
+    logs.context.set({"job_id": job.id, "request_id": job.request_id, "attempt": job.attempt})
     start = time.monotonic()
     try:
         with ProgressReporter(service, job) as reporter:
@@ -107,11 +107,11 @@ def run_attempt(service: JobService, job_id: str, token: str) -> None:
             files = _with_retries(write, StorageError, STORAGE_SECONDS)
     except Exception as error:  # MemoryError too, which would stop the whole worker
         body = problem_for(STORAGE_UNAVAILABLE if isinstance(error, StorageError) else error)
-        recorded, outcome = _with_retries(lambda: store.fail(job_id, token, body)), body["code"]
+        recorded, outcome = _with_retries(lambda: store.fail(job.id, token, body)), body["code"]
         if recorded and not isinstance(error, InputError | ApiError | Superseded):
             log.exception("Job failed")
     else:
-        recorded, outcome = _with_retries(lambda: store.succeed(job_id, token, files)), "succeeded"
+        recorded, outcome = _with_retries(lambda: store.succeed(job.id, token, files)), "succeeded"
     seconds = round(time.monotonic() - start, 4)
     facts = {"outcome": outcome if recorded else "superseded", "seconds": seconds}
     log.info("Job ended", extra={"facts": facts})

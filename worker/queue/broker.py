@@ -1,7 +1,11 @@
 """The adapter for Celery. No other module imports Celery, kombu or billiard.
 
-Celery has no public way to list waiting messages, or to ask a worker what it has taken without
-a round trip through Redis. So this module reads kombu's lists and `celery.worker.state`.
+A message only wakes a worker: the job store chooses the job, and the message's task id becomes
+the attempt's fencing token.
+
+Celery has no public way to count waiting messages, to ask a worker what it has taken without a
+round trip through Redis, or to pass options to redis-py. So this module reads kombu's list and
+`celery.worker.state`, and overrides one private method.
 """
 
 import logging
@@ -9,44 +13,60 @@ import secrets
 import warnings
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
-import orjson
-from celery import Celery, Task, signals
+import billiard
+from celery import Celery, Task, current_app, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from kombu.transport import redis as kombu_redis
+from redis import Connection, RedisError
+
+from worker.jobs.job_store import connection_options
 
 log = logging.getLogger(__name__)
 
 TASK = "fiedler.run_job"
-AHEAD, BEHIND = 0, 1
-PRIORITY_SEPARATOR = ":"
 
 
-class Attempt(NamedTuple):
-    """A delivered message. Its task id is the attempt's fencing token."""
+class ChildObserver(Protocol):
+    """Told of a worker's pool child, in the worker's main process."""
 
-    job_id: str
-    token: str
+    def child_started(self, pid: int) -> None: ...
+
+    def child_answered(self) -> None:
+        """It has shown that it can run the task."""
+
+    def child_failed(self, token: str | None) -> None:
+        """It died during an attempt, or cannot run the task."""
+
+
+class Transport(kombu_redis.Transport):
+    """Connects as the job store does. kombu reads URLs in its own way, and by default accepts
+    any certificate."""
+
+    class Channel(kombu_redis.Channel):
+        def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
+            options = connection_options(self.connection.client.transport_options["url"])
+            self.connection_class = options.pop("connection_class", Connection)
+            kombus = super()._connparams(asynchronous)
+            kept = ("connection_class", "db", "max_connections", "health_check_interval")
+            timeouts = {"socket_timeout": 5, "socket_connect_timeout": 2}
+            return {name: kombus[name] for name in kept} | timeouts | options
 
 
 class Broker:
     def __init__(self, redis_url: str) -> None:
-        self._celery = Celery("fiedler", broker=redis_url.replace("unix://", "redis+socket://", 1))
+        # Celery's only fixup would load any Django project that the environment names.
+        self._celery = Celery("fiedler", fixups=[])
+        self._celery.set_default()
         self._celery.conf.update(
             # The record's lease brings a lost job back. Celery's own redelivery runs long jobs
             # twice, retries a poison job for ever, and stops the worker when Redis restarts.
             task_acks_late=False,
-            broker_transport_options={
-                "ack_emulation": False,
-                "socket_timeout": 5,
-                "socket_connect_timeout": 2,
-                "max_retries": 0,
-                "priority_steps": [AHEAD, BEHIND],
-                "sep": PRIORITY_SEPARATOR,
-            },
+            broker_transport=f"{__name__}:Transport",
+            broker_transport_options={"url": redis_url, "ack_emulation": False, "max_retries": 0},
             accept_content=["json"],
             task_ignore_result=True,
             broker_pool_limit=32,
@@ -61,16 +81,11 @@ class Broker:
             broker_channel_error_retry=True,
         )
 
-    def publish(self, job_id: str, queue: str, ahead: bool) -> bool:
-        """False if Redis took no message."""
+    def publish(self, job_id: str, queue: str) -> bool:
+        """Wake a worker on account of a job. False if Redis took no message."""
         try:
             self._celery.send_task(
-                TASK,
-                [job_id],
-                task_id=secrets.token_hex(8),
-                queue=_queue_name(queue),
-                priority=AHEAD if ahead else BEHIND,
-                shadow=job_id,
+                TASK, [job_id], task_id=secrets.token_hex(8), queue=_queue_name(queue)
             )
         except (OperationalError, RedisError):
             log.warning("Could not publish job %s; a reconciler will find its record.", job_id)
@@ -78,22 +93,18 @@ class Broker:
         return True
 
     def length(self, redis: Any, queue: str) -> int:
-        return sum(redis.llen(key) for key in _list_keys(queue))
+        return redis.llen(_queue_name(queue))
 
-    def published(self, redis: Any, queue: str) -> set[str]:
-        """The ids of the jobs that have a message waiting."""
-        messages = (message for key in _list_keys(queue) for message in redis.lrange(key, 0, -1))
-        return {orjson.loads(message)["headers"]["shadow"] for message in messages}
-
-    def consume(
-        self, queue: str, run: Callable[[str, str], None], on_ready: Callable[[int], None]
-    ) -> None:
-        """Run a worker in this process. Its one pool child calls `run(job_id, token)` for each
-        message, and `on_ready` is called here with that child's process id."""
+    def consume(self, queue: str, run: Callable[[str], None], observer: ChildObserver) -> None:
+        """Run a worker in this process. Its one pool child calls `run(token)` for each message."""
 
         @self._celery.task(name=TASK, bind=True)
-        def run_job(task: Task, job_id: str) -> None:
-            run(job_id, task.request.id)
+        def run_job(task: Task, _: str) -> None:
+            run(task.request.id)
+
+        @signals.task_failure.connect
+        def failed(task_id: str, **_: object) -> None:
+            observer.child_failed(task_id)
 
         @signals.setup_logging.connect
         def keep_our_logging(**_: object) -> None:
@@ -103,45 +114,47 @@ class Broker:
 
         @signals.worker_ready.connect
         def ready(sender: Any, **_: object) -> None:
-            on_ready(*sender.pool.info["processes"])
+            observer.child_started(*sender.pool.info["processes"])
+            sender.pool.apply_async(
+                _probe,
+                callback=lambda _: observer.child_answered(),
+                error_callback=lambda _: observer.child_failed(None),
+            )
 
         # It warns of running as root, for fear of pickled messages, which are not accepted here.
         warnings.simplefilter("ignore", SecurityWarning)
-        self._celery.worker_main(
-            [
-                *("--quiet", "worker", f"--queues={_queue_name(queue)}", "--concurrency=1"),
-                *("--without-mingle", "--without-gossip", "--without-heartbeat"),
-            ]
-        )
+        # On macOS billiard would spawn the child, with neither the task nor the warm kernels.
+        billiard.set_start_method("fork", force=True)
+        # Celery's command line would take options from variables such as BROKER_URL and APP.
+        self._celery.Worker(
+            queues=[_queue_name(queue)],
+            concurrency=1,
+            quiet=True,
+            without_mingle=True,
+            without_gossip=True,
+            without_heartbeat=True,
+        ).start()
 
 
 def preload_worker() -> None:
     """Import what `consume` needs, which is slow, so that each fork finds it loaded."""
-    import_module("celery.bin.celery")
+    for module in ("apps.worker", "concurrency.prefork", "worker.components", "worker.consumer"):
+        import_module(f"celery.{module}")
 
 
-def current_attempt() -> Attempt | None:
-    """The message that this worker has taken: its child is about to run it, or is running it."""
-    taken = (Attempt(message.args[0], message.id) for message in list(state.reserved_requests))
-    return next(taken, None)
+def current_token() -> str | None:
+    """Of the message that this worker has taken: its child is about to run it, or is running it."""
+    return next((message.id for message in list(state.reserved_requests)), None)
 
 
 def is_shutting_down() -> bool:
     return state.should_stop is not None
 
 
-def on_child_death(callback: Callable[[Attempt], None]) -> None:
-    """Call back in the worker's main process when its child dies during an attempt."""
-
-    @signals.task_failure.connect(weak=False)
-    def failed(task_id: str, args: list[str], **_: object) -> None:
-        callback(Attempt(args[0], task_id))
+def _probe() -> str:
+    """Raises in a pool child that lacks the task."""
+    return current_app.tasks[TASK].name
 
 
 def _queue_name(queue: str) -> str:
     return f"fiedler.{queue}"
-
-
-def _list_keys(queue: str) -> tuple[str, str]:
-    """The Redis lists in which kombu keeps the messages of the two priorities."""
-    return _queue_name(queue), f"{_queue_name(queue)}{PRIORITY_SEPARATOR}{BEHIND}"

@@ -37,12 +37,12 @@ class Reconciler:
         self._republish()
 
     def requeue(self, job: Job | None) -> None:
-        """Put a job that was taken from its worker ahead of the backlog."""
+        """Wake a worker for a job that was taken from another."""
         if job:
             facts = {"job_id": job.id, "request_id": job.request_id, "status": job.status}
             log.warning("Job interrupted", extra={"facts": facts})
             if not job.is_final:
-                self._broker.publish(job.id, job.queue, ahead=True)
+                self._broker.publish(job.id, job.queue)
 
     def note_outage(self, error: Exception) -> None:
         if self._connected_since:
@@ -53,11 +53,8 @@ class Reconciler:
         self._store.deregister(self._worker, self._queue)
 
     def _republish(self) -> None:
-        """A duplicate message is harmless. It can hide a missing one, until it is taken."""
-        redis, queue = self._store.redis, self._queue
-        if self._broker.length(redis, queue) >= self._store.depth(queue):
-            return
-        waiting, published = self._store.waiting(queue), self._broker.published(redis, queue)
-        for job_id in waiting:
-            if job_id not in published and not self._broker.publish(job_id, queue, ahead=True):
+        """Keep a message for every waiting job. A spare one is harmless."""
+        messages = self._broker.length(self._store.redis, self._queue)
+        for job_id in self._store.waiting(self._queue, skip=messages):
+            if not self._broker.publish(job_id, self._queue):
                 return
