@@ -97,7 +97,9 @@ class Settings:
     def as_environment(self) -> dict[str, str]:
         """This process's environment with these settings in it, for a child process."""
         own = {variable(each.name): str(getattr(self, each.name)) for each in fields(self)}
-        return {**os.environ, **own}
+        # Celery lets variables that were meant for another application override our settings.
+        foreign = ("CELERY_", "KOMBU_")
+        return {name: os.environ[name] for name in os.environ if not name.startswith(foreign)} | own
 
 
 def variable(setting: str) -> str:

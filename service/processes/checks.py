@@ -52,7 +52,7 @@ def check_shared_redis(settings: Settings) -> None:
         info = JobStore(settings).redis.info()
     except BusyLoadingError:
         return
-    except (RedisError, ValueError) as error:
+    except (RedisError, TypeError, ValueError) as error:
         raise SettingError(f"The Redis at FIEDLER_REDIS_URL does not answer: {error}") from None
     _check_version("The Redis at FIEDLER_REDIS_URL", str(info["redis_version"]))
     if not info.get("aof_enabled") or info.get("maxmemory_policy") != "noeviction":
