@@ -137,8 +137,8 @@ def _seconds(group: Group, match: re.Match[str], order: str, century_pivot: int)
         month = np.array(MONTHS.index(written["name"][:3].casefold()) + 1)
     if "left" in written:
         day, month = (number("left"), number("right"))[:: 1 if order == DAY_FIRST else -1]
-    months = (12 * (year - 1970) + month - 1).astype(int).astype("datetime64[M]")
-    start, end = (m.astype("datetime64[D]").astype(int) for m in (months, months + 1))
+    months = (12 * (year - 1970) + month - 1).astype(int)
+    start, end = (m.astype("M8[M]").astype("M8[D]").astype(int) for m in (months, months + 1))
     hour = number("hour")
     if "half" in written:
         hour = hour % 12 + (12 if written["half"].lower() == "pm" else 0)

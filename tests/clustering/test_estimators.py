@@ -238,7 +238,7 @@ def test_a_sparse_matrix_is_the_same_graph(method, kind):
         options["n_clusters"] = 2
     expected = ESTIMATORS[method](kind="similarities", **options).fit(weights)
     forms = [sparse.csr_array(weights), sparse.coo_matrix(weights)]
-    for form in forms + ([sparse.triu(weights)] if kind == "edges" else []):
+    for form in forms + ([sparse.triu(forms[1])] if kind == "edges" else []):
         fitted = ESTIMATORS[method](kind=kind, **options).fit(form)
         assert same_partition(fitted.labels_, expected.labels_)
         assert fitted.result_.get("cost") == pytest.approx(expected.result_.get("cost"))

@@ -23,7 +23,7 @@ print(clustering.SpectralEmbedding(n_dimensions=2).fit_transform(rows).shape)
 print(clustering.PairwiseMatrix().fit_transform(rows).shape)
 print(clustering.ConsensusClustering().fit_predict([[0, 1], [0, 1], [1, 0]]).tolist())
 signs = [[0, 1, -1], [1, 0, -1], [-1, -1, 0]]
-print(clustering.CorrelationClustering().fit_predict(signs).tolist())
+print(clustering.CorrelationClustering(kind="similarities").fit_predict(signs).tolist())
 """
 
 

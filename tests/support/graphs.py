@@ -33,7 +33,7 @@ def mesh(rows, columns):
 
 
 def cliques(*sizes):
-    blocks = [1 - np.eye(size) for size in sizes]
+    blocks = [sparse.csr_array(1 - np.eye(size)) for size in sizes]
     weights = sparse.csr_array(sparse.block_diag(blocks).toarray())
     return weights, np.repeat(np.arange(len(sizes)), sizes)
 
@@ -55,7 +55,7 @@ def gaussian(points, sigma):
 
 
 def edge_frame(weights):
-    upper = sparse.triu(weights).tocoo()
+    upper = sparse.triu(sparse.coo_array(weights)).tocoo()
     return pd.DataFrame({"source": upper.row, "target": upper.col, "weight": upper.data})
 
 

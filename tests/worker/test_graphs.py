@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
@@ -29,7 +29,7 @@ def sizes_of(result):
 
 
 def beside(*parts):
-    return sparse.block_diag(parts, "csr")
+    return sparse.block_diag(list(map(sparse.csr_array, parts)), "csr")
 
 
 def with_chains(weights, lengths, seed=0):
@@ -315,9 +315,10 @@ def test_a_negative_weight_names_its_row_and_points_to_correlation():
         run([["a", "b", 1], ["b", "c", -1]], kind="edges")
 
 
-@given(st.data())
-def test_any_small_graph_gets_the_clusters_asked_for(data):
-    rng = np.random.default_rng(data.draw(st.integers(0, 10**6)))
+@given(st.integers(0, 10**6))
+@example(1156)
+def test_any_small_graph_gets_the_clusters_asked_for(seed):
+    rng = np.random.default_rng(seed)
     for size in range(1, 13):
         upper = np.triu(rng.random((size, size)) < rng.random(), 1) * rng.lognormal(0, 3, size)
         for count in ("auto", int(rng.integers(1, size + 1))):

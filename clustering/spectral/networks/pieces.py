@@ -82,7 +82,7 @@ def _divide_majors(
     division = guarded(main, pieces, replace(options, n_clusters=most), rng)
     gaps = division.evidence.scores | {majors: np.inf}
     for count in [] if division.clear else fewer:
-        if gaps[count] > gaps.get(most, 0):
+        if gaps.get(count, 0) > gaps.get(most, 0):
             other = guarded(main, pieces, replace(options, n_clusters=count), rng)
             if other.clear:
                 return other
