@@ -1,49 +1,65 @@
 PYTHON ?= python3
-BIN := .venv/bin
-# Programs that scripts/install-program puts into .venv are found like any other.
-export PATH := $(CURDIR)/$(BIN):$(PATH)
+export VENV ?= .venv
+BIN := $(VENV)/bin
+# Programs that scripts/install-program puts there are found like any other.
+export PATH := $(abspath $(BIN)):$(PATH)
+CORE_TESTS := tests/clustering tests/worker
 
-.PHONY: serve test lint bench chaos stored spec constraints redis test-programs
+.PHONY: serve test quick floors lint bench chaos stored spec constraints redis test-programs
 
-serve: .venv/installed redis
+serve: $(VENV)/installed redis
 	$(BIN)/fiedler serve $(ARGS)
 
-test: .venv/installed-dev redis test-programs
+test: $(VENV)/installed-dev redis test-programs
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-dev
+# For everyday work: the tests that start no service, on every core.
+quick: $(VENV)/installed-dev redis
+	$(BIN)/pytest --quiet --numprocesses auto $(CORE_TESTS) $(ARGS)
+
+# The same tests on the oldest Python and dependencies that pyproject.toml allows.
+floors: $(BIN)/uv redis
+	$(BIN)/uv venv --quiet --clear --python "$$(scripts/find-python 3.11)" build/floors
+	$(BIN)/uv pip compile pyproject.toml --quiet --python build/floors --extra s3 \
+		--resolution lowest-direct -o build/floors/floors.txt
+	$(BIN)/uv pip install --quiet --python build/floors -c build/floors/floors.txt -e '.[dev]'
+	build/floors/bin/pytest --quiet --numprocesses auto $(CORE_TESTS) $(ARGS)
+
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-bench redis
+bench: $(VENV)/installed-bench redis
 	$(BIN)/python -m benchmarks $(ARGS)
 
-chaos stored: .venv/installed-dev redis
+chaos stored: $(VENV)/installed-dev redis
 	$(BIN)/python -m tests.support.$@
 
-spec: .venv/installed
+spec: $(VENV)/installed
 	$(BIN)/python -m service.api > openapi.yaml
 
 # Pins new dependencies for every Python and platform. ARGS=--upgrade moves the old pins too.
-constraints: | $(BIN)/pip
-	$(BIN)/pip install --quiet uv
+constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command 'make constraints' -o constraints.txt $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit( \
 		"Fiedler needs Python 3.11 or newer. Name one, as in: make serve PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[$*]'
-	touch $@ .venv/installed
+	touch $@ $(VENV)/installed
 
 redis: | $(BIN)/pip
 	@scripts/install-program redis-server redis-server redis redis-server valkey-server
