@@ -12,10 +12,15 @@ from numba.extending import register_jitable
 
 from clustering.arrays import Floats, Integers
 from clustering.compiled import kernel
-from clustering.correlation.network import renumbered
-from clustering.correlation.signed_graph import Groups, Index, SignedGraph, group_by
-from clustering.data.distinct import distinct_rows
-from clustering.data.table import Column, FeatureTable, Field
+from clustering.correlation.signed_graph import (
+    Groups,
+    Index,
+    SignedGraph,
+    group_by,
+    positions,
+    renumbered,
+)
+from clustering.data.table import Column, FeatureTable, Field, distinct_rows
 from clustering.parallel import cached_blocks, parallel_map
 
 # Rows are sorted by this many labelings. A cluster's rows then lie close together in memory, and
@@ -77,8 +82,18 @@ class Votes(NamedTuple):
         """One labeling as a clustering, with each row that it left empty on its own."""
         labels = self.codes[:, column].copy()
         empty = np.flatnonzero(labels == column)
-        labels[empty] = len(self.code_weights) + np.arange(len(empty))
-        return renumbered(labels)[0]
+        labels[empty] = labels.max() + 1 + np.arange(len(empty))
+        return renumbered(labels - labels.min())[0]
+
+    def labeling_costs(self) -> Floats:
+        """What each labeling costs as a clustering itself.
+
+        That takes a pass over the votes for each labeling, or for each row if rows are fewer.
+        """
+        if self.n_rows < len(self.weights):
+            return _labeling_costs_by_pairs(self)
+        columns = range(len(self.weights))
+        return np.array(parallel_map(lambda column: self.cost(self.labeling(column)), columns))
 
     def support(self, labels: Integers, factors: Floats | None = None) -> Support:
         clusters = members_of(labels)
@@ -129,9 +144,7 @@ def _sorted_places(labelings: Sequence[Integers]) -> Integers:
     order = np.arange(len(labelings[0]))
     for labels in labelings:
         order = order[members_of((labels[order] + 1).astype(Index))[1]]
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
+    return positions(order)
 
 
 def members_of(labels: Integers) -> Groups:
@@ -202,3 +215,24 @@ def _support(votes: Votes, clusters: Groups, factors: Floats) -> tuple[Floats, F
             joining[row], whole[row] = same, cast
         count_out(votes, rows, counts)
     return joining, whole, leaders
+
+
+@kernel
+def _labeling_costs_by_pairs(votes: Votes) -> Floats:
+    codes, sample_weight, _, code_weights, _ = votes
+    width = codes.shape[1]
+    costs = np.zeros(width)
+    # Equal items stay together and no vote separates them, so only pairs of rows have a cost.
+    for row in range(len(codes)):
+        for other in range(row):
+            positive = negative = 0.0
+            for column in range(width):
+                one, another = codes[row, column], codes[other, column]
+                weight = min(code_weights[one], code_weights[another])
+                positive += weight * (one == another)
+                negative += weight * (one != another)
+            pairs = sample_weight[row] * sample_weight[other]
+            for column in range(width):
+                together = column != codes[row, column] == codes[other, column]
+                costs[column] += pairs * (negative if together else positive)
+    return costs

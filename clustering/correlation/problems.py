@@ -12,10 +12,15 @@ from clustering.arrays import Floats, Integers, Mask
 from clustering.correlation.signed_graph import Index, SignedGraph, gather, signed_parts
 from clustering.data.columns import read_features
 from clustering.data.dataset import Edges, Matrix, Pairwise, Table
-from clustering.data.distinct import distinct_rows
-from clustering.data.matrix import checked_distances, dense, finite_square, wrong_kind_warnings
-from clustering.data.symmetry import cell, symmetric
-from clustering.data.table import FeatureTable
+from clustering.data.matrix import (
+    cell,
+    checked_distances,
+    dense,
+    finite_square,
+    symmetric,
+    wrong_kind_warnings,
+)
+from clustering.data.table import FeatureTable, distinct_rows
 from clustering.distances.fit import fit_metric
 from clustering.errors import InputError, LimitError
 from clustering.options.correlation import CorrelationOptions
@@ -122,10 +127,11 @@ def _table_problem(
     if count == 1:
         graph = _close_pairs(lambda *tile: np.ones((1, 1), bool), distinct.sample_weight)
     else:
-        metric = fit_metric(features.table, options, rng)
+        assert options.threshold is not None
+        threshold, metric = options.threshold, fit_metric(features.table, options, rng)
         points = metric.encode(distinct.table).astype(np.float64)
         graph = _close_pairs(
-            lambda rows, others: metric.between(points[rows], points[others]) <= options.threshold,
+            lambda rows, others: metric.between(points[rows], points[others]) <= threshold,
             distinct.sample_weight,
         )
         sample = points[rng.choice(count, min(count, PERCENTILE_ROWS), replace=False)]

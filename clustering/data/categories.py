@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from clustering.arrays import Integers
 from clustering.data.numbers import PLAIN_NUMBER
-from clustering.data.words import MISSING_WORDS, TRUTHS, key_of, tidy
+from clustering.data.text import MISSING_WORDS, TRUTHS, key_of, tidy
 
 # The codes of a missing cell, and of a level that is new since the fit.
 MISSING, UNSEEN = -1, -2
@@ -65,9 +65,7 @@ class Words:
             known = {key_of(level): code for level, code in exact.items()}
             if known.keys() <= TRUTHS.keys():
                 meant = {TRUTHS[key]: code for key, code in known.items()}
-                known = {
-                    key: meant[truth] for key, truth in TRUTHS.items() if truth in meant
-                } | known
+                known = {key: meant[t] for key, t in TRUTHS.items() if t in meant} | known
             known = dict.fromkeys([*MISSING_WORDS, "na"], MISSING) | known
             exact |= {word: known.get(key_of(word), UNSEEN) for word in inexact}
         codes = pa.array([*map(exact.get, words), MISSING], pa.int32())

@@ -8,14 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from clustering.arrays import Floats, Mask
-from clustering.data.shapes import (
-    KNOWN_SHAPES,
-    LONGEST_SHAPE,
-    Group,
-    Parsed,
-    shape_groups,
-    shape_of,
-)
+from clustering.data.text import KNOWN_SHAPES, Group, Parsed, shape_groups, shape_of
 from clustering.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
@@ -101,10 +94,8 @@ def _column_order(
     def first(rows: Mask) -> str:
         return f"row {rows.argmax() + 1}: {cells[int(rows.argmax())].as_py()!r}"
 
-    only_day, only_month = (
-        np.isnan(by_day) < np.isnan(by_month),
-        np.isnan(by_day) > np.isnan(by_month),
-    )
+    only_day = np.isnan(by_month) & ~np.isnan(by_day)
+    only_month = np.isnan(by_day) & ~np.isnan(by_month)
     if only_day.any() and only_month.any():
         fault = f"{first(only_day)} has the day first, but {first(only_month)} has the month first"
     elif only_day.any() or only_month.any():
@@ -118,7 +109,7 @@ def _column_order(
 
 @lru_cache(KNOWN_SHAPES)
 def _reading(shape: str) -> re.Match[str] | None:
-    if len(shape) > LONGEST_SHAPE or "9" not in shape:
+    if "9" not in shape:
         return None
     return next(filter(None, (pattern.fullmatch(shape) for pattern in DATE_PATTERNS)), None)
 

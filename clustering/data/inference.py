@@ -10,7 +10,7 @@ from clustering.arrays import Floats
 from clustering.data.dates import is_date
 from clustering.data.numbers import is_number
 from clustering.data.parsing import is_opaque
-from clustering.data.words import is_missing_value, is_text
+from clustering.data.text import is_missing_value, is_text
 
 # Cells are looked at from the start, the middle and the end of a column, this many from each.
 SAMPLED_WORDS = 100
@@ -146,8 +146,5 @@ def missing_code(values: Floats, low: float, high: float) -> float | None:
     if low not in MISSING_CODES or low == high:
         return None
     next_low = values[values > low].min()
-    return (
-        float(low)
-        if next_low < high and (next_low >= 0 or next_low - low > high - next_low)
-        else None
-    )
+    is_apart = next_low >= 0 or next_low - low > high - next_low
+    return float(low) if next_low < high and is_apart else None

@@ -1,11 +1,14 @@
-"""The objective that the Laplacian's eigenvectors relax: the normalised cut."""
+"""What a cut of a graph costs."""
 
 import numpy as np
 from scipy import sparse
 
-from clustering.arrays import Floats, Integers, Weights
+from clustering.arrays import Floats, Integers, Weights, group_sums
 from clustering.graph.graph import Graph
 from clustering.parallel import cached_blocks, parallel_map
+
+# This is added to each conductance, so that rounding near zero makes no large ratio.
+CONDUCTANCE_FLOOR = 2e-4
 
 
 def normalised_cut(graph: Graph, labels: Integers) -> float:
@@ -24,12 +27,22 @@ def modularity(graph: Graph, labels: Integers) -> float:
     return float(np.sum(inside / total - (volumes / total) ** 2))
 
 
+def conductances(graph: Graph, labels: Integers, floor: float = CONDUCTANCE_FLOOR) -> Floats:
+    """Each cluster's conductance, times the root of its size.
+
+    In a plane, any cut through evenly spread rows then costs about the same.
+    """
+    inside, whole = cluster_weights(graph.weights, labels)
+    sizes = np.bincount(labels, graph.sample_weight)
+    return (1 + floor - inside / (whole + 1e-30)) * np.sqrt(sizes)
+
+
 def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]:
     """For each cluster, the weight that stays inside it, and its whole weight."""
     if sparse.issparse(weights):
         sources = np.repeat(labels, np.diff(weights.indptr))
         crossing = np.flatnonzero(sources != labels.take(weights.indices))
-        volumes = np.bincount(labels, weights @ np.ones(len(labels)))
+        volumes = group_sums(labels, weights @ np.ones(len(labels)))
         leaving = np.bincount(sources[crossing], weights.data[crossing], len(volumes))
         return np.maximum(volumes - leaving, 0), volumes
 
@@ -40,4 +53,4 @@ def cluster_weights(weights: Weights, labels: Integers) -> tuple[Floats, Floats]
         return np.array([(links * members[rows]).sum(axis=1), links.sum(axis=1, dtype=float)])
 
     own, whole = np.hstack(parallel_map(sums, cached_blocks(*weights.shape)))
-    return np.bincount(labels, own), np.bincount(labels, whole)
+    return group_sums(labels, own), group_sums(labels, whole)

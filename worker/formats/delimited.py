@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse
@@ -14,13 +14,11 @@ import pyarrow.csv
 from clustering.data.arrow import without_empty_text
 from clustering.data.numbers import EITHER_MARK, shown_mark
 from clustering.data.raw import RawTable
-from clustering.data.words import is_missing_value
-from clustering.errors import InputError
-from clustering.reporting import Notice
-from worker.formats.content import count_byte
-from worker.formats.head import LINE, Head, read_head, refuse_faulty_line
+from clustering.data.text import is_missing_value
+from clustering.errors import InputError, LimitError
+from worker.formats.head import LINE, Head, read_head
 from worker.formats.layout import NOTE_ROWS, filled, find_layout, note_length, skipped_notice
-from worker.formats.spec import ReadSpec
+from worker.formats.spec import ReadSpec, count_byte
 from worker.formats.tidying import blank_notice, blank_rows, unanswered_rows
 from worker.settings import MEGABYTE
 
@@ -29,6 +27,10 @@ CATEGORIES = pa.dictionary(pa.int32(), pa.string())
 BLOCK_BYTES_PER_COLUMN = 8192
 TAIL_BYTES = 4096
 MARKED_CELLS = 200
+# Parsed, a blank line takes about this many bytes, and 8 more for each column. Text that is mostly
+# blank lines may take this many in all. Their number is estimated from evenly spaced windows.
+BLANK_LINE_BYTES, MOST_BLANK_BYTES = 40, 256 * MEGABYTE
+WINDOWS, WINDOW_BYTES = 32, 4096
 # What R, databases and spreadsheets write for a missing number, perhaps first far down a file.
 USUAL_NULLS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "?")
 # Cells that Arrow reads as floats, by decimal mark. A leading zero makes a code.
@@ -48,6 +50,16 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
         raise InputError("empty_input", "The file starts with nothing but blank lines.")
     layout = find_layout(head.rows, spec, head.delimiter)
     names, start = layout.names(spec), head.offsets[layout.start]
+    warnings, blanks = list(layout.warnings), f' \t\r\n"{head.delimiter}'.encode()
+    if spec.kind != "labelings" and _is_mostly_blank(content, layout.width, blanks):
+        # A spreadsheet may write all its unused rows below the data.
+        last = LINE.match(content, len(content.rstrip(blanks)))
+        end = last.end() if last else len(content)
+        if count := content.count(b"\n", end) or content.count(b"\r", end):
+            warnings.append(blank_notice(count))
+        content = content[:end]
+    if _is_mostly_blank(content, layout.width, blanks):
+        raise LimitError("too_many_rows", "The file is nearly all blank lines. Remove them.")
     stop, notes = _end_of_data(content, start, head.delimiter, layout.width, spec)
     if stop <= start:
         raise InputError("empty_input", "The table has no rows.")
@@ -55,24 +67,21 @@ def read_delimited(content: bytes, spec: ReadSpec) -> RawTable:
     mark = spec.options.decimal_mark or _decimal_mark(sample, head, spec, names)
     body = DataLines(content, start, stop, head.delimiter, names)
     cells = body.read(sample, mark or "point", spec)
-    passed: tuple[Notice, ...] = ()
-    if spec.is_table and body.may_mistake_empty_lines(cells):
+    if spec.kind == "table" and body.may_mistake_empty_lines(cells):
         with_lines, body = cells.num_rows, replace(body, skips_empty_lines=True)
         cells = body.read(sample, mark or "point", spec)
-        passed = (blank_notice(with_lines - cells.num_rows),) * (with_lines > cells.num_rows)
+        if with_lines > cells.num_rows:
+            warnings.append(blank_notice(with_lines - cells.num_rows))
     if head.is_spaced:
         cells = pa.table([cells.column(0), *map(_unspaced, cells.columns[1:])], names)
-    warnings = (
-        layout.warnings + passed + ((skipped_notice("below the data", notes),) if notes else ())
-    )
+    if notes:
+        warnings.append(skipped_notice("below the data", notes))
     has_header = layout.header is not None
-    return RawTable(cells, warnings, has_header, delimiter=head.delimiter, decimal_mark=mark)
+    return RawTable(cells, tuple(warnings), has_header, delimiter=head.delimiter, decimal_mark=mark)
 
 
 @dataclass(frozen=True)
 class DataLines:
-    """The lines of data."""
-
     content: bytes
     start: int
     stop: int
@@ -120,7 +129,8 @@ class DataLines:
                 types[name] = pa.float64()
                 nulls |= {word for word in others if word.strip()}
             else:
-                types[name] = _text_type(name, cells, spec)
+                repeats = 2 * len(set(cells)) <= len(cells)
+                types[name] = CATEGORIES if repeats and spec.may_encode(name) else pa.string()
         return types, nulls
 
     def _parse_as_text(self, types: dict[str, pa.DataType], quoted: bool) -> pa.Table:
@@ -177,12 +187,22 @@ class DataLines:
         return count_byte(self.content, b"\n") - outside > table.num_rows
 
     def _refuse_faulty_line(self) -> None:
-        refuse_faulty_line(self.content, self.start, self.stop, self.delimiter, len(self.names))
-
-
-def _text_type(name: str, cells: Sequence[str], spec: ReadSpec) -> pa.DataType:
-    repeats = 2 * len(set(cells)) <= len(cells)
-    return CATEGORIES if repeats and spec.may_encode(name) else pa.string()
+        """Name the first line whose quotes or number of cells is wrong, if one is."""
+        delimiter, width = self.delimiter, len(self.names)
+        lines = (line[0].decode() for line in LINE.finditer(self.content, self.start, self.stop))
+        reader = csv.reader(lines, delimiter=delimiter, strict=True)
+        before = number = len(LINE.findall(self.content, 0, self.start))
+        try:
+            for row in reader:
+                if len(row) != width and "".join(row).strip():
+                    fault = f"{len(row)} cell{'s' * (len(row) > 1)}, not {width}"
+                    hint = " Quote any cell that holds it, or set delimiter." * (len(row) > width)
+                    fault += f", with {delimiter!r} as the delimiter"
+                    raise InputError("ragged_rows", f"Line {number + 1} has {fault}.{hint}")
+                number = before + reader.line_num
+        except csv.Error:
+            message = f"Line {number + 1} has a quote that does not close with its cell."
+            raise InputError("unclosed_quote", message) from None
 
 
 def _decimal_mark(
@@ -195,6 +215,19 @@ def _decimal_mark(
     return mark or (EITHER_MARK if head.delimiter == ";" else None)
 
 
+def _is_mostly_blank(content: bytes, width: int, blanks: bytes) -> bool:
+    """Whether nine lines in ten hold only `blanks`, and would take much memory as rows."""
+    most = MOST_BLANK_BYTES / (BLANK_LINE_BYTES + 8 * width)
+    if len(content) < most:
+        return False
+    size = max(WINDOW_BYTES, 8 * width)
+    starts = range(0, len(content), max(size, len(content) // WINDOWS))
+    # A window's first and last lines may be cut.
+    lines = [line for at in starts for line in content[at : at + size].splitlines()[1:-1]]
+    n_blank = sum(not line.strip(blanks) for line in lines)
+    return n_blank > 0.9 * len(lines) and n_blank * starts.step / size > most
+
+
 def _end_of_data(
     content: bytes, start: int, delimiter: str, width: int, spec: ReadSpec
 ) -> tuple[int, list[list[str]]]:
@@ -205,7 +238,7 @@ def _end_of_data(
     # Spaces that end the last cell are part of it.
     last = LINE.match(text, len(data)) if data else None
     lines = LINE.findall(text[: last.end()] if last and not last[0].strip() else data)
-    tail = lines[1:][-NOTE_ROWS:] if not spec.is_labelings else []
+    tail = lines[1:][-NOTE_ROWS:] if spec.kind != "labelings" else []
     rows = [next(csv.reader([line.decode()], delimiter=delimiter), []) for line in tail]
     # A lone quote shows that these lines are the end of one cell.
     count = 0 if any(line.count(b'"') % 2 for line in tail) else note_length(rows, width)
