@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy.sparse import triu
+from scipy.sparse import coo_array, triu
 
 from clustering.arrays import Floats, Integers
 from clustering.correlation.problems import read_problem
@@ -111,7 +111,7 @@ class Subject:
             pairs = read_problem(self.dataset, self.options, self.rng()).graph
             return pairs.low, pairs.high, pairs.net
         graph, _ = given_graph(self.dataset, self.options)
-        upper = triu(graph.weights)
+        upper = triu(coo_array(graph.weights))
         return upper.row, upper.col, upper.data
 
     @cached_property
