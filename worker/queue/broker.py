@@ -58,8 +58,9 @@ class Transport(kombu_redis.Transport):
 
 class Broker:
     def __init__(self, redis_url: str) -> None:
-        # Celery's only fixup would load any Django project that the environment names.
-        self._celery = Celery("fiedler", fixups=[])
+        # The broker's name is only for the log. Celery's one fixup would load any Django project
+        # that the environment names.
+        self._celery = Celery("fiedler", broker="FIEDLER_REDIS_URL", fixups=[])
         self._celery.set_default()
         self._celery.conf.update(
             # The record's lease brings a lost job back. Celery's own redelivery runs long jobs
