@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.faults import BRISK, ROWS, SLOW, is_gone, kill, rigged, slow_csv
+from tests.support.faults import BRISK, ROWS, is_gone, kill, rigged, slow_csv
 from tests.support.service import Client, eventually
 from tests.support.tls import tls_redis
 
@@ -38,7 +38,12 @@ def rig(tmp_path_factory):
                 patch.setenv(name, f"{redis.url}/5")
             for name in ("CELERY_CONFIG_MODULE", "CELERY_LOADER", "CELERY_RESULT_BACKEND", "APP"):
                 patch.setenv(name, "absent")
-            settings = {"redis_url": url, "api_keys": "first,second", **BRISK}
+            settings = {
+                "redis_url": url,
+                "api_keys": "first,second",
+                "small_job_seconds": 3,
+                **BRISK,
+            }
             service = stack.enter_context(rigged(tmp_path_factory.mktemp("workers"), **settings))
         service.headers["Authorization"] = "Bearer first"
         service.redis, service.site = redis.client, site
@@ -67,9 +72,9 @@ def test_a_keys_quick_work_goes_before_anothers_long_jobs(rig):
 
 
 def test_a_stopped_process_loses_its_job_and_an_idle_one_is_replaced(rig):
-    idle, busy = rig.processes.child("small"), rig.processes.child()
-    job = rig.submit(slow_csv(), **SLOW).json()
-    eventually(lambda: rig.processes.starts(job))
+    idle = rig.processes.child("small")
+    job, busy = rig.processes.hold_slow_job(rig)
+    busy.resume()
     busy.suspend()
     idle.suspend()
     job = rig.finished(job, 60)
