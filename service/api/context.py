@@ -9,7 +9,7 @@ from flask import current_app, g
 
 from worker import logs
 from worker.jobs.record import Job
-from worker.jobs.service import JobService
+from worker.jobs.service import JobService, no_such_job
 from worker.problems import ApiError
 
 
@@ -72,9 +72,3 @@ def succeeded_job(job_id: str) -> Job:
             409, "no_result", f"The job has no result: its status is {job.status}.{reason}"
         )
     return job
-
-
-def no_such_job() -> ApiError:
-    return ApiError(
-        404, "no_such_job", "There is no such job. It may have expired or been deleted."
-    )

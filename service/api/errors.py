@@ -1,6 +1,7 @@
 """Every failure leaves as application/problem+json."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from clustering.errors import InputError
 from clustering.options.declare import faults
+from service.api.context import job_service
 from worker.problems import ApiError, problem, problem_for
 from worker.settings import variable
 
@@ -26,6 +28,8 @@ def register_errors(app: Flask) -> None:
 
 
 def _body(error: Exception) -> dict[str, Any]:
+    with suppress(RedisError):
+        error = job_service().explain(error)
     if isinstance(error, ValidationError):
         return problem(422, "invalid_request", " ".join(faults(error.messages)))
     if isinstance(error, RedisError | OSError):

@@ -9,11 +9,12 @@ from clustering.methods import load_request
 from clustering.options.table import ReadingOptions
 from service.api import schemas
 from service.api.body import read_body
-from service.api.context import caller, job_service, no_such_job, own_job
+from service.api.context import caller, job_service, own_job
 from service.api.spec import IDEMPOTENCY_KEY, PREFER, submission_body
 from service.api.submission import run_task, submit, wait_as_preferred
 from worker.jobs.files import RESULT, read_output
 from worker.jobs.record import Job
+from worker.jobs.service import no_such_job
 from worker.limits import check_clusters
 from worker.problems import ApiError
 

@@ -6,10 +6,12 @@ from contextlib import suppress
 from flask import Response
 from flask_smorest import Blueprint
 
-from service.api.context import job_service, no_such_job, succeeded_job
+from service.api.context import job_service, succeeded_job
 from service.api.submission import run_task
 from worker.jobs.files import job_folder, output_folder, read_output
 from worker.jobs.record import Job
+from worker.jobs.service import no_such_job
+from worker.jobs.storage import StorageError
 from worker.problems import ApiError
 from worker.report import POLICY, REPORT
 
@@ -62,7 +64,8 @@ def _report(job: Job) -> bytes:
     work = {"method": job.method, "kind": job.kind, "options": {}}
     with run_task("report", io.BytesIO(), target_id=job.id, queue="small", **work) as drawn:
         page = read_output(storage, drawn, REPORT)
-    with storage.write(f"{output_folder(job)}/{REPORT}") as file:
+    # Only a cache, whose folder a deletion may take away.
+    with suppress(StorageError), storage.write(f"{output_folder(job)}/{REPORT}") as file:
         file.write(page)
     if job_service().store.get(job.id) is None:
         # Deleted while it was being drawn: the page must not outlive it.

@@ -88,6 +88,8 @@ def _redis_process(program: str, folder: str, socket: str) -> ChildProcess:
             *(program, "--port", "0", "--unixsocket", socket, "--unixsocketperm", "700"),
             *("--dir", folder, "--appendonly", "yes", "--appendfsync", "always", "--save", ""),
             *("--maxmemory-policy", "noeviction", "--logfile", "redis.log"),
+            # By default the log grows to 64 MB, which is more than the disk's reserve keeps for it.
+            *("--auto-aof-rewrite-min-size", "4mb"),
         ],
         log=f"{folder}/redis.log",
     )

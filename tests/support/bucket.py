@@ -1,10 +1,13 @@
-"""A real S3-compatible server, SeaweedFS, on loopback."""
+"""A real S3-compatible server, SeaweedFS, on loopback, and a proxy that injects faults."""
 
 import json
 import os
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import botocore.session
 from botocore.config import Config
@@ -74,6 +77,44 @@ def s3_server(folder):
                 yield process, client, variables
             finally:
                 process.kill()
+
+
+@contextmanager
+def faulty_proxy(url):
+    """A proxy to `url`. Its `fault(method, path)` may give a status and a body to answer with."""
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if fault := proxy.fault(self.command, self.path):
+                status, content = fault
+                headers = [("Content-Length", len(content))]
+            else:
+                with closing(HTTPConnection(url.removeprefix("http://"))) as server:
+                    server.request(self.command, self.path, body, dict(self.headers))
+                    answer = server.getresponse()
+                    status, content = answer.status, answer.read()
+                headers = dict(answer.getheaders())
+                if headers.pop("Transfer-Encoding", None):
+                    headers["Content-Length"] = len(content)
+                headers = headers.items()
+            self.send_response_only(status)
+            for header in [*headers, ("Connection", "close")]:
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(b"" if self.command == "HEAD" else content)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        proxy.url, proxy.fault = f"http://127.0.0.1:{proxy.server_port}", lambda *_: None
+        Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
 
 
 def _client(url):

@@ -17,12 +17,12 @@ class DeadlineSession(AIOHTTPSession):
         try:
             return await asyncio.wait_for(super().send(request), REQUEST_SECONDS)
         except TimeoutError:
-            # s3fs would retry a TimeoutError.
+            # A TimeoutError would be retried.
             raise OSError(f"The bucket gave no answer in {REQUEST_SECONDS} s.") from None
 
 
 class BucketFileSystem(S3FileSystem):
-    # By default botocore and s3fs each retry, for minutes in all.
+    # By default botocore and s3fs each retry, for minutes in all. Only botocore retries a 5xx.
     retries = 2
 
     def __init__(self, **options: Any) -> None:
@@ -30,6 +30,11 @@ class BucketFileSystem(S3FileSystem):
             "http_session_cls": DeadlineSession,
             "connect_timeout": 2,
             "read_timeout": REQUEST_SECONDS,
-            "retries": {"total_max_attempts": 1},
+            "retries": {"mode": "standard", "total_max_attempts": 3},
         }
         super().__init__(config_kwargs=config, **options)
+
+    async def _call_s3(self, *arguments: Any, **options: Any) -> Any:
+        """A stored file never changes, and If-Match would hide that it was deleted behind a 412."""
+        options.pop("IfMatch", None)
+        return await super()._call_s3(*arguments, **options)

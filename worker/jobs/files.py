@@ -16,13 +16,19 @@ from worker.jobs.storage import Storage
 from worker.output import Output
 
 OUTPUT_FORMAT = 1
+JOBS = "jobs"
 INPUT = "input"
 RESULT = "result.json"
 ROWS = "rows.arrow"
 
 
 def job_folder(job_id: str) -> str:
-    return f"jobs/{job_id}"
+    return f"{JOBS}/{job_id}"
+
+
+def job_of(path: str) -> str:
+    """The id of the job that a path belongs to."""
+    return path.split("/")[1]
 
 
 def input_path(job_id: str) -> str:
@@ -35,10 +41,14 @@ def output_folder(job: Job) -> str:
 
 def write_output(storage: Storage, job: Job, output: Output) -> list[str]:
     """Store an attempt's output, and give the names of its files."""
-    folder = output_folder(job)
+    folder, document = output_folder(job), {"format": OUTPUT_FORMAT} | output.summary
+    result = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+    size = sum(part.nbytes for part in (output.rows, *output.arrays.values()))
+    size += sum(map(len, (result, *output.documents.values())))
+    # An output that cannot fit would otherwise fill the disk at each try.
+    storage.require_room(size, accepted=True)
     with storage.write(f"{folder}/{RESULT}") as file:
-        document = {"format": OUTPUT_FORMAT} | output.summary
-        file.write(orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY))
+        file.write(result)
     with (
         storage.write(f"{folder}/{ROWS}") as file,
         pa.ipc.new_file(file, output.rows.schema) as ipc,

@@ -94,6 +94,13 @@ class JobStore:
         """The ids whose time has come in "leases", "expiry" or PENDING_CLEANUP."""
         return _names(self.redis.zrangebyscore(PREFIX + schedule, 0, self._now(), 0, DUE_BATCH))
 
+    def without_expiry(self, job_ids: list[str]) -> list[str]:
+        scheduled = {
+            job_id.decode()
+            for job_id, _ in self.redis.zscan_iter(f"{PREFIX}expiry", count=DUE_BATCH)
+        }
+        return [job_id for job_id in job_ids if job_id not in scheduled]
+
     def reserve(self, job_id: str) -> None:
         self._run(transitions.RESERVE, job_id, self._settings.orphan_seconds)
 
@@ -158,6 +165,12 @@ class JobStore:
 
     def delete(self, job_id: str) -> None:
         self._run(transitions.DELETE, job_id)
+
+    def expire(self, job_id: str, at: float) -> None:
+        self._run(transitions.EXPIRE, job_id, at)
+
+    def finish_erasure(self, job_id: str, is_erased: bool) -> None:
+        self._run(transitions.FINISH_ERASURE, job_id, int(is_erased))
 
     def finish_cleanup(self, job_id: str, is_clean: bool) -> None:
         self._run(transitions.FINISH_CLEANUP, job_id, int(is_clean))

@@ -1,24 +1,40 @@
-"""The kept models: a file in storage for each, and a record in Redis that says it is there.
+"""The kept models. Storage has each one's file and record, and Redis an index of the records.
 
-Every use asks Redis first, so a deletion on one host takes effect at once on all of them.
+Every use asks Redis first, so a deletion on one host takes effect at once on all of them. A Redis
+that has restarted or been emptied may have lost writes, so its index is first checked against
+storage, in which a model exists for exactly as long as its file does.
 """
 
 import io
+import logging
 import secrets
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
+from typing import Any
 
+import msgspec
 import orjson
 from redis import ResponseError
 
 from clustering.model.file import MODEL, decode_model
 from clustering.model.model import SpectralModel
 from worker.jobs.service import JobService
+from worker.jobs.storage import MissingFile, StorageError
 from worker.jobs.transitions import PREFIX
 from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
+log = logging.getLogger(__name__)
+
+RECORD = "record.json"
+# Names the index's last check: Redis's run id at the time, and a random part.
+CHECKED = f"{PREFIX}checked"
+CHECK_SECONDS = 3600
+# The index of records whose files storage lacks.
+ABSENT = "absent-models"
 # Of model files. The usual model is well under a megabyte.
 CACHED_BYTES = 128 * MEGABYTE
 MICROSECONDS = 10**6
@@ -39,12 +55,19 @@ class ModelRecord:
         return self.created / MICROSECONDS
 
 
+@dataclass(frozen=True)
+class StoredRecord:
+    owner: str
+    model: ModelRecord
+    format: int = 1
+
+
 class ModelStore:
     """Thread-safe. Another owner's model is reported as not existing."""
 
     def __init__(self, service: JobService, cached_bytes: int = CACHED_BYTES) -> None:
         self._redis, self._storage = service.store.redis, service.storage
-        self._cached_bytes, self._lock = cached_bytes, Lock()
+        self._cached_bytes, self._lock, self._checking = cached_bytes, Lock(), Lock()
         # From the least recently used to the most.
         self._loaded: OrderedDict[ModelRecord, SpectralModel] = OrderedDict()
 
@@ -53,16 +76,19 @@ class ModelStore:
         seconds, microseconds = self._redis.time()
         created = seconds * MICROSECONDS + microseconds
         record = ModelRecord(model_id, job_id, model.n_clusters, len(content), created)
-        self._storage.put(f"{_folder(record)}/{MODEL}", io.BytesIO(content))
+        self._storage.require_room(len(content))
         try:
+            self._store_record(StoredRecord(owner, record))
+            self._storage.put(_path(model_id), io.BytesIO(content))
             self._redis.hset(_key(owner), model_id, orjson.dumps(record))
-        except ResponseError:
-            # Redis refused the write. After any other error the record may exist.
-            self._storage.remove(_folder(record))
+        except (StorageError, ResponseError):
+            # The write was refused. After any other error the model may be in the index.
+            self._storage.remove(_folder(model_id))
             raise
         return record
 
     def get(self, owner: str, model_id: str) -> ModelRecord:
+        self.check_index()
         stored = self._redis.hget(_key(owner), model_id)
         if stored is None:
             raise _no_such_model()
@@ -72,6 +98,7 @@ class ModelStore:
         self, owner: str, before: int | None, limit: int
     ) -> tuple[list[ModelRecord], int | None]:
         """An owner's models, newest first, and the `before` of the next page if there is one."""
+        self.check_index()
         records = [ModelRecord(**orjson.loads(text)) for text in self._redis.hvals(_key(owner))]
         records = [record for record in records if before is None or record.created < before]
         records.sort(key=lambda record: -record.created)
@@ -79,9 +106,9 @@ class ModelStore:
 
     def read(self, record: ModelRecord) -> bytes:
         try:
-            with self._storage.read(f"{_folder(record)}/{MODEL}") as file:
+            with self._storage.read(_path(record.id)) as file:
                 return file.read()
-        except FileNotFoundError:
+        except MissingFile:
             raise _no_such_model() from None
 
     def load(self, record: ModelRecord) -> SpectralModel:
@@ -99,19 +126,90 @@ class ModelStore:
 
     def delete(self, owner: str, model_id: str) -> None:
         record = self.get(owner, model_id)
-        # The record goes last, so that a deletion which fails halfway can be repeated.
-        self._storage.remove(_folder(record))
+        # The index goes last, so that a deletion which fails halfway can be repeated.
+        self._storage.remove(_folder(model_id))
         self._redis.hdel(_key(owner), model_id)
         with self._lock:
             self._loaded.pop(record, None)
 
+    def check_index(self) -> str:
+        """Reconcile unless this Redis has been since it started. Gives that check's name."""
+        if checked := self._last_check():
+            return checked
+        with self._checking:
+            return self._last_check() or self.reconcile()
 
-def _key(owner: str) -> str:
-    return f"{PREFIX}models:{owner}"
+    def reconcile(self) -> str:
+        """Make the index list the models that storage has, and give storage any record it lacks."""
+        check = f"{self._redis.info('server')['run_id']}:{secrets.token_hex(8)}"
+        # A full Redis or disk must not stand in the way of a deletion, here or below.
+        with suppress(ResponseError):
+            self._redis.set(f"{CHECKED}:{check}", check, ex=CHECK_SECONDS)
+        indexed = self._records("models")
+        known = self._records(ABSENT) | indexed
+        paths = set(self._storage.find("models"))
+        present = {path.split("/")[1] for path in paths if path.endswith(MODEL)}
+        for model_id in present ^ indexed.keys():
+            if stored := known.get(model_id) or self._read_record(model_id):
+                self._redis.transaction(partial(self._index, stored), _key(stored.owner))
+        with suppress(StorageError):
+            for model_id in present & known.keys():
+                if _path(model_id, RECORD) not in paths:
+                    self._store_record(known[model_id])
+        # This fails if Redis was emptied meanwhile, and the check then does not count.
+        with suppress(ResponseError):
+            self._redis.rename(f"{CHECKED}:{check}", CHECKED)
+        return check
+
+    def _records(self, index: str) -> dict[str, StoredRecord]:
+        prefix = _key("", index)
+        stored = (
+            StoredRecord(key.decode().removeprefix(prefix), ModelRecord(**orjson.loads(text)))
+            for key in self._redis.scan_iter(f"{prefix}*", count=1000)
+            for text in self._redis.hvals(key)
+        )
+        return {record.model.id: record for record in stored}
+
+    def _last_check(self) -> str | None:
+        server, check = self._redis.pipeline(False).info("server").get(CHECKED).execute()
+        check = (check or b"").decode()
+        return check if check.startswith(f"{server['run_id']}:") else None
+
+    def _index(self, stored: StoredRecord, transaction: Any) -> None:
+        """Redis refuses the transaction if a deletion intervenes, and it is then run again.
+
+        A record without a file is set aside, not dropped: the store may be the wrong one, or
+        only partly restored, and the record the only copy.
+        """
+        key, other = _key(stored.owner), _key(stored.owner, ABSENT)
+        if not self._storage.find(_path(stored.model.id)):
+            key, other = other, key
+        transaction.multi()
+        transaction.hset(key, stored.model.id, orjson.dumps(stored.model))
+        transaction.hdel(other, stored.model.id)
+
+    def _store_record(self, stored: StoredRecord) -> None:
+        self._storage.put(_path(stored.model.id, RECORD), io.BytesIO(orjson.dumps(stored)))
+
+    def _read_record(self, model_id: str) -> StoredRecord | None:
+        try:
+            with self._storage.read(_path(model_id, RECORD)) as file:
+                return msgspec.json.decode(file.read(), type=StoredRecord)
+        except (MissingFile, msgspec.DecodeError):
+            log.warning("Model %s has no readable record, so its owner is unknown.", model_id)
+            return None
 
 
-def _folder(record: ModelRecord) -> str:
-    return f"models/{record.id}"
+def _key(owner: str, index: str = "models") -> str:
+    return f"{PREFIX}{index}:{owner}"
+
+
+def _folder(model_id: str) -> str:
+    return f"models/{model_id}"
+
+
+def _path(model_id: str, name: str = MODEL) -> str:
+    return f"{_folder(model_id)}/{name}"
 
 
 def _no_such_model() -> ApiError:

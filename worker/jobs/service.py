@@ -1,10 +1,8 @@
 """Submits and erases jobs, keeping their records, files and messages consistent."""
 
 import hashlib
-import logging
 import os
 import secrets
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -14,17 +12,12 @@ import msgspec
 from redis import ResponseError
 
 from worker import logs
-from worker.jobs.files import INPUT, input_path, job_folder
+from worker.jobs.files import input_path, job_folder, job_of
 from worker.jobs.job_store import JobStore
 from worker.jobs.record import Job, stored_fields
-from worker.jobs.storage import Storage, StorageError, open_storage
-from worker.jobs.transitions import PENDING_CLEANUP
+from worker.jobs.storage import MissingFile, Storage, StorageError, open_storage
 from worker.problems import ApiError
 from worker.settings import Settings
-
-log = logging.getLogger(__name__)
-
-JANITOR_SECONDS = 1
 
 
 class JobService:
@@ -76,43 +69,34 @@ class JobService:
 
     def require_room(self, size: int = 0) -> None:
         """Raise StorageError unless `size` more bytes leave room for the accepted jobs."""
-        self.storage.require_room(size + self.settings.min_free_disk_bytes)
+        self.storage.require_room(size)
 
     def erase(self, job_id: str) -> None:
         self.store.delete(job_id)
         self._remove_files(job_id)
 
-    def run_janitor(self) -> None:
-        """Keep erasing expired jobs, and the files that crashes and interrupted attempts leave.
+    def explain(self, error: Exception) -> Exception:
+        """What a missing file means to the caller. Any other error is returned as it is.
 
-        Only jobs that Redis has marked are visited, so the work does not grow with what is
-        stored, and an empty or wrong Redis cannot cause anything to be erased.
+        A job's record is deleted before its files, so a file that is missing beside a record is
+        lost, and no retry will bring it back.
         """
-        while True:
-            try:
-                for job_id in self.store.due("expiry"):
-                    self.erase(job_id)
-                for job_id in self.store.due(PENDING_CLEANUP):
-                    self._clean_up(job_id)
-                self.storage.remove_spools(self.settings.orphan_seconds)
-            except Exception as error:
-                log.warning("The janitor will try again: %s", error)
-            time.sleep(JANITOR_SECONDS)
-
-    def _clean_up(self, job_id: str) -> None:
-        job, folder = self.store.get(job_id), job_folder(job_id)
-        if job is None:
-            self.storage.remove(folder)
-        elif job.is_final:
-            kept = (INPUT, job.token if job.status == "succeeded" else None)
-            for name in set(self.storage.names(folder)).difference(kept):
-                self.storage.remove(f"{folder}/{name}")
-        self.store.finish_cleanup(job_id, is_clean=job is None or job.is_final)
+        if not isinstance(error, MissingFile):
+            return error
+        if self.store.get(job_of(error.path)) is None:
+            return no_such_job()
+        return ApiError(410, "files_gone", "The job's files are gone from storage. Submit it anew.")
 
     def _remove_files(self, job_id: str) -> None:
-        """The job is pending cleanup by now, so the janitor removes whatever is left."""
+        """The job is marked by now, so the janitor removes whatever is left."""
         with suppress(StorageError):
             self.storage.remove(job_folder(job_id))
+
+
+def no_such_job() -> ApiError:
+    return ApiError(
+        404, "no_such_job", "There is no such job. It may have expired or been deleted."
+    )
 
 
 def _fingerprint(source: Any, fields: dict[str, Any]) -> str:

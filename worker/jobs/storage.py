@@ -5,6 +5,7 @@ written to a local spool and then put in place whole, so a reader never sees par
 """
 
 import errno
+import fcntl
 import io
 import os
 import secrets
@@ -23,6 +24,11 @@ from worker.settings import MEGABYTE, Settings
 
 # The size of the blocks in which a file travels to or from a bucket.
 TRANSFER_BYTES = 8 * MEGABYTE
+REMOVAL_ATTEMPTS = 3
+# Enough for Redis to restart, rewrite its log and record deletions.
+BALLAST_BYTES = 8 * MEGABYTE
+# A spool is locked just after it is made.
+NEW_SPOOL_SECONDS = 2
 
 fsspec.register_implementation(
     "s3",
@@ -36,6 +42,14 @@ class StorageError(OSError):
     """The store is full or unreachable, whichever exception its client raised."""
 
 
+class MissingFile(FileNotFoundError):
+    """The store answered, and has nothing at `path`."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self.path = path
+
+
 def load_driver(settings: Settings) -> None:
     """Import the store's client without connecting. Raises ImportError or ValueError."""
     fsspec.get_filesystem_class(fsspec.utils.get_protocol(settings.storage_url))
@@ -45,7 +59,9 @@ def open_storage(settings: Settings) -> "Storage":
     url = settings.storage_url or os.path.join(settings.data_dir, "files")
     # Other hosts write too, so a remembered listing would be stale.
     files, root = fsspec.url_to_fs(url, use_listings_cache=False)
-    return (FolderStorage if getattr(files, "local_file", False) else Storage)(files, root)
+    if getattr(files, "local_file", False):
+        return FolderStorage(files, root, settings.min_free_disk_bytes)
+    return Storage(files, root)
 
 
 class Storage:
@@ -72,30 +88,59 @@ class Storage:
             self.put(path, file)
 
     def read(self, path: str) -> BinaryIO:
-        """A local, seekable file. Raises FileNotFoundError if there is none."""
-        with _storage_errors():
+        """A local, seekable file. Raises MissingFile if there is none."""
+        with _storage_errors(), suppress(FileNotFoundError):
             return self._read(f"{self._root}/{path}")
+        raise MissingFile(path)
 
     def names(self, folder: str) -> list[str]:
+        """The files and folders in a folder."""
         with _storage_errors(), suppress(FileNotFoundError):
             paths = self._files.ls(f"{self._root}/{folder}", detail=False)
             return [os.path.basename(path) for path in paths]
         return []
 
+    def find(self, path: str) -> list[str]:
+        """The paths of the files at or below `path`."""
+        with _storage_errors():
+            found = self._files.find(f"{self._root}/{path}", detail=True)
+        files = (name for name, entry in found.items() if entry["type"] != "directory")
+        return [name.removeprefix(f"{self._root}/") for name in files]
+
+    def modified(self, path: str) -> float:
+        with _storage_errors():
+            return self._files.modified(f"{self._root}/{path}").timestamp()
+
     def remove(self, path: str) -> None:
-        """Remove a file or a folder, if it is there."""
-        with _storage_errors(), suppress(FileNotFoundError):
-            self._files.rm(f"{self._root}/{path}", recursive=True)
+        """Remove a file or a folder, if it is there. The outcome is checked, because S3 refuses
+        single keys within an answer of 200, and s3fs ignores that."""
+        for _ in range(REMOVAL_ATTEMPTS):
+            with _storage_errors(), suppress(FileNotFoundError):
+                self._remove(f"{self._root}/{path}")
+            if not self.find(path):
+                return
+        raise StorageError(f"The store did not remove {path}.")
 
-    def require_room(self, free_bytes: int) -> None:
-        """Raise StorageError if less than this is free. A bucket has no limit."""
+    def require_room(self, size: int, accepted: bool = False) -> None:
+        """Raise StorageError unless `size` bytes fit beside the reserve. The work of `accepted`
+        jobs may use half of that, and the rest is for Redis's log. A bucket has no limit."""
 
-    def remove_spools(self, idle_seconds: float) -> None:
-        """Remove the spools of dead processes. Unnamed temporary files need no removal."""
+    def free_space(self) -> None:
+        """Give back what is held for nothing. Unnamed temporary files need no removal."""
 
     def _put(self, path: str, source: BinaryIO) -> None:
-        with self._files.open(path, "wb", block_size=TRANSFER_BYTES) as file:
+        file = self._files.open(path, "wb", block_size=TRANSFER_BYTES)
+        try:
             shutil.copyfileobj(source, file, TRANSFER_BYTES)
+            file.close()
+        except BaseException:
+            # Closing it, as `with` and the garbage collector do, would commit the parts so far.
+            file.closed = True
+            file.discard()
+            raise
+
+    def _remove(self, path: str) -> None:
+        self._files.rm(path, recursive=True)
 
     def _read(self, path: str) -> BinaryIO:
         with self._files.open(path, "rb", cache_type="none") as file:
@@ -108,23 +153,35 @@ class Storage:
 class FolderStorage(Storage):
     """A local folder, in which a spool or a stored file is put elsewhere by a link, not a copy."""
 
-    @property
-    def _spools(self) -> str:
-        return f"{self._root}/spools"
+    def __init__(self, files: fsspec.AbstractFileSystem, root: str, reserve: int) -> None:
+        super().__init__(files, root)
+        self._spools, self._reserve = f"{root}/spools", reserve
 
     def spool(self) -> BinaryIO:
-        return _Spool(io.FileIO(self._new_spool(), "x+", opener=partial(os.open, mode=0o600)))
+        return io.BufferedRandom(_Spool(self, self._new_spool(), "x+"))
 
-    def require_room(self, free_bytes: int) -> None:
-        _make_folder(self._root)
-        if shutil.disk_usage(self._root).free < free_bytes:
+    def require_room(self, size: int, accepted: bool = False) -> None:
+        if self._free_bytes() - size < (self._reserve // 2 if accepted else self._reserve):
             raise StorageError(os.strerror(errno.ENOSPC))
 
-    def remove_spools(self, idle_seconds: float) -> None:
+    def free_space(self) -> None:
+        """Remove the spools of dead processes, and the ballast if another program has filled the
+        disk: Redis exits when it cannot write, and nothing can be deleted without it."""
         for name in self.names("spools"):
-            with suppress(FileNotFoundError):
-                if time.time() - os.stat(f"{self._spools}/{name}").st_ctime > idle_seconds:
-                    os.unlink(f"{self._spools}/{name}")
+            path = f"{self._spools}/{name}"
+            with suppress(FileNotFoundError, BlockingIOError), open(path, "r+b") as spool:
+                if time.time() - os.stat(path).st_ctime > NEW_SPOOL_SECONDS:
+                    fcntl.flock(spool, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    os.unlink(path)
+        if (free := self._free_bytes()) < MEGABYTE:
+            self.remove("ballast")
+        elif free > self._reserve + 2 * BALLAST_BYTES and not self.find("ballast"):
+            # Random, because a file system may compress.
+            self.put("ballast", io.BytesIO(os.urandom(BALLAST_BYTES)))
+
+    def _free_bytes(self) -> int:
+        _make_folder(self._root)
+        return shutil.disk_usage(self._root).free
 
     def _put(self, path: str, source: BinaryIO) -> None:
         linked = self._linked(source)
@@ -143,7 +200,7 @@ class FolderStorage(Storage):
             source.flush()
             with suppress(OSError):
                 os.link(source.name, name := self._new_spool())
-                return _Spool(io.FileIO(name, "r+"))
+                return io.BufferedRandom(_Spool(self, name, "r+"))
         return None
 
     def _new_spool(self) -> str:
@@ -153,13 +210,27 @@ class FolderStorage(Storage):
     def _read(self, path: str) -> BinaryIO:
         return open(path, "rb")
 
+    def _remove(self, path: str) -> None:
+        """Synced, or a power cut could bring a deleted model back."""
+        super()._remove(path)
+        _sync(os.path.dirname(path))
 
-class _Spool(io.BufferedRandom):
+
+class _Spool(io.FileIO):
+    """Every stored byte passes through one. Its lock tells the janitor that it is in use."""
+
     _written_back = 0
 
+    def __init__(self, storage: Storage, path: str, mode: str) -> None:
+        super().__init__(path, mode, opener=partial(os.open, mode=0o600))
+        self._storage = storage
+        fcntl.flock(self, fcntl.LOCK_SH)
+
     def write(self, data: Any) -> int:
-        """Start the write-back of each megabyte at once, so the final fsync has little to do."""
-        count = super().write(data)
+        """A megabyte at a time, so that writers cannot together overrun the reserve. Each one's
+        write-back starts at once, so the final fsync has little to do."""
+        self._storage.require_room(len(data), accepted=True)
+        count = super().write(data[:MEGABYTE])
         if sys.platform == "linux" and (size := self.tell() - self._written_back) >= MEGABYTE:
             os.posix_fadvise(self.fileno(), self._written_back, size, os.POSIX_FADV_DONTNEED)
             self._written_back += size
@@ -175,7 +246,7 @@ class _Spool(io.BufferedRandom):
 def _storage_errors(failure: type[Exception] = Exception) -> Iterator[None]:
     try:
         yield
-    except (FileNotFoundError, MemoryError, StorageError):
+    except (MissingFile, MemoryError, StorageError):
         raise
     except failure as error:
         raise StorageError(f"{type(error).__name__}: {error}") from error

@@ -223,15 +223,27 @@ if status == 'queued' or status == 'running' then close('cancelled') end
 return record()
 """)
 
+# The id stays due in expiry until the janitor has seen its files gone. That tells a deleted job
+# from one whose record is lost.
 DELETE = _script("""
-call('ZREM', 'expiry', id)
 if not get('status') then return false end
+call('ZADD', 'expiry', now, id)
 if not get('finished_at') then close('cancelled') end
 schedule_cleanup()
 call('ZREM', 'jobs:' .. get('owner'), id)
 local once = get('idempotency') and 'once:' .. get('owner') .. ':' .. get('idempotency')
 if once and call('GET', once) == id then call('DEL', once) end
 return redis.call('DEL', key)
+""")
+
+# 1 if the job's files are gone, or 0 to try again later.
+FINISH_ERASURE = _script("""
+if ARGV[3] == '1' then call('ZREM', 'expiry', id) else call('ZADD', 'expiry', now + lease, id) end
+""")
+
+# time. For files that have no record.
+EXPIRE = _script("""
+if not get('status') then call('ZADD', 'expiry', 'NX', ARGV[3], id) end
 """)
 
 # 1 if the stray files are gone, or 0 to look again later. A mark made meanwhile stands.

@@ -18,6 +18,7 @@ from multiprocessing.process import BaseProcess
 from pkgutil import iter_modules
 
 from worker import tasks
+from worker.jobs.janitor import Janitor
 from worker.jobs.service import JobService
 from worker.jobs.storage import load_driver
 from worker.logs import start_logging
@@ -65,7 +66,7 @@ def _targets(settings: Settings) -> list[Target]:
     # Containers may share both a host name and a process id.
     host = f"{container_name()}:{secrets.token_hex(4)}"
     workers = [partial(_work, queue, f"{host}:{at}") for at, queue in enumerate(queues)]
-    return [*workers, lambda service, _: service.run_janitor()]
+    return [*workers, lambda service, _: Janitor(service).run()]
 
 
 def _work(queue: str, name: str, service: JobService, broker: Broker) -> None:

@@ -106,9 +106,10 @@ def run_attempt(service: JobService, queue: str, token: str) -> None:
             write = partial(write_output, service.storage, job, output)
             files = _with_retries(write, StorageError, STORAGE_SECONDS)
     except Exception as error:  # MemoryError too, which would stop the whole worker
-        body = problem_for(STORAGE_UNAVAILABLE if isinstance(error, StorageError) else error)
+        cause = _with_retries(partial(service.explain, error))
+        body = problem_for(STORAGE_UNAVAILABLE if isinstance(cause, StorageError) else cause)
         recorded, outcome = _with_retries(lambda: store.fail(job.id, token, body)), body["code"]
-        if recorded and not isinstance(error, InputError | ApiError | Superseded):
+        if recorded and not isinstance(cause, InputError | ApiError | Superseded):
             log.exception("Job failed")
     else:
         recorded, outcome = _with_retries(lambda: store.succeed(job.id, token, files)), "succeeded"

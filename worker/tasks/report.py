@@ -8,9 +8,8 @@ import pyarrow as pa
 from clustering.reporting import Progress
 from worker.jobs.files import RESULT, input_path, read_array, read_output, read_rows
 from worker.jobs.record import Job
-from worker.jobs.service import JobService
+from worker.jobs.service import JobService, no_such_job
 from worker.output import Output
-from worker.problems import ApiError
 from worker.report import REPORT, charts
 from worker.report.page import draw_report, template
 
@@ -18,7 +17,7 @@ from worker.report.page import draw_report, template
 def run(service: JobService, job: Job, source: BinaryIO, progress: Progress) -> Output:
     target, storage = service.store.get(job.target_id or ""), service.storage
     if target is None:
-        raise ApiError(404, "no_such_job", "The job was deleted before its report was drawn.")
+        raise no_such_job()
     progress("drawing", 0.1)
     result = orjson.loads(read_output(storage, target, RESULT))
     arrays = {name: read_array(storage, target, name) for name in target.arrays}
