@@ -50,7 +50,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
             "options": parameters["options"] or {},
         }
         if query["validate_only"]:
-            with run_task("preview", body.source, **work) as job:
+            with run_task("preview", body.source, queue="small", **work) as job:
                 preview = read_output(job_service().storage, job, RESULT)
             return Response(preview, mimetype="application/json")
         job = submit(body.source, **work)

@@ -63,7 +63,8 @@ def test_a_keys_quick_work_goes_before_anothers_long_jobs(rig):
         quick = [other.finished(job) for job in [other.submit(ROWS).json() for _ in range(3)]]
         assert {job["status"] for job in quick} == {"succeeded"}
         assert other.get(quick[0]["links"]["report"]).ok
-        assert other.post("/v1/jobs?validate_only=true", json={"data": ROWS}).status_code == 200
+        # The file's size would put a job in the large queue, which the first key has by now.
+        assert other.post("/v1/jobs?validate_only=true", files={"file": slow_csv()}).ok
     unstarted = [job for job in backlog if not rig.processes.starts(job)]
     for job in reversed(backlog):
         rig.post(job["links"]["cancel"])
