@@ -1,4 +1,4 @@
-"""The distance of Mbuga and Tortora (2021): (1 - w) E / max(E) + w mismatches / Q."""
+"""The distance of Mbuga and Tortora (2022): (1 - w) E / max(E) + w mismatches / Q."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -14,7 +14,7 @@ from clustering.parallel import cached_blocks, parallel_map
 
 # Zelnik-Manor and Perona (2004) take each point's width from its 7th neighbour.
 SELF_TUNING_NEIGHBOUR = 7
-# Mbuga and Tortora (2021) take sigma from the median distance to the 20th.
+# Mbuga and Tortora (2022) take sigma from the median distance to the 20th.
 SIGMA_NEIGHBOUR = 20
 # The median of all pairs is taken among this many points.
 POINTS_FOR_MEDIAN = 2000

@@ -1,4 +1,4 @@
-"""Mbuga and Tortora's (2021) search for the categorical weight of `hamming_euclidean`.
+"""Mbuga and Tortora's (2022) search for the categorical weight of `hamming_euclidean`.
 
 A sample is clustered at each weight, and the weight whose embedding has the tightest clusters wins.
 """
