@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 from flask_smorest import Blueprint
 
-from clustering.methods import load_request
+from clustering.methods import DEFAULT_METHOD, METHODS, load_request
 from clustering.options.table import ReadingOptions
 from service.api import schemas
 from service.api.body import read_body
@@ -96,7 +96,9 @@ def delete_job(job_id: str) -> None:
 def _inherited(parameters: dict[str, Any], earlier: Job) -> dict[str, Any]:
     """With `{"job": id}` as data, that job's reading options are the defaults."""
     kind = earlier.kind if parameters["kind"] is None else parameters["kind"]
-    accepted = load_request(parameters["method"], kind, None).options.schema()().fields
+    # An unknown method is refused later, with the rest of the request.
+    method = METHODS.get(parameters["method"], METHODS[DEFAULT_METHOD])
+    accepted = method.options.declared()
     names = INHERITED_ALWAYS | INHERITED_WITH_KIND if kind == earlier.kind else INHERITED_ALWAYS
     kept = {
         name: given for name, given in earlier.options.items() if name in names & accepted.keys()

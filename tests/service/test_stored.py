@@ -64,11 +64,8 @@ def test_a_stored_jobs_report_is_drawn(service, then):
 
 
 @pytest.mark.parametrize("then", FITS)
-def test_a_stored_jobs_input_is_reused(service, then, request):
+def test_a_stored_jobs_input_is_reused(service, then):
     method, kind = then["job"]["method"], then["job"]["kind"]
-    if method == "correlation" and kind in ("table", "distances"):
-        reason = "reuse checks the request without its options, so it lacks `threshold`"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     again = service.run({"job": then["job"]["id"]}, method=method, **job_options(method, kind))
     assert again["kind"] == kind
     for name in then.keys() & {"labels", "embedding", "matrix"}:
