@@ -10,18 +10,25 @@ from worker.settings import is_loopback
 
 # The pages, the spec and the health checks are open, because they tell nothing of any caller.
 GUARDED = ("/v1/", "/metrics")
+# The owner of everything on a service without keys.
+LOCAL = "local"
 
 
 def check_access(owners: set[str]) -> None:
-    """Keys are looked up by digest, so the time that it takes tells nothing about them."""
     if not owners:
         _refuse_other_sites()
-        g.owner = "local"
-    elif request.path.startswith(GUARDED):
-        scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or (owner := owner_of(key.strip())) not in owners:
+    if request.path.startswith(GUARDED):
+        owner = bearer(request.headers.get("Authorization", ""), owners) if owners else LOCAL
+        if owner is None:
             raise ApiError(401, "unauthorised", "Send an API key as 'Authorization: Bearer KEY'.")
         g.owner = owner
+
+
+def bearer(authorization: str, owners: set[str]) -> str | None:
+    """Keys are looked up by digest, so the time that it takes tells nothing about them."""
+    scheme, _, key = authorization.partition(" ")
+    owner = owner_of(key.strip())
+    return owner if scheme.lower() == "bearer" and owner in owners else None
 
 
 def owner_of(key: str) -> str:

@@ -10,11 +10,12 @@ from importlib.resources import files
 from flask import Flask, Response, g, request
 
 from service.api import health, jobs, models, outputs, pages
-from service.api.access import check_access, owner_of
-from service.api.context import ConcurrencyLimits
+from service.api.access import LOCAL, check_access, owner_of
+from service.api.context import end_turn, take_turn
 from service.api.errors import register_errors
+from service.api.slots import Slots
 from service.api.spec import FiedlerApi
-from service.api.uploads import SpoolingRequest, discard_unread, limit_stalls
+from service.api.uploads import SpoolingRequest
 from worker import logs
 from worker.jobs.service import JobService
 from worker.queue.broker import Broker
@@ -37,15 +38,16 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.merge_slashes = False
     app.json.sort_keys = False  # type: ignore[attr-defined]
+    owners = set(map(owner_of, settings.keys))
     app.extensions.update(
         job_service=JobService(settings, Broker(settings.redis_url).publish),
-        concurrency=ConcurrencyLimits(settings.api_threads),
+        slots=Slots(settings.api_threads, owners or {LOCAL}),
     )
     app.before_request(_open_request)
-    app.before_request(limit_stalls)
-    app.before_request(partial(check_access, set(map(owner_of, settings.keys))))
+    app.before_request(partial(check_access, owners))
+    app.before_request(take_turn)
+    app.teardown_request(end_turn)
     app.after_request(_close_request)
-    app.after_request(discard_unread)
     app.after_request(_forbid_sniffing)
     api = FiedlerApi(app)
     for routes in (jobs.routes, outputs.routes, models.routes, pages.routes, health.routes):

@@ -3,43 +3,40 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import BoundedSemaphore
 
 from flask import current_app, g
 
+from service.api.slots import Slots
 from worker import logs
 from worker.jobs.record import Job
 from worker.jobs.service import JobService, no_such_job
 from worker.problems import ApiError
 
 
-class Bulkhead:
-    def __init__(self, size: int) -> None:
-        self._free = BoundedSemaphore(size)
-
-    @contextmanager
-    def enter(self) -> Iterator[bool]:
-        """Yields whether a slot was free, without waiting for one."""
-        admitted = self._free.acquire(blocking=False)
-        try:
-            yield admitted
-        finally:
-            if admitted:
-                self._free.release()
+def slots() -> Slots:
+    return current_app.extensions["slots"]
 
 
-class ConcurrencyLimits:
-    """A slow request holds a thread, so each kind gets a share and quick ones always find one."""
-
-    def __init__(self, threads: int) -> None:
-        self.waiting = Bulkhead(threads // 2)
-        self.uploading = Bulkhead(threads // 4)
-        # Not shared with `waiting`: a wait can be skipped, but a task without a slot is refused.
-        self.tasks = Bulkhead(threads // 8)
+def take_turn() -> None:
+    """The pages and health checks have no owner, and wait for nobody."""
+    if "owner" in g:
+        g.turn = slots().working[caller()]
+        g.turn.acquire()
 
 
-def concurrency() -> ConcurrencyLimits:
-    return current_app.extensions["concurrency"]
+def end_turn(_: BaseException | None) -> None:
+    if turn := g.pop("turn", None):
+        turn.release()
+
+
+@contextmanager
+def idle() -> Iterator[None]:
+    """A block that waits for the client or a worker, while another request has this one's turn."""
+    end_turn(None)
+    try:
+        yield
+    finally:
+        take_turn()
 
 
 def job_service() -> JobService:

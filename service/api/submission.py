@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from flask import request
 from redis import RedisError
 
-from service.api.context import caller, concurrency, job_service, note_job, own_job
+from service.api.context import caller, idle, job_service, note_job, own_job, slots
 from worker.jobs.record import Job
 from worker.problems import ApiError
 
@@ -32,7 +32,7 @@ def run_task(task_type: str, source: BinaryIO, **fields: Any) -> Iterator[Job]:
     """Have a worker parse or draw within this request. Yields the unlisted job once it has
     succeeded, and erases it when the block ends."""
     with ExitStack() as stack:
-        if not stack.enter_context(concurrency().tasks.enter()):
+        if not stack.enter_context(slots().tasks.enter(caller())):
             raise _busy()
         job = job_service().submit(
             source, owner=caller(), task_type=task_type, listed=False, **fields
@@ -55,11 +55,12 @@ def wait_as_preferred(job: Job) -> Job:
     preference = re.search(r'\bwait\s*=\s*"?([0-9]+)', request.headers.get("Prefer", ""), re.I)
     if job.is_final or not preference:
         return job
-    with concurrency().waiting.enter() as admitted:
+    with slots().waiting.enter(caller()) as admitted:
         return _wait_for(job, float(preference[1])) if admitted else job
 
 
 def _wait_for(job: Job, seconds: float) -> Job:
     """The job's record once it is final, or as it stands when time runs out."""
-    job_service().store.wait(job.id, min(seconds, job_service().settings.longest_wait_seconds))
+    with idle():
+        job_service().store.wait(job.id, min(seconds, job_service().settings.longest_wait_seconds))
     return own_job(job.id)

@@ -1,28 +1,25 @@
-"""Receives a request's body without holding it in memory, or holding a thread for ever."""
+"""Receives a request's body without holding it in memory."""
 
 import io
 import shutil
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from flask import Request, Response, request
-from gunicorn.http.errors import ParseException
+from flask import Request, request
 
-from service.api.context import concurrency, job_service
+from service.api.context import caller, idle, job_service, slots
 from worker.problems import ApiError
 from worker.settings import MEGABYTE
 
 # A body up to this size stays in memory. A larger one goes straight to storage's spool.
 IN_MEMORY_BYTES = MEGABYTE
-# A client that neither sends nor reads for this long is dropped.
-STALL_SECONDS = 60
-DISCARD_SECONDS = 5
 
 
 class SpoolingRequest(Request):
+    in_memory = False
+
     @cached_property
     def _spools(self) -> ExitStack:
         return ExitStack()
@@ -38,11 +35,9 @@ class SpoolingRequest(Request):
 
     def spool(self) -> BinaryIO:
         """An empty file for some of this request's body, closed when the request ends."""
-        return (
-            self._spools.enter_context(job_service().storage.spool())
-            if self.is_large
-            else io.BytesIO()
-        )
+        if self.in_memory:
+            return io.BytesIO()
+        return self._spools.enter_context(job_service().storage.spool())
 
     def close(self) -> None:
         self._spools.close()
@@ -54,44 +49,24 @@ class SpoolingRequest(Request):
 upload: SpoolingRequest = request  # type: ignore[assignment]
 
 
-def limit_stalls() -> None:
-    if connection := request.environ.get("gunicorn.socket"):
-        connection.settimeout(STALL_SECONDS)
-
-
-def discard_unread(response: Response) -> Response:
-    """Most clients read no answer until they have sent everything, so a refused body is taken
-    in after the answer has gone. Closing at once would show them only a broken connection."""
-    connection: Any = request.environ.get("gunicorn.socket")
-    body = request.input_stream
-
-    def discard() -> None:
-        deadline = time.monotonic() + DISCARD_SECONDS
-        with suppress(OSError, ParseException):
-            connection.settimeout(DISCARD_SECONDS)
-            while body.read(IN_MEMORY_BYTES // 16) and time.monotonic() < deadline:
-                pass
-
-    if connection and response.status_code >= 400:
-        response.call_on_close(discard)
-    return response
-
-
 @contextmanager
 def receiving() -> Iterator[None]:
-    """The block in which the body is read. It limits how many large ones come at once."""
-    if not upload.is_large:
-        yield
-        return
-    job_service().require_room(min(upload.content_length or 0, upload.max_content_length or 0))
-    with concurrency().uploading.enter() as admitted:
-        if not admitted:
+    """The block in which the body is read. Only so many large ones may come at once, and only so
+    many small ones stay in memory."""
+    bulkhead = slots().uploading if upload.is_large else slots().buffering
+    with bulkhead.enter(caller()) as admitted:
+        if upload.is_large and not admitted:
             raise ApiError(429, "too_many_uploads", "Too many uploads are under way. Try again.")
-        yield
+        upload.in_memory = admitted and not upload.is_large
+        if not upload.in_memory:
+            size = min(upload.content_length or 0, upload.max_content_length or 0)
+            job_service().require_room(size)
+        with idle():
+            yield
 
 
 def spooled_body() -> BinaryIO:
     spool = upload.spool()
-    shutil.copyfileobj(upload.stream, spool, MEGABYTE)
+    shutil.copyfileobj(upload.stream, spool, MEGABYTE if upload.is_large else MEGABYTE // 16)
     spool.flush()
     return spool

@@ -2,18 +2,25 @@
 
 import gc
 import logging
-import socket
-from contextlib import suppress
+import resource
 from typing import Any
 
 from gunicorn.glogging import Logger
-from gunicorn.util import close_graceful
-from gunicorn.workers.gthread import ThreadWorker
 
 from worker.logs import start_logging
 from worker.settings import Settings
 
-worker_class, logger_class = f"{__name__}.Server", f"{__name__}.ServerLog"
+# Each may have a thread, and containers often allow only a few thousand of those.
+MAX_CONNECTIONS = 2500
+# Its socket, a file that it sends or receives, and a share of Redis's sockets and the rest.
+FILES_PER_CONNECTION = 3
+
+_soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+_open_files = min(_hard, MAX_CONNECTIONS * FILES_PER_CONNECTION)
+
+worker_class = "service.processes.connections.Server"
+worker_connections = _open_files // FILES_PER_CONNECTION
+logger_class = f"{__name__}.ServerLog"
 loglevel = "warning"
 control_socket_disable = True
 # The first start compiles kernels. A request's own time is not bound by this.
@@ -22,23 +29,14 @@ graceful_timeout = 5
 keepalive = 75
 
 
+def on_starting(arbiter: Any) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(_soft, _open_files), _hard))
+
+
 def post_worker_init(worker: Any) -> None:
     """A full collection would otherwise walk every loaded library, while all requests wait."""
     gc.collect()
     gc.freeze()
-
-
-class Server(ThreadWorker):
-    def handle(self, conn: Any) -> Any:
-        """gunicorn waits up to 2 s for a client to hang up, in the loop that serves all clients.
-        This waits in the request's own thread instead. No setting turns that wait off, and the
-        `post_request` hook never sees a malformed request, so a subclass is the only way."""
-        keep_open = super().handle(conn)
-        if not keep_open:
-            with suppress(OSError):
-                close_graceful(conn.sock.dup())
-                conn.sock.shutdown(socket.SHUT_RD)
-        return keep_open
 
 
 class ServerLog(Logger):
