@@ -1,3 +1,5 @@
+servers:
+- url: .
 security:
 - key: []
 - {}
@@ -5,6 +7,13 @@ paths:
   /v1/jobs:
     post:
       parameters:
+      - in: query
+        name: validate_only
+        description: Answer with how the input would be read.
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: Prefer
         in: header
         description: '`wait=N` holds the answer for up to N seconds, until the job
@@ -62,17 +71,18 @@ paths:
                     - similarities
                     - kernel
                     - edges
-                    default: table
+                    x-default: table
                   data:
                     description: 'Records, lists, {"columns", "data"}, or {"job":
                       id} to reuse an input.'
-                    type:
-                    - array
-                    - object
-                    items:
-                      type:
-                      - object
-                      - array
+                    anyOf:
+                    - type: array
+                      items:
+                        anyOf:
+                        - type: object
+                        - type: array
+                          items: {}
+                    - type: object
                   options:
                     $ref: '#/components/schemas/SpectralOptions'
                 required:
@@ -92,17 +102,18 @@ paths:
                     - similarities
                     - table
                     - distances
-                    default: edges
+                    x-default: edges
                   data:
                     description: 'Records, lists, {"columns", "data"}, or {"job":
                       id} to reuse an input.'
-                    type:
-                    - array
-                    - object
-                    items:
-                      type:
-                      - object
-                      - array
+                    anyOf:
+                    - type: array
+                      items:
+                        anyOf:
+                        - type: object
+                        - type: array
+                          items: {}
+                    - type: object
                   options:
                     $ref: '#/components/schemas/CorrelationOptions'
                 required:
@@ -121,17 +132,18 @@ paths:
                     enum:
                     - labelings
                     - table
-                    default: labelings
+                    x-default: labelings
                   data:
                     description: 'Records, lists, {"columns", "data"}, or {"job":
                       id} to reuse an input.'
-                    type:
-                    - array
-                    - object
-                    items:
-                      type:
-                      - object
-                      - array
+                    anyOf:
+                    - type: array
+                      items:
+                        anyOf:
+                        - type: object
+                        - type: array
+                          items: {}
+                    - type: object
                   options:
                     $ref: '#/components/schemas/ConsensusOptions'
                 required:
@@ -153,17 +165,18 @@ paths:
                     - similarities
                     - kernel
                     - edges
-                    default: table
+                    x-default: table
                   data:
                     description: 'Records, lists, {"columns", "data"}, or {"job":
                       id} to reuse an input.'
-                    type:
-                    - array
-                    - object
-                    items:
-                      type:
-                      - object
-                      - array
+                    anyOf:
+                    - type: array
+                      items:
+                        anyOf:
+                        - type: object
+                        - type: array
+                          items: {}
+                    - type: object
                   options:
                     $ref: '#/components/schemas/EmbeddingOptions'
                 required:
@@ -184,17 +197,18 @@ paths:
                     - distances
                     - kernel
                     - edges
-                    default: table
+                    x-default: table
                   data:
                     description: 'Records, lists, {"columns", "data"}, or {"job":
                       id} to reuse an input.'
-                    type:
-                    - array
-                    - object
-                    items:
-                      type:
-                      - object
-                      - array
+                    anyOf:
+                    - type: array
+                      items:
+                        anyOf:
+                        - type: object
+                        - type: array
+                          items: {}
+                    - type: object
                   options:
                     $ref: '#/components/schemas/DistancesOptions'
                 required:
@@ -215,6 +229,7 @@ paths:
                 n_clusters: 2
           multipart/form-data:
             schema:
+              title: Upload
               type: object
               properties:
                 file:
@@ -228,6 +243,7 @@ paths:
                   - consensus
                   - embedding
                   - distances
+                  example: spectral
                 kind:
                   type: string
                   enum:
@@ -237,11 +253,14 @@ paths:
                   - kernel
                   - edges
                   - labelings
+                  example: table
                 options:
                   type: string
                   description: The options as JSON text.
+                  example: '{}'
               required:
               - file
+      operationId: submit_job
     get:
       parameters:
       - in: query
@@ -254,13 +273,12 @@ paths:
         required: false
       - in: query
         name: cursor
+        description: The last page's `next_cursor`.
         schema:
           type:
-          - integer
+          - string
           - 'null'
           default: null
-          minimum: 1
-          maximum: 9007199254740992
         required: false
       responses:
         '422':
@@ -276,6 +294,7 @@ paths:
       summary: List your jobs, newest first
       tags:
       - jobs
+      operationId: list_jobs
   /v1/jobs/{job_id}:
     get:
       responses:
@@ -298,6 +317,7 @@ paths:
         schema:
           type: string
         example: wait=30
+      operationId: get_job
     parameters:
     - in: path
       name: job_id
@@ -314,6 +334,7 @@ paths:
       summary: Stop a job, and erase its input and output
       tags:
       - jobs
+      operationId: delete_job
   /v1/jobs/{job_id}/cancel:
     post:
       responses:
@@ -328,6 +349,7 @@ paths:
       summary: Stop a job
       tags:
       - jobs
+      operationId: cancel_job
     parameters:
     - in: path
       name: job_id
@@ -349,6 +371,7 @@ paths:
       summary: The clusters, how each column was read, and any warnings
       tags:
       - outputs
+      operationId: get_result
     parameters:
     - in: path
       name: job_id
@@ -390,6 +413,7 @@ paths:
       summary: A label for each input row or node, in input order
       tags:
       - outputs
+      operationId: get_labels
     parameters:
     - in: path
       name: job_id
@@ -436,6 +460,7 @@ paths:
       summary: The coordinates of each row or node
       tags:
       - outputs
+      operationId: get_embedding
     parameters:
     - in: path
       name: job_id
@@ -482,6 +507,7 @@ paths:
       summary: The pairwise matrix of a `distances` job
       tags:
       - outputs
+      operationId: get_matrix
     parameters:
     - in: path
       name: job_id
@@ -492,8 +518,6 @@ paths:
   /v1/models:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '201':
           description: Created
           content:
@@ -502,15 +526,16 @@ paths:
                 $ref: '#/components/schemas/Model'
         default:
           $ref: '#/components/responses/Problem'
+      summary: Keep a job's fitted model until it is deleted
+      tags:
+      - models
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/Keep'
-      summary: Keep a job's fitted model until it is deleted
-      tags:
-      - models
+      operationId: keep_model
     get:
       parameters:
       - in: query
@@ -523,13 +548,12 @@ paths:
         required: false
       - in: query
         name: cursor
+        description: The last page's `next_cursor`.
         schema:
           type:
-          - integer
+          - string
           - 'null'
           default: null
-          minimum: 1
-          maximum: 9007199254740992
         required: false
       responses:
         '422':
@@ -545,6 +569,7 @@ paths:
       summary: List your models, newest first
       tags:
       - models
+      operationId: list_models
   /v1/models/{model_id}:
     get:
       responses:
@@ -559,6 +584,7 @@ paths:
       summary: A model, and the columns that it needs
       tags:
       - models
+      operationId: get_model
     parameters:
     - in: path
       name: model_id
@@ -575,6 +601,7 @@ paths:
       summary: Erase a model
       tags:
       - models
+      operationId: delete_model
   /v1/models/{model_id}/file:
     get:
       responses:
@@ -585,11 +612,16 @@ paths:
               schema:
                 type: string
                 format: binary
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
         default:
           $ref: '#/components/responses/Problem'
       summary: The model as a file, for `fiedler predict`
       tags:
       - models
+      operationId: download_model
     parameters:
     - in: path
       name: model_id
@@ -622,23 +654,26 @@ paths:
         content:
           application/json:
             schema:
+              title: Prediction data
               type: object
               properties:
                 data:
                   description: 'Records, lists, {"columns", "data"}, or {"job": id}
                     to reuse an input.'
-                  type:
-                  - array
-                  - object
-                  items:
-                    type:
-                    - object
-                    - array
+                  anyOf:
+                  - type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items: {}
+                  - type: object
               required:
               - data
               additionalProperties: false
           multipart/form-data:
             schema:
+              title: Prediction file
               type: object
               properties:
                 file:
@@ -661,6 +696,7 @@ paths:
           that is erased.
         schema:
           type: string
+      operationId: predict
     parameters:
     - in: path
       name: model_id
@@ -683,6 +719,7 @@ paths:
       tags:
       - pages
       security: []
+      operationId: get_page
   /v1/jobs/{job_id}/report:
     get:
       responses:
@@ -697,6 +734,7 @@ paths:
       summary: One self-contained page about a job, drawn when it is first asked for
       tags:
       - pages
+      operationId: get_report
     parameters:
     - in: path
       name: job_id
@@ -718,6 +756,7 @@ paths:
       summary: This process answers
       tags:
       - health
+      operationId: liveness
   /readyz:
     get:
       responses:
@@ -732,6 +771,7 @@ paths:
       summary: Redis answers, and each queue has a worker
       tags:
       - health
+      operationId: readiness
   /metrics:
     get:
       responses:
@@ -746,6 +786,7 @@ paths:
       summary: Queue depth, waiting and running time, outcomes and retries, for Prometheus
       tags:
       - health
+      operationId: metrics
 info:
   title: Fiedler
   version: 0.1.0
@@ -876,10 +917,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 0
           minimum: 0
           maximum: 9223372036854775807
           description: The same seed gives the same answer.
+          x-default: 0
         id_column:
           type:
           - string
@@ -922,7 +963,6 @@ components:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - association
@@ -930,6 +970,7 @@ components:
           - gower
           - null
           description: How rows are compared.
+          x-default: auto
         numeric_distance:
           type:
           - string
@@ -956,7 +997,6 @@ components:
           type:
           - string
           - 'null'
-          default: tvd
           enum:
           - tvd
           - gifi_chi2
@@ -967,6 +1007,7 @@ components:
           - lin
           - null
           description: How the levels of a categorical column are compared.
+          x-default: tvd
         delta_blocks:
           type:
           - object
@@ -979,49 +1020,48 @@ components:
           type:
           - boolean
           - 'null'
-          default: true
           description: Divide the numeric and the categorical distance by their means
             before combining them.
+          x-default: true
         interaction:
           type:
           - boolean
           - 'null'
-          default: true
           description: Also set levels apart by how well the numeric columns separate
             them.
+          x-default: true
         prop_nn:
           type:
           - number
           - 'null'
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of two levels' rows that vote in the interaction.
+          x-default: 0.1
         interaction_rule:
           type:
           - string
           - 'null'
-          default: prior_corrected
           enum:
           - prior_corrected
           - posterior
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+          x-default: prior_corrected
         symmetrise:
           type:
           - boolean
           - 'null'
-          default: false
           description: Average the matrix with its transpose, however much they differ.
+          x-default: false
         squared:
           type:
           - boolean
           - 'null'
-          default: false
           description: The given distances are already squared.
+          x-default: false
         bandwidth:
-          default: auto
           description: 'The width of the Gaussian affinity: a rule, or sigma itself.'
           anyOf:
           - type: string
@@ -1033,11 +1073,11 @@ components:
           - type: number
             minimum: 0.0
           - type: 'null'
+          x-default: auto
         graph:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - dense
@@ -1046,35 +1086,35 @@ components:
           - null
           description: 'Which pairs get an affinity: all, nearest neighbours, or rows
             and landmarks.'
+          x-default: auto
         n_neighbours:
           type:
           - integer
           - 'null'
-          default: 10
           minimum: 1
           maximum: 1000
           description: Neighbours linked to each row.
+          x-default: 10
         n_landmarks:
           type:
           - integer
           - 'null'
-          default: 1000
           minimum: 10
           maximum: 5000
           description: Landmarks that stand for the rows.
+          x-default: 1000
         laplacian:
           type:
           - string
           - 'null'
-          default: symmetric
           enum:
           - symmetric
           - random_walk
           - unnormalised
           - null
           description: The graph Laplacian.
+          x-default: symmetric
         n_clusters:
-          default: auto
           description: The number of clusters, or 'auto' to find it.
           anyOf:
           - type: string
@@ -1083,11 +1123,11 @@ components:
           - type: integer
             minimum: 1
           - type: 'null'
+          x-default: auto
         assign:
           type:
           - string
           - 'null'
-          default: kmeans
           enum:
           - kmeans
           - sign
@@ -1095,20 +1135,21 @@ components:
           - null
           description: 'What follows the embedding: k-means, the sign of the Fiedler
             vector, or Ward''s merging.'
+          x-default: kmeans
         refine:
           type:
           - boolean
           - 'null'
-          default: true
           description: Let a mixture model refine the spectral cut. With false, the
             cut itself is the answer.
+          x-default: true
         adapt:
           type:
           - boolean
           - 'null'
-          default: true
           description: Guard a given graph against dangling nodes and a high floor,
             and lower its cut.
+          x-default: true
       additionalProperties: false
     CorrelationOptions:
       type: object
@@ -1161,10 +1202,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 0
           minimum: 0
           maximum: 9223372036854775807
           description: The same seed gives the same answer.
+          x-default: 0
         id_column:
           type:
           - string
@@ -1207,7 +1248,6 @@ components:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - association
@@ -1215,6 +1255,7 @@ components:
           - gower
           - null
           description: How rows are compared.
+          x-default: auto
         numeric_distance:
           type:
           - string
@@ -1241,7 +1282,6 @@ components:
           type:
           - string
           - 'null'
-          default: tvd
           enum:
           - tvd
           - gifi_chi2
@@ -1252,6 +1292,7 @@ components:
           - lin
           - null
           description: How the levels of a categorical column are compared.
+          x-default: tvd
         delta_blocks:
           type:
           - object
@@ -1264,37 +1305,36 @@ components:
           type:
           - boolean
           - 'null'
-          default: true
           description: Divide the numeric and the categorical distance by their means
             before combining them.
+          x-default: true
         interaction:
           type:
           - boolean
           - 'null'
-          default: true
           description: Also set levels apart by how well the numeric columns separate
             them.
+          x-default: true
         prop_nn:
           type:
           - number
           - 'null'
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of two levels' rows that vote in the interaction.
+          x-default: 0.1
         interaction_rule:
           type:
           - string
           - 'null'
-          default: prior_corrected
           enum:
           - prior_corrected
           - posterior
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+          x-default: prior_corrected
         n_clusters:
-          default: auto
           description: 'Always ''auto'': the evidence settles the number.'
           anyOf:
           - type: string
@@ -1303,6 +1343,7 @@ components:
           - type: integer
             minimum: 1
           - type: 'null'
+          x-default: auto
         threshold:
           type:
           - number
@@ -1313,11 +1354,10 @@ components:
           type:
           - boolean
           - 'null'
-          default: false
           description: Read each weight or similarity as the probability that its
             pair belongs together.
+          x-default: false
         absent_pairs:
-          default: neutral
           description: 'What it costs to put together a pair that is not listed: nothing,
             1, or this number.'
           anyOf:
@@ -1329,40 +1369,41 @@ components:
             minimum: 0.0
             maximum: 1000000.0
           - type: 'null'
+          x-default: neutral
         symmetrise:
           type:
           - boolean
           - 'null'
-          default: false
           description: Average a matrix with its transpose, however much they differ.
+          x-default: false
         solver:
           type:
           - string
           - 'null'
-          default: multilevel
           enum:
           - multilevel
           - pivot
           - null
           description: The search. Random pivot is a baseline, fit only for evidence
             on every pair.
+          x-default: multilevel
         effort:
           type:
           - integer
           - 'null'
-          default: 1
           minimum: 1
           maximum: 1000
           description: How long to go on once the search stops gaining.
+          x-default: 1
         exact_seconds:
           type:
           - number
           - 'null'
-          default: 2.0
           minimum: 0.0
           maximum: 3600.0
           description: The time allowed for proving a small input's optimum; 0 skips
             the proof.
+          x-default: 2.0
       additionalProperties: false
     ConsensusOptions:
       type: object
@@ -1415,10 +1456,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 0
           minimum: 0
           maximum: 9223372036854775807
           description: The same seed gives the same answer.
+          x-default: 0
         id_column:
           type:
           - string
@@ -1461,7 +1502,6 @@ components:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - association
@@ -1469,6 +1509,7 @@ components:
           - gower
           - null
           description: How rows are compared.
+          x-default: auto
         numeric_distance:
           type:
           - string
@@ -1495,7 +1536,6 @@ components:
           type:
           - string
           - 'null'
-          default: tvd
           enum:
           - tvd
           - gifi_chi2
@@ -1506,6 +1546,7 @@ components:
           - lin
           - null
           description: How the levels of a categorical column are compared.
+          x-default: tvd
         delta_blocks:
           type:
           - object
@@ -1518,37 +1559,36 @@ components:
           type:
           - boolean
           - 'null'
-          default: true
           description: Divide the numeric and the categorical distance by their means
             before combining them.
+          x-default: true
         interaction:
           type:
           - boolean
           - 'null'
-          default: true
           description: Also set levels apart by how well the numeric columns separate
             them.
+          x-default: true
         prop_nn:
           type:
           - number
           - 'null'
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of two levels' rows that vote in the interaction.
+          x-default: 0.1
         interaction_rule:
           type:
           - string
           - 'null'
-          default: prior_corrected
           enum:
           - prior_corrected
           - posterior
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+          x-default: prior_corrected
         n_clusters:
-          default: auto
           description: The number of clusters, or 'auto' to find it.
           anyOf:
           - type: string
@@ -1557,6 +1597,7 @@ components:
           - type: integer
             minimum: 1
           - type: 'null'
+          x-default: auto
         weights:
           type:
           - object
@@ -1570,10 +1611,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 10
           minimum: 2
           maximum: 200
           description: How many spectral clusterings to merge.
+          x-default: 10
       additionalProperties: false
     EmbeddingOptions:
       type: object
@@ -1626,10 +1667,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 0
           minimum: 0
           maximum: 9223372036854775807
           description: The same seed gives the same answer.
+          x-default: 0
         id_column:
           type:
           - string
@@ -1672,7 +1713,6 @@ components:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - association
@@ -1680,6 +1720,7 @@ components:
           - gower
           - null
           description: How rows are compared.
+          x-default: auto
         numeric_distance:
           type:
           - string
@@ -1706,7 +1747,6 @@ components:
           type:
           - string
           - 'null'
-          default: tvd
           enum:
           - tvd
           - gifi_chi2
@@ -1717,6 +1757,7 @@ components:
           - lin
           - null
           description: How the levels of a categorical column are compared.
+          x-default: tvd
         delta_blocks:
           type:
           - object
@@ -1729,49 +1770,48 @@ components:
           type:
           - boolean
           - 'null'
-          default: true
           description: Divide the numeric and the categorical distance by their means
             before combining them.
+          x-default: true
         interaction:
           type:
           - boolean
           - 'null'
-          default: true
           description: Also set levels apart by how well the numeric columns separate
             them.
+          x-default: true
         prop_nn:
           type:
           - number
           - 'null'
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of two levels' rows that vote in the interaction.
+          x-default: 0.1
         interaction_rule:
           type:
           - string
           - 'null'
-          default: prior_corrected
           enum:
           - prior_corrected
           - posterior
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+          x-default: prior_corrected
         symmetrise:
           type:
           - boolean
           - 'null'
-          default: false
           description: Average the matrix with its transpose, however much they differ.
+          x-default: false
         squared:
           type:
           - boolean
           - 'null'
-          default: false
           description: The given distances are already squared.
+          x-default: false
         bandwidth:
-          default: auto
           description: 'The width of the Gaussian affinity: a rule, or sigma itself.'
           anyOf:
           - type: string
@@ -1783,11 +1823,11 @@ components:
           - type: number
             minimum: 0.0
           - type: 'null'
+          x-default: auto
         graph:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - dense
@@ -1796,38 +1836,38 @@ components:
           - null
           description: 'Which pairs get an affinity: all, nearest neighbours, or rows
             and landmarks.'
+          x-default: auto
         n_neighbours:
           type:
           - integer
           - 'null'
-          default: 10
           minimum: 1
           maximum: 1000
           description: Neighbours linked to each row.
+          x-default: 10
         n_landmarks:
           type:
           - integer
           - 'null'
-          default: 1000
           minimum: 10
           maximum: 5000
           description: Landmarks that stand for the rows.
+          x-default: 1000
         laplacian:
           type:
           - string
           - 'null'
-          default: random_walk
           enum:
           - symmetric
           - random_walk
           - unnormalised
           - null
           description: The graph Laplacian.
+          x-default: random_walk
         embedding:
           type:
           - string
           - 'null'
-          default: eigenmap
           enum:
           - eigenmap
           - commute_time
@@ -1836,8 +1876,8 @@ components:
           description: 'The coordinates: a Laplacian''s eigenvectors, or points whose
             squared distances are the commute times, or points that have the input''s
             own distances.'
+          x-default: eigenmap
         n_dimensions:
-          default: auto
           description: How many coordinates. 'auto' is 2 for an eigenmap; for the
             others it is all of them up to 1,000 items, and 10 beyond.
           anyOf:
@@ -1848,6 +1888,7 @@ components:
           - type: integer
             minimum: 1
           - type: 'null'
+          x-default: auto
       additionalProperties: false
     DistancesOptions:
       type: object
@@ -1900,10 +1941,10 @@ components:
           type:
           - integer
           - 'null'
-          default: 0
           minimum: 0
           maximum: 9223372036854775807
           description: The same seed gives the same answer.
+          x-default: 0
         id_column:
           type:
           - string
@@ -1946,7 +1987,6 @@ components:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - association
@@ -1954,6 +1994,7 @@ components:
           - gower
           - null
           description: How rows are compared.
+          x-default: auto
         numeric_distance:
           type:
           - string
@@ -1980,7 +2021,6 @@ components:
           type:
           - string
           - 'null'
-          default: tvd
           enum:
           - tvd
           - gifi_chi2
@@ -1991,6 +2031,7 @@ components:
           - lin
           - null
           description: How the levels of a categorical column are compared.
+          x-default: tvd
         delta_blocks:
           type:
           - object
@@ -2003,52 +2044,51 @@ components:
           type:
           - boolean
           - 'null'
-          default: true
           description: Divide the numeric and the categorical distance by their means
             before combining them.
+          x-default: true
         interaction:
           type:
           - boolean
           - 'null'
-          default: true
           description: Also set levels apart by how well the numeric columns separate
             them.
+          x-default: true
         prop_nn:
           type:
           - number
           - 'null'
-          default: 0.1
           minimum: 0.0
           maximum: 1.0
           description: The share of two levels' rows that vote in the interaction.
+          x-default: 0.1
         interaction_rule:
           type:
           - string
           - 'null'
-          default: prior_corrected
           enum:
           - prior_corrected
           - posterior
           - null
           description: Whether the interaction's vote allows for the sizes of the
             two levels.
+          x-default: prior_corrected
         symmetrise:
           type:
           - boolean
           - 'null'
-          default: false
           description: Average the matrix with its transpose, however much they differ.
+          x-default: false
         squared:
           type:
           - boolean
           - 'null'
-          default: false
           description: The given distances are already squared.
+          x-default: false
         output:
           type:
           - string
           - 'null'
-          default: auto
           enum:
           - auto
           - distances
@@ -2058,6 +2098,7 @@ components:
           description: The form of the matrix. 'auto' is distances for a table, squared
             distances for a kernel or edges (the commute times), and for distances
             the form that was given.
+          x-default: auto
         origin:
           type:
           - integer
@@ -2283,6 +2324,21 @@ components:
           type: array
           items:
             type: integer
+        confidence:
+          type: array
+          description: From 0, on the border between two clusters, to 1.
+          items:
+            type:
+            - number
+            - 'null'
+        agreement:
+          type: array
+          description: 'From 0 to 1: how well the evidence or the votes support the
+            label.'
+          items:
+            type:
+            - number
+            - 'null'
       required:
       - ids
       - labels
@@ -2420,6 +2476,14 @@ components:
           type: array
           items:
             type: number
+        agreement:
+          type: array
+          description: 'From 0 to 1: how well the evidence or the votes support the
+            label.'
+          items:
+            type:
+            - number
+            - 'null'
         unseen:
           type: array
           description: Whether the row has a level that the training rows lacked.

@@ -8,6 +8,7 @@ from functools import partial
 from importlib.resources import files
 
 from flask import Flask, Response, g, request
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from service.api import health, jobs, models, outputs, pages
 from service.api.access import LOCAL, check_access, owner_of
@@ -34,6 +35,8 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment()
     swagger_ui = str(files("flask_swagger_ui") / "dist")
     app = Flask(__name__, static_folder=swagger_ui, static_url_path="/docs/assets")
+    # X-Forwarded-Prefix changes only the paths in its sender's answer, so anyone may send it.
+    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=0, x_prefix=1)  # type: ignore[method-assign]
     app.request_class = SpoolingRequest
     app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.merge_slashes = False

@@ -40,38 +40,50 @@ class _FieldName(str):
 
 def read_body(schema: Schema) -> RequestBody:
     """The parameters are validated against `schema`. The table stays bytes for its reader."""
+    parts, file = _parts(["data", *schema.fields])
+    data = parts.pop("data", None)
+    if (data is None) == (file is None):
+        raise InputError("missing_data", "Send the table once: as 'data', or as the part 'file'.")
+    parameters: Any = schema.load(parts)
+    return _inline(parameters, data) if file is None else RequestBody(parameters, _non_empty(file))
+
+
+def read_parameters(schema: Schema) -> Any:
+    """For a request that carries no table."""
+    parts, file = _parts(list(schema.fields))
+    return schema.load(parts if file is None else parts | {"file": None})
+
+
+def _parts(names: list[str]) -> tuple[dict[str, Any], Any]:
+    """The body's fields, which must be among `names`, and its file if it has one."""
     if request.is_json:
         request.max_content_length = job_service().settings.max_json_bytes
     elif request.mimetype != "multipart/form-data":
         raise ApiError(
-            415,
-            "unsupported_media_type",
-            "Send application/json, or multipart/form-data with a 'file' part.",
+            415, "unsupported_media_type", "Send application/json or multipart/form-data."
         )
     with receiving():
-        parts, file = (_json_parts(schema), None) if request.is_json else _form_parts()
-    data = parts.pop("data", None)
-    if (data is None) == (file is None):
-        raise InputError("missing_data", "Send the table once: as 'data', or as the part 'file'.")
-    parameters: Any = schema.load({_field_name(name, schema): parts[name] for name in parts})
-    return _inline(parameters, data) if file is None else RequestBody(parameters, _non_empty(file))
+        parts, file = (
+            (_json_parts(spooled_body(), names), None) if request.is_json else _form_parts()
+        )
+    return {_field_name(name, names): value for name, value in parts.items()}, file
 
 
-def _json_parts(schema: Schema) -> dict[str, Any]:
+def _json_parts(spool: BinaryIO, names: list[str]) -> dict[str, Any]:
     """`data` is checked for syntax but never built, and a large body is mapped, not loaded."""
-    spool = spooled_body()
     text: Any = b""
     if isinstance(spool, io.BytesIO):
         text = spool.getvalue()
     elif spool.tell():
         text = mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ)
     shape = dict[_FieldName, msgspec.Raw]
-    parts = _decode("The body", text, shape, dec_hook=lambda _, name: _field_name(name, schema))
+    parts = _decode("The body", text, shape, dec_hook=lambda _, name: _field_name(name, names))
     return {name: raw if name == "data" else _parameter(name, raw) for name, raw in parts.items()}
 
 
 def _form_parts() -> tuple[dict[str, Any], Any]:
-    parts: dict[str, Any] = request.form.to_dict()
+    # Forms and generated clients send a field that is left blank.
+    parts: dict[str, Any] = {name: text for name, text in request.form.items() if text}
     if len(request.files.getlist("file")) > 1:
         raise InputError("invalid_request", "Send one 'file' part: a job takes one table.")
     files = request.files.to_dict()
@@ -129,10 +141,11 @@ def _within_field_limit(text: Any) -> Any:
     return text
 
 
-def _field_name(name: str, schema: Schema) -> _FieldName:
-    name, known = name[:PEEK_BYTES], ["data", *schema.fields]
+def _field_name(name: str, known: list[str]) -> _FieldName:
+    name = name[:PEEK_BYTES]
     if name not in known:
-        detail = f"Unknown field {name!r}; options go in 'options'. {suggestion(name, known)}"
+        hint = "; options go in 'options'" if "options" in known else ""
+        detail = f"Unknown field {name!r}{hint}. {suggestion(name, known)}"
         raise ApiError(422, "unknown_field", detail)
     return _FieldName(name)
 

@@ -20,6 +20,8 @@ from worker.problems import ApiError
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
 
+# Parameters that are listed by hand replace those that flask-smorest finds.
+PREVIEW = {"in": "query", "schema": schemas.PreviewQuerySchema}
 # The options that describe an input, and not what to do with it.
 INHERITED_ALWAYS = set(ReadingOptions.schema()().fields)
 INHERITED_WITH_KIND = {"id_column", "column_types", "level_order", "squared", "symmetrise"}
@@ -27,7 +29,7 @@ INHERITED_WITH_KIND = {"id_column", "column_types", "level_order", "squared", "s
 
 @routes.post("")
 @routes.arguments(schemas.PreviewQuerySchema, location="query")
-@routes.doc(requestBody=submission_body(), parameters=[PREFER, IDEMPOTENCY_KEY])
+@routes.doc(requestBody=submission_body(), parameters=[PREVIEW, PREFER, IDEMPOTENCY_KEY])
 @routes.response(
     202, schemas.JobSchema, description="The job is stored, and will reach a final state."
 )
@@ -54,7 +56,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
                 preview = read_output(job_service().storage, job, RESULT)
             return Response(preview, mimetype="application/json")
         job = submit(body.source, **work)
-    return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
+    return job, 200 if job.is_final else 202, {"Location": schemas.job_path(job)}
 
 
 @routes.get("")

@@ -4,7 +4,7 @@ import io
 from dataclasses import asdict, replace
 from typing import Any, BinaryIO
 
-from flask import Response, current_app
+from flask import Response, current_app, request, url_for
 from flask.blueprints import BlueprintSetupState
 from flask_smorest import Blueprint
 from marshmallow import Schema
@@ -14,10 +14,11 @@ from clustering.errors import InputError, LimitError
 from clustering.model.file import MODEL
 from clustering.model.model import SpectralModel
 from service.api import schemas
-from service.api.body import read_body
+from service.api.body import read_body, read_parameters
 from service.api.context import caller, job_service, succeeded_job
-from service.api.outputs import json_response, labels_document
-from service.api.spec import FILE, IDEMPOTENCY_KEY, PREDICTION_BODY, PREFER
+from service.api.downloads import attached, json_response
+from service.api.outputs import labels_document
+from service.api.spec import FILE, IDEMPOTENCY_KEY, KEEP_BODY, PREDICTION_BODY, PREFER
 from service.api.submission import submit
 from worker.execution import label_rows, read_batch
 from worker.formats.read import is_plain_text
@@ -32,6 +33,8 @@ routes = Blueprint("models", __name__, url_prefix="/v1/models", description="Lab
 INLINE_ROWS = 10_000
 INLINE_BYTES = 8 * MEGABYTE
 INLINE_CELLS = 2_000_000
+# Client generators know only the second.
+MODEL_MEDIA = ("application/zip", "application/octet-stream")
 
 
 @routes.record_once
@@ -42,15 +45,15 @@ def prepare(setup: BlueprintSetupState) -> None:
 
 
 @routes.post("")
-@routes.arguments(schemas.KeepSchema)
+@routes.doc(requestBody=KEEP_BODY)
 @routes.response(201, schemas.ModelSchema)
-def keep_model(body: dict[str, str]) -> tuple[dict[str, Any], int, dict[str, str]]:
+def keep_model() -> tuple[dict[str, Any], int, dict[str, str]]:
     """Keep a job's fitted model until it is deleted"""
-    job = succeeded_job(body["job"])
+    job = succeeded_job(read_parameters(schemas.KeepSchema())["job"])
     if MODEL not in (job.files or ()):
         raise InputError("no_model", "Only a job that fits 'spectral' to a 'table' leaves a model.")
     record = _models().keep(caller(), job.id, read_output(job_service().storage, job, MODEL))
-    return _described(record), 201, {"Location": f"/v1/models/{record.id}"}
+    return _described(record), 201, {"Location": url_for(".get_model", model_id=record.id)}
 
 
 @routes.get("")
@@ -70,12 +73,13 @@ def get_model(model_id: str) -> dict[str, Any]:
 
 
 @routes.get("/<model_id>/file")
-@routes.response(200, FILE, content_type="application/zip")
+@routes.doc(responses={200: {"content": {type: {"schema": FILE} for type in MODEL_MEDIA}}})
+@routes.response(200)
 def download_model(model_id: str) -> Response:
     """The model as a file, for `fiedler predict`"""
     content = _models().read(_models().get(caller(), model_id))
-    headers = {"Content-Disposition": f"attachment; filename={MODEL}"}
-    return Response(content, mimetype="application/zip", headers=headers)
+    mimetype = request.accept_mimetypes.best_match(MODEL_MEDIA, MODEL_MEDIA[0])
+    return attached(Response(content, mimetype=mimetype), MODEL)
 
 
 @routes.delete("/<model_id>")
@@ -137,5 +141,5 @@ def _as_job(record: ModelRecord, source: BinaryIO) -> Response:
     job = submit(source, task_type="predict", target_id=record.id, **work)
     # Always 202, even for a job that ends within the wait: 200 means that the body has labels.
     response = json_response(schemas.JobSchema().dump(job))
-    response.status_code, response.location = 202, f"/v1/jobs/{job.id}"
+    response.status_code, response.location = 202, schemas.job_path(job)
     return response

@@ -7,8 +7,9 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from service.api.context import job_service, succeeded_job
+from service.api.downloads import file_response
 from service.api.submission import run_task
-from worker.jobs.files import job_folder, output_folder, read_output
+from worker.jobs.files import job_folder, open_output, output_folder, read_output
 from worker.jobs.record import Job
 from worker.jobs.service import no_such_job
 from worker.jobs.storage import StorageError
@@ -46,7 +47,9 @@ def get_report(job_id: str) -> Response:
         "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
         "Cache-Control": "private, no-store",
     }
-    return Response(_report(succeeded_job(job_id)), mimetype="text/html", headers=headers)
+    response = _report(succeeded_job(job_id))
+    response.headers.update(headers)
+    return response
 
 
 @routes.after_request
@@ -55,12 +58,12 @@ def _add_policy(response: Response) -> Response:
     return response
 
 
-def _report(job: Job) -> bytes:
+def _report(job: Job) -> Response:
     if job.task_type:
         raise ApiError(404, "no_such_output", f"A {job.task_type} job has no report.")
     storage = job_service().storage
     with suppress(FileNotFoundError):
-        return read_output(storage, job, REPORT)
+        return file_response(open_output(storage, job, REPORT), "text/html")
     work = {"method": job.method, "kind": job.kind, "options": {}}
     with run_task("report", io.BytesIO(), target_id=job.id, queue="small", **work) as drawn:
         page = read_output(storage, drawn, REPORT)
@@ -71,4 +74,4 @@ def _report(job: Job) -> bytes:
         # Deleted while it was being drawn: the page must not outlive it.
         storage.remove(job_folder(job.id))
         raise no_such_job()
-    return page
+    return Response(page, mimetype="text/html")

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from flask import url_for
 from marshmallow import INCLUDE, Schema, fields, validate
 
 from clustering.methods import METHODS
@@ -15,6 +16,17 @@ class Timestamp(fields.DateTime):
 
     def _serialize(self, value: Any, attr: str | None, obj: Any, **kwargs: Any) -> str | None:
         return value and datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
+
+
+class Cursor(fields.String):
+    """A page's `next_cursor`: text to callers, and a whole number to the stores."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Any:
+        return fields.Integer(validate=validate.Range(1, 2**53)).deserialize(value)
+
+
+def job_path(job: Job) -> str:
+    return url_for("jobs.get_job", job_id=job.id)
 
 
 class OpenSchema(Schema):
@@ -60,13 +72,13 @@ class JobSchema(Schema):
             names += [*job.arrays, *([] if job.task_type else ["report"])]
         else:
             names = [] if job.is_final else [*names, "cancel"]
-        own = f"/v1/jobs/{job.id}"
+        own = job_path(job)
         return {"self": own} | {name: f"{own}/{name}" for name in names}
 
 
 class PageQuerySchema(Schema):
     limit = fields.Integer(load_default=50, validate=validate.Range(1, 500))
-    cursor = fields.Integer(load_default=None, validate=validate.Range(1, 2**53))
+    cursor = Cursor(load_default=None, metadata={"description": "The last page's `next_cursor`."})
 
 
 class JobPageSchema(Schema):
@@ -118,8 +130,14 @@ class IdsSchema(OpenSchema):
     ids = fields.List(fields.Raw(allow_none=True), required=True)
 
 
+def _shares(description: str) -> fields.Field:
+    return fields.List(fields.Float(allow_none=True), metadata={"description": description})
+
+
 class LabelsSchema(IdsSchema):
     labels = fields.List(fields.Integer(), required=True)
+    confidence = _shares("From 0, on the border between two clusters, to 1.")
+    agreement = _shares("From 0 to 1: how well the evidence or the votes support the label.")
 
 
 class EmbeddingSchema(IdsSchema):

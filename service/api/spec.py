@@ -12,7 +12,7 @@ from flask_smorest import Api
 from clustering.methods import DEFAULT_METHOD, METHODS, Method
 from clustering.options.declare import NameOr
 from service.api.errors import PROBLEM_JSON
-from service.api.schemas import ProblemSchema
+from service.api.schemas import KeepSchema, ProblemSchema
 
 PREFER = {
     "name": "Prefer",
@@ -29,15 +29,19 @@ IDEMPOTENCY_KEY = {
 }
 INLINE_DATA = {
     "description": 'Records, lists, {"columns", "data"}, or {"job": id} to reuse an input.',
-    "type": ["array", "object"],
-    "items": {"type": ["object", "array"]},
+    "anyOf": [
+        {"type": "array", "items": {"anyOf": [{"type": "object"}, {"type": "array", "items": {}}]}},
+        {"type": "object"},
+    ],
 }
 FILE = {"type": "string", "format": "binary"}
+KEEP_BODY = {"required": True, "content": {"application/json": {"schema": KeepSchema}}}
 PREDICTION_BODY = {
     "required": True,
     "content": {
         media_type: {
             "schema": {
+                "title": f"Prediction {name}",
                 "type": "object",
                 "properties": {name: shape},
                 "required": [name],
@@ -63,12 +67,18 @@ class FiedlerApi(Api):
             OPENAPI_VERSION="3.1.0",
             OPENAPI_URL_PREFIX="/",
             OPENAPI_SWAGGER_UI_PATH="/docs",
-            OPENAPI_SWAGGER_UI_URL="/docs/assets/",
+            # Addresses are relative, so that they hold under a proxy's path prefix.
+            OPENAPI_SWAGGER_UI_URL="docs/assets/",
             # Swagger UI would otherwise send the spec's address to a public validator.
-            OPENAPI_SWAGGER_UI_CONFIG={"validatorUrl": None},
+            OPENAPI_SWAGGER_UI_CONFIG={
+                "validatorUrl": None,
+                "url": "openapi.json",
+                "showExtensions": True,
+            },
         )
-        super().__init__(app)
+        super().__init__(app, spec_kwargs={"servers": [{"url": "."}]})
         self.ma_plugin.converter.add_attribute_function(_name_or)
+        self.ma_plugin.converter.add_attribute_function(_unsent_default)
         for method in METHODS.values():
             self.spec.components.schema(method.options.__name__, schema=method.options.schema())
         content = {PROBLEM_JSON: {"schema": ProblemSchema}}
@@ -79,6 +89,15 @@ class FiedlerApi(Api):
         # The empty alternative is a service on loopback, which has no keys.
         self.spec.options["security"] = [{"key": []}, {}]
         app.add_url_rule("/openapi.yaml", "spec", self._yaml)
+
+    def register_blueprint(self, blp: Any, **options: Any) -> None:
+        """Each operation is named for its function, as a generated client's will be."""
+        super().register_blueprint(blp, **options)
+        paths = self.spec.to_dict()["paths"]
+        for rule in self._app.url_map.iter_rules():
+            path = paths.get(rule.rule.replace("<", "{").replace(">", "}"), {})
+            for verb in path.keys() & map(str.lower, rule.methods):
+                path[verb]["operationId"] = rule.endpoint.rpartition(".")[2]
 
     def _yaml(self) -> Response:
         return Response(self._text, mimetype="application/yaml")
@@ -95,9 +114,9 @@ def submission_body() -> dict[str, Any]:
     kinds = list(dict.fromkeys(kind for method in METHODS.values() for kind in method.kinds))
     form = {
         "file": FILE,
-        "method": {"type": "string", "enum": list(METHODS)},
-        "kind": {"type": "string", "enum": kinds},
-        "options": {"type": "string", "description": "The options as JSON text."},
+        "method": {"type": "string", "enum": list(METHODS), "example": DEFAULT_METHOD},
+        "kind": {"type": "string", "enum": kinds, "example": "table"},
+        "options": {"type": "string", "description": "The options as JSON text.", "example": "{}"},
     }
     return {
         "required": True,
@@ -113,7 +132,12 @@ def submission_body() -> dict[str, Any]:
                 },
             },
             "multipart/form-data": {
-                "schema": {"type": "object", "properties": form, "required": ["file"]}
+                "schema": {
+                    "title": "Upload",
+                    "type": "object",
+                    "properties": form,
+                    "required": ["file"],
+                }
             },
         },
     }
@@ -126,7 +150,7 @@ def _json_submission(method: Method) -> dict[str, Any]:
         "type": "object",
         "properties": {
             "method": {"const": method.name},
-            "kind": {"type": "string", "enum": list(method.kinds), "default": method.kinds[0]},
+            "kind": {"type": "string", "enum": list(method.kinds), "x-default": method.kinds[0]},
             "data": INLINE_DATA,
             "options": {"$ref": f"#/components/schemas/{method.options.__name__}"},
         },
@@ -141,6 +165,11 @@ def _name_or(self: Any, field: Any, **kwargs: Any) -> dict[str, Any]:
     named = {"type": "string", "enum": list(field.names)}
     kwargs["ret"].pop("type", None)
     return {"anyOf": [named, self.field2property(field.other), {"type": "null"}]}
+
+
+def _unsent_default(self: Any, field: Any, **kwargs: Any) -> dict[str, Any]:
+    """Generated clients send every `default`, and an option that does not apply is refused."""
+    return {"x-default": kwargs["ret"].pop("default")} if "default" in field.metadata else {}
 
 
 def _plain(value: Any) -> Any:

@@ -54,7 +54,7 @@ const hasType = (schema, type) => [schema.type].flat().includes(type);
 
 function field(name, schema, value = "") {
   const values = hasType(schema, "boolean") ? [true, false] : schema.enum?.filter((one) => one !== null);
-  const usual = String(schema.default ?? "");
+  const usual = String(schema["x-default"] ?? "");
   const listed = ["", ...(values ?? [])].map((one) => [`${one}`, `${one}` || (usual ? `default (${usual})` : "default")]);
   const input = values
     ? element("select", { name }, ...choices(listed, value))
