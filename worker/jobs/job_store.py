@@ -42,7 +42,7 @@ class JobStore:
             "socket_timeout": REDIS_TIMEOUT_SECONDS,
             "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
             "retry": Retry(NoBackoff(), 0),
-            "max_connections": 2 * settings.api_threads,
+            "max_connections": 4 * settings.api_threads,
         }
         pool = ConnectionPool(**defaults | connection_options(settings.redis_url))
         self.redis: Any = Redis.from_pool(pool)
