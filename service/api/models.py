@@ -16,7 +16,7 @@ from clustering.model.model import SpectralModel
 from service.api import schemas
 from service.api.body import read_body, read_parameters
 from service.api.context import caller, job_service, succeeded_job
-from service.api.downloads import attached, json_response
+from service.api.downloads import attached, file_response, json_response
 from service.api.outputs import labels_document
 from service.api.spec import FILE, IDEMPOTENCY_KEY, KEEP_BODY, PREDICTION_BODY, PREFER
 from service.api.submission import submit
@@ -77,9 +77,9 @@ def get_model(model_id: str) -> dict[str, Any]:
 @routes.response(200)
 def download_model(model_id: str) -> Response:
     """The model as a file, for `fiedler predict`"""
-    content = _models().read(_models().get(caller(), model_id))
+    file = _models().open(_models().get(caller(), model_id))
     mimetype = request.accept_mimetypes.best_match(MODEL_MEDIA, MODEL_MEDIA[0])
-    return attached(Response(content, mimetype=mimetype), MODEL)
+    return attached(file_response(file, mimetype), MODEL)
 
 
 @routes.delete("/<model_id>")

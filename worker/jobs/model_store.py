@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import orjson
@@ -104,10 +104,9 @@ class ModelStore:
         records.sort(key=lambda record: -record.created)
         return records[:limit], records[limit - 1].created if len(records) > limit else None
 
-    def read(self, record: ModelRecord) -> bytes:
+    def open(self, record: ModelRecord) -> BinaryIO:
         try:
-            with self._storage.read(_path(record.id)) as file:
-                return file.read()
+            return self._storage.read(_path(record.id))
         except MissingFile:
             raise _no_such_model() from None
 
@@ -116,7 +115,8 @@ class ModelStore:
             if record in self._loaded:
                 self._loaded.move_to_end(record)
                 return self._loaded[record]
-        model = decode_model(self.read(record))
+        with self.open(record) as file:
+            model = decode_model(file.read())
         with self._lock:
             self._loaded[record] = model
             held = sum(loaded.size_bytes for loaded in self._loaded)
