@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 from flask_smorest import Blueprint
 
-from clustering.methods import load_request
+from clustering.methods import DEFAULT_METHOD, METHODS, load_request
 from clustering.options.table import ReadingOptions
 from service.api import schemas
 from service.api.body import read_body
@@ -20,6 +20,8 @@ from worker.problems import ApiError
 
 routes = Blueprint("jobs", __name__, url_prefix="/v1/jobs", description="Submit and follow jobs.")
 
+# Parameters that are listed by hand replace those that flask-smorest finds.
+PREVIEW = {"in": "query", "schema": schemas.PreviewQuerySchema}
 # The options that describe an input, and not what to do with it.
 INHERITED_ALWAYS = set(ReadingOptions.schema()().fields)
 INHERITED_WITH_KIND = {"id_column", "column_types", "level_order", "squared", "symmetrise"}
@@ -27,7 +29,7 @@ INHERITED_WITH_KIND = {"id_column", "column_types", "level_order", "squared", "s
 
 @routes.post("")
 @routes.arguments(schemas.PreviewQuerySchema, location="query")
-@routes.doc(requestBody=submission_body(), parameters=[PREFER, IDEMPOTENCY_KEY])
+@routes.doc(requestBody=submission_body(), parameters=[PREVIEW, PREFER, IDEMPOTENCY_KEY])
 @routes.response(
     202, schemas.JobSchema, description="The job is stored, and will reach a final state."
 )
@@ -54,7 +56,7 @@ def submit_job(query: dict[str, Any]) -> tuple[Job, int, dict[str, str]] | Respo
                 preview = read_output(job_service().storage, job, RESULT)
             return Response(preview, mimetype="application/json")
         job = submit(body.source, **work)
-    return job, 200 if job.is_final else 202, {"Location": f"/v1/jobs/{job.id}"}
+    return job, 200 if job.is_final else 202, {"Location": schemas.job_path(job)}
 
 
 @routes.get("")
@@ -96,7 +98,9 @@ def delete_job(job_id: str) -> None:
 def _inherited(parameters: dict[str, Any], earlier: Job) -> dict[str, Any]:
     """With `{"job": id}` as data, that job's reading options are the defaults."""
     kind = earlier.kind if parameters["kind"] is None else parameters["kind"]
-    accepted = load_request(parameters["method"], kind, None).options.schema()().fields
+    # An unknown method is refused later, with the rest of the request.
+    method = METHODS.get(parameters["method"], METHODS[DEFAULT_METHOD])
+    accepted = method.options.declared()
     names = INHERITED_ALWAYS | INHERITED_WITH_KIND if kind == earlier.kind else INHERITED_ALWAYS
     kept = {
         name: given for name, given in earlier.options.items() if name in names & accepted.keys()
