@@ -60,7 +60,8 @@ def tidy(word: str) -> str:
 
 def key_of(word: str) -> str:
     """What is common to all spellings of a category."""
-    return unicodedata.normalize("NFKC", tidy(word)).casefold().removesuffix(".") or word.strip()
+    word = tidy(word)
+    return unicodedata.normalize("NFKC", word).casefold().removesuffix(".") or word
 
 
 @dataclass(frozen=True)

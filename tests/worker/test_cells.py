@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clustering.data.categories import MISSING, Words, find_levels
 from clustering.data.columns import match_rows
 from clustering.data.parsing import read_numbers
 from clustering.errors import InputError
@@ -251,3 +252,10 @@ def test_new_dates_in_another_spelling_are_read_or_reported(trained, new, second
         )
         assert values_of(rows.table)["x"][0] == seconds
         assert bool(rows.warnings) == (seconds is None)
+
+
+@pytest.mark.parametrize("invisible", ["\ufeff", "\x00", "\ufeff "])
+def test_a_cell_of_invisible_characters_is_missing(invisible):
+    words = Words.of(pa.chunked_array([["a", invisible, "b"]]))
+    levels = list(find_levels("x", dict.fromkeys(words.words.to_pylist(), 1), declared=False))
+    assert words.codes(levels).tolist() == [0, MISSING, 1]
