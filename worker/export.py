@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.csv
 
 from clustering.arrays import Floats
 from clustering.data.text import is_text
+from worker.settings import MEGABYTE
 
 # A spreadsheet runs a cell that starts like this as a formula.
 FORMULA = r"^([\t\r]|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
@@ -19,7 +21,7 @@ NUMBER = r"^ *([-+][$€£]?[0-9.,]+([eE][-+]?[0-9]+)? ?[%€]?|-) *$"
 # Encoding holds the GIL and several copies, so it takes about this many values at a time.
 CHUNK_VALUES = 65_536
 # Parquet's writer keeps a record of each column of each row group, so groups cannot be small.
-GROUP_VALUES, GROUP_ROWS = 2**20, 512
+GROUP_VALUES, GROUP_ROWS = 2**20, 1024
 
 
 def as_csv(rows: pa.Table, delimiter: str = ",") -> bytes:
@@ -92,22 +94,43 @@ def _names(name: str, ids: pa.ChunkedArray, array: Floats) -> list[str]:
 
 def _columns(array: Floats) -> list[pa.Array]:
     cells = pa.array(array.ravel(order="F"), from_pandas=True)
-    return [cells.slice(at * len(array), len(array)) for at in range(array.shape[1])]
+    height, width = array.shape
+    return [cells.slice(at * height, height) for at in range(width)]
 
 
 def _row_groups(schema: pa.Schema, groups: Iterable[pa.Table]) -> Iterator[bytes]:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetWriter
 
-    buffer = io.BytesIO()
-    # Trying to make a dictionary of ids or coordinates would take most of the time.
+    # Dictionaries of ids or coordinates, and statistics of floats, would take most of the time.
     repeating = [f.name for f in schema if is_text(f.type) or f.name == "label"]
-    with pyarrow.parquet.ParquetWriter(buffer, schema, use_dictionary=repeating) as writer:
+    exact = [f.name for f in schema if not pa.types.is_floating(f.type)]
+    sink = _Sink()
+    with (
+        pa.output_stream(sink, buffer_size=MEGABYTE) as stream,
+        ParquetWriter(stream, schema, use_dictionary=repeating, write_statistics=exact) as writer,
+    ):
         for group in groups:
             writer.write_table(group)
-            yield buffer.getvalue()
-            buffer.seek(0)
-            buffer.truncate()
-    yield buffer.getvalue()
+            yield from sink.take()
+    yield from sink.take()
+
+
+class _Sink(io.RawIOBase):
+    """Keeps what is written as it came, without the copies of a growing buffer."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._chunks.append(bytes(data))
+        return len(data)
+
+    def take(self) -> list[bytes]:
+        chunks, self._chunks = self._chunks, []
+        return chunks
 
 
 def _header(names: list[str], delimiter: str) -> bytes:
