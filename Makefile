@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 # Programs that scripts/install-program puts there are found like any other.
 export PATH := $(abspath $(BIN)):$(PATH)
 CORE_TESTS := tests/clustering tests/worker
+# With a test process on each core, scikit-learn's OpenMP threads would only wait for each other.
+quick floors: export OMP_NUM_THREADS := 1
 
 .PHONY: serve test quick floors lint bench chaos stored spec constraints redis test-programs
 

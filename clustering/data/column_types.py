@@ -247,7 +247,7 @@ class Categorical(ColumnType):
         words = Words.of(cells)
         counts = words.counts()
         used = np.flatnonzero(counts)
-        role = inference.words_role(name, plan.words, len(used), counts.sum())
+        role = inference.words_role(name, plan.words, len(used), int(counts.sum()))
         if role and not plan.declared:
             return Reading(Field(name, self.name), left_out=role, missing=cells.null_count)
         if plan.max_levels is not None and len(used) > plan.max_levels:

@@ -101,7 +101,8 @@ def fit_association(
     numeric_mean = categorical_mean = 1.0
     if options.scale_blocks:
         some = coordinates[rng.permutation(len(coordinates))[:ROWS_FOR_MEAN]]
-        numeric_mean = sum(block.sum() for block in numeric.blocks_among(some)) / len(some) ** 2
+        total = sum(block.sum() for block in numeric.blocks_among(some))
+        numeric_mean = float(total / len(some) ** 2)
         categorical_mean = sum(float(p @ d @ p) for p, d in zip(shares, deltas, strict=True)) or 1
     # Column weights come last, or dividing by the means would undo them.
     numeric_weights, factors = np.split(column_weights(table, options), [len(table.numeric)])

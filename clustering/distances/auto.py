@@ -98,7 +98,7 @@ def fit_auto(table: FeatureTable, options: TableOptions, rng: np.random.Generato
     multimodal = np.pad(bimodality(numbers), (0, len(groups)))
     given = column_weights(table, options)
     # A column that is weighted up counts even with no sign of clusters.
-    raised = np.clip(given / max(given.min(), 1) - 1, 0, 1)
+    raised = np.clip(given / max(float(given.min()), 1) - 1, 0, 1)
     evidence = np.maximum(found.evidence, multimodal)
     least = np.clip(DOUBT_ROWS / sample.n_rows, LEAST_RELEVANCE, 1) if evidence.any() else 1
     spatial = ~few_valued(sample)

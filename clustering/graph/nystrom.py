@@ -78,7 +78,7 @@ class NystromExtension:
         weights = self.sample_weight
         weighted = np.column_stack([vectors * weights[:, None], weights]).astype(np.float32)
 
-        def add_up(block: slice) -> tuple[Floats, ...]:
+        def add_up(block: slice) -> tuple[Floats, Floats, Integers, Floats]:
             squares = measure(rows[block])
             nearest = squares.argmin(axis=1)
             least = squares[np.arange(len(squares)), nearest]

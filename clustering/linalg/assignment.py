@@ -96,7 +96,7 @@ def _ward(
     from sklearn.cluster import AgglomerativeClustering
 
     # It takes no weights, so a point is repeated for each row that it stands for.
-    share = min(1, WARD_ROWS / sample_weight.sum())
+    share = min(1, WARD_ROWS / float(sample_weight.sum()))
     copies = np.floor(sample_weight * share + rng.random(len(sample_weight))).astype(int)
     if len(embedding) <= WARD_ROWS:
         copies = np.maximum(copies, 1)

@@ -51,7 +51,7 @@ def principal_axes(points: Floats, count: int, rng: np.random.Generator) -> Floa
     """
     points = points[:: -(-len(points) // PROJECTED_ROWS)]
     centred = points - points.mean(axis=0)
-    axes = rng.standard_normal((points.shape[1], count), np.float32)
+    axes: Floats = rng.standard_normal((points.shape[1], count), np.float32)
     for _ in range(3):
         axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
     return axes

@@ -56,7 +56,7 @@ class Mixtures:
         """How distinct the mixtures of `least` clusters or more are."""
         kernels, few = self._kernels, self._kernels.wide_sample
         tried = range(least, kernels.most_clusters + 1)
-        fewest = min(FEWEST_ROWS, few.sample_weight.sum() / tried.stop)
+        fewest = min(FEWEST_ROWS, float(few.sample_weight.sum()) / tried.stop)
 
         def likeliest(k: int) -> EMResult | None:
             starts = [rough_labels(kernel.spectrum, k, self._rng) for kernel in kernels.wide]

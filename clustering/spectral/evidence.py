@@ -50,7 +50,7 @@ def eigengaps(spectrum: Spectrum) -> Evidence:
     if spectrum.is_normalised:
         rest = 1 - values
         # Those that explain a tenth as much as the first that is not trivial are all noise.
-        odds = (values + floor) / np.maximum(rest, max(rest[1:2].sum() / 10, floor))
+        odds = (values + floor) / np.maximum(rest, max(float(rest[1:2].sum()) / 10, floor))
     else:
         floor = floor * values[-1] or 1
         odds = values + floor

@@ -154,7 +154,7 @@ def _named(
     n_pairs = eigenpairs_needed(options.n_clusters, size)
     spectrum = smallest_eigenpairs(built.graph, n_pairs, options.laplacian, rng)
     kernel = Kernel("given kernel", metric, built.extension, spectrum, np.arange(size))
-    is_large = built.sample.sample_weight.sum() > max(FEW_ROWS, 2 * n_pairs)
+    is_large = float(built.sample.sample_weight.sum()) > max(FEW_ROWS, 2 * n_pairs)
     return Kernels(built.sample, built.sample, [], [kernel], is_large)
 
 

@@ -143,7 +143,9 @@ def cut_of(kernel: Kernel, labels: Integers) -> float:
     A tiny cluster may have no landmark of its own, and would seem badly cut, so it has no vote.
     """
     sizes = np.bincount(labels)
-    votes = _votes(kernel.nodes, labels, (sizes > TINY_CLUSTER * sizes.mean())[labels])
+    votes = _votes(
+        kernel.nodes, labels, (sizes > TINY_CLUSTER * sizes.mean()).astype(float)[labels]
+    )
     graph = kernel.spectrum.graph
     return normalised_cut(graph, np.pad(votes.argmax(axis=1), (0, graph.n_nodes - len(votes))))
 

@@ -113,7 +113,7 @@ def _numbers(profile: Profile, at: int, groups: list[int]) -> Panel:
 
 def _ticks(field: Field, quantiles: Floats) -> charts.Ticks:
     known = quantiles[np.isfinite(quantiles)]
-    low, high = (known.min(), known.max()) if known.size else (0, 0)
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
     if field.column_type.is_time and high - low > TICKS * YEAR_SECONDS:
         first, last = np.array([low, high]) / YEAR_SECONDS + EPOCH.year
         years = _round_numbers(first, last, True)
