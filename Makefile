@@ -20,13 +20,11 @@ quick: $(VENV)/installed-dev redis
 	$(BIN)/pytest --quiet --numprocesses auto $(CORE_TESTS) $(ARGS)
 
 # The same tests on the oldest Python and dependencies that pyproject.toml allows.
-# The oldest pyarrow makes calls that pandas 3.1 deprecates.
 floors: $(BIN)/uv redis
 	$(BIN)/uv venv --quiet --clear --python "$$(scripts/find-python 3.11)" build/floors
 	$(BIN)/uv pip compile pyproject.toml --quiet --python build/floors --extra s3 \
 		--resolution lowest-direct -o build/floors/floors.txt
-	$(BIN)/uv pip install --quiet --python build/floors -c build/floors/floors.txt \
-		-e '.[dev]' 'pandas<3.1'
+	$(BIN)/uv pip install --quiet --python build/floors -c build/floors/floors.txt -e '.[dev]'
 	build/floors/bin/pytest --quiet --numprocesses auto $(CORE_TESTS) $(ARGS)
 
 lint: $(VENV)/installed-dev
