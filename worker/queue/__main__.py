@@ -8,7 +8,6 @@ import gc
 import multiprocessing
 import secrets
 import signal
-import socket
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from multiprocessing.process import BaseProcess
 from pkgutil import iter_modules
 
 from worker import tasks
+from worker.jobs.janitor import Janitor
 from worker.jobs.service import JobService
 from worker.jobs.storage import load_driver
 from worker.logs import start_logging
@@ -26,7 +26,7 @@ from worker.queue.attempt import run_attempt
 from worker.queue.broker import Broker, preload_worker
 from worker.queue.reconciler import Reconciler
 from worker.queue.watchdog import Watchdog
-from worker.settings import Settings
+from worker.settings import Settings, container_name
 from worker.warmup import warm_up
 
 # A process that ends at once is not forked again in a tight loop.
@@ -64,14 +64,14 @@ def main() -> None:
 def _targets(settings: Settings) -> list[Target]:
     queues = ["small"] * settings.small_workers + ["large"] * settings.large_workers
     # Containers may share both a host name and a process id.
-    host = f"{socket.gethostname()}:{secrets.token_hex(4)}"
+    host = f"{container_name()}:{secrets.token_hex(4)}"
     workers = [partial(_work, queue, f"{host}:{at}") for at, queue in enumerate(queues)]
-    return [*workers, lambda service, _: service.run_janitor()]
+    return [*workers, lambda service, _: Janitor(service).run()]
 
 
 def _work(queue: str, name: str, service: JobService, broker: Broker) -> None:
     watchdog = Watchdog(service, Reconciler(service, broker, queue, name), queue)
-    broker.consume(queue, partial(run_attempt, service), watchdog.start)
+    broker.consume(queue, partial(run_attempt, service, queue), watchdog)
 
 
 def _fork(target: Target, settings: Settings) -> BaseProcess:

@@ -15,8 +15,9 @@ import pyarrow as pa
 from redis import RedisError
 
 from clustering.errors import InputError
+from clustering.machine import available_cores
 from clustering.methods import load_request
-from clustering.parallel import available_cores, use_threads
+from clustering.parallel import use_threads
 from worker import logs
 from worker.execution import execute
 from worker.jobs.files import input_path, write_output
@@ -87,13 +88,13 @@ class ProgressReporter:
                 self._reported, self._due = latest, time.monotonic() + PROGRESS_SECONDS
 
 
-def run_attempt(service: JobService, job_id: str, token: str) -> None:
+def run_attempt(service: JobService, queue: str, token: str) -> None:
     """The files of a failed or superseded attempt are left for the janitor."""
     store = service.store
-    job = _with_retries(lambda: store.claim(job_id, token, socket.gethostname()))
+    job = _with_retries(lambda: store.claim(queue, token, socket.gethostname()))
     if job is None:
         return
-    logs.context.set({"job_id": job_id, "request_id": job.request_id, "attempt": job.attempt})
+    logs.context.set({"job_id": job.id, "request_id": job.request_id, "attempt": job.attempt})
     start = time.monotonic()
     try:
         with ProgressReporter(service, job) as reporter:
@@ -105,12 +106,13 @@ def run_attempt(service: JobService, job_id: str, token: str) -> None:
             write = partial(write_output, service.storage, job, output)
             files = _with_retries(write, StorageError, STORAGE_SECONDS)
     except Exception as error:  # MemoryError too, which would stop the whole worker
-        body = problem_for(STORAGE_UNAVAILABLE if isinstance(error, StorageError) else error)
-        recorded, outcome = _with_retries(lambda: store.fail(job_id, token, body)), body["code"]
-        if recorded and not isinstance(error, InputError | ApiError | Superseded):
+        cause = _with_retries(partial(service.explain, error))
+        body = problem_for(STORAGE_UNAVAILABLE if isinstance(cause, StorageError) else cause)
+        recorded, outcome = _with_retries(lambda: store.fail(job.id, token, body)), body["code"]
+        if recorded and not isinstance(cause, InputError | ApiError | Superseded):
             log.exception("Job failed")
     else:
-        recorded, outcome = _with_retries(lambda: store.succeed(job_id, token, files)), "succeeded"
+        recorded, outcome = _with_retries(lambda: store.succeed(job.id, token, files)), "succeeded"
     seconds = round(time.monotonic() - start, 4)
     facts = {"outcome": outcome if recorded else "superseded", "seconds": seconds}
     log.info("Job ended", extra={"facts": facts})
