@@ -6,9 +6,9 @@ import secrets
 import time
 from functools import partial
 from importlib.resources import files
+from typing import Any
 
 from flask import Flask, Response, g, request
-from werkzeug.middleware.proxy_fix import ProxyFix
 
 from service.api import health, jobs, models, outputs, pages
 from service.api.access import LOCAL, check_access, owner_of
@@ -29,14 +29,15 @@ REQUEST_ID = "X-Request-ID"
 PROBES = ("/healthz", "/readyz", "/metrics")
 # Each part of a multipart body may open a file.
 MAX_FORM_PARTS = 16
+# Anyone may send a prefix, so it must be a plain path: "//host" would make links lead elsewhere.
+PATH_PREFIX = re.compile(r"(/[\w.~%@:+=-]+)+", re.ASCII)
 
 
 def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment()
     swagger_ui = str(files("flask_swagger_ui") / "dist")
     app = Flask(__name__, static_folder=swagger_ui, static_url_path="/docs/assets")
-    # X-Forwarded-Prefix changes only the paths in its sender's answer, so anyone may send it.
-    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=0, x_prefix=1)  # type: ignore[method-assign]
+    app.wsgi_app = partial(_under_prefix, app.wsgi_app)  # type: ignore[method-assign]
     app.request_class = SpoolingRequest
     app.config.update(MAX_CONTENT_LENGTH=settings.max_upload_bytes, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.merge_slashes = False
@@ -57,6 +58,17 @@ def create_app(settings: Settings | None = None) -> Flask:
         api.register_blueprint(routes)
     register_errors(app)
     return app
+
+
+def _under_prefix(app: Any, environ: dict[str, Any], start_response: Any) -> Any:
+    """Put the nearest proxy's path prefix into links, which ProxyFix would do unchecked."""
+    prefix = environ.get("HTTP_X_FORWARDED_PREFIX", "").rpartition(",")[2].strip().rstrip("/")
+    if PATH_PREFIX.fullmatch(prefix):
+        environ["SCRIPT_NAME"] = prefix
+        # A link that is appended to the service's address has the prefix twice.
+        if environ["PATH_INFO"].startswith(f"{prefix}/v1/"):
+            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
+    return app(environ, start_response)
 
 
 def _open_request() -> None:

@@ -39,6 +39,21 @@ def test_links_and_locations_lead_back_through_the_proxy(proxied):
         assert host.delete(kept.headers["Location"]).ok
 
 
+def test_a_link_may_also_be_appended_to_the_services_address(proxied):
+    links = proxied.submit(ROWS, wait=60, n_clusters=2).json()["links"]
+    assert links["labels"].startswith(PREFIX)
+    assert len(proxied.get(links["labels"]).json()["labels"]) == len(ROWS)
+
+
+@pytest.mark.parametrize("prefix", ["//a.invalid", "https://a.invalid", "/\\a.invalid", '/"><b>'])
+def test_a_prefix_that_is_no_plain_path_is_ignored(service, prefix):
+    headers = {"X-Forwarded-Prefix": prefix}
+    answer = service.post("/v1/jobs", json={"data": ROWS}, headers=headers)
+    job = answer.json()
+    assert answer.headers["Location"] == job["links"]["self"] == f"/v1/jobs/{job['id']}"
+    assert service.get("/docs", headers=headers).text == service.get("/docs").text
+
+
 def test_the_command_line_works_through_it(proxied, tmp_path):
     (tmp_path / "in.csv").write_bytes(CSV)
     command = [FIEDLER, "cluster", "in.csv", "-k", "2", "-o", "out.csv", "--url", proxied.url]
