@@ -28,10 +28,6 @@ def as_csv(rows: pa.Table, delimiter: str = ",") -> bytes:
     return b"".join(csv_chunks(rows, delimiter))
 
 
-def as_parquet(rows: pa.Table) -> bytes:
-    return b"".join(parquet_chunks(rows))
-
-
 def chunk_rows(width: int) -> int:
     return max(1, CHUNK_VALUES // max(1, width))
 

@@ -60,7 +60,7 @@ def receiving() -> Iterator[None]:
         upload.in_memory = admitted and not upload.is_large
         if not upload.in_memory:
             size = min(upload.content_length or 0, upload.max_content_length or 0)
-            job_service().require_room(size)
+            job_service().storage.require_room(size)
         with idle():
             yield
 

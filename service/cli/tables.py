@@ -12,7 +12,7 @@ from clustering.data.parsing import is_opaque
 from clustering.data.raw import RawTable
 from clustering.errors import InputError
 from service.cli.targets import suffix_of, write
-from worker.export import as_csv, as_parquet
+from worker.export import as_csv, parquet_chunks
 
 
 def write_rows(path: str, rows: pa.Table) -> None:
@@ -55,7 +55,7 @@ def _unused_name(name: str, cells: pa.Table) -> str:
 def _write_table(path: str, table: pa.Table, delimiter: str = ",") -> None:
     suffix = suffix_of(path)
     if suffix == ".parquet":
-        content = as_parquet(table)
+        content = b"".join(parquet_chunks(table))
     elif suffix == ".json":
         content = orjson.dumps(table.to_pylist(), default=str)
     elif suffix == ".jsonl":

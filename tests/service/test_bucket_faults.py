@@ -10,6 +10,8 @@ import pytest
 from tests.support.bucket import BUCKET, faulty_proxy, s3_server
 from tests.support.faults import BRISK, ROWS, rigged
 from tests.support.service import eventually
+from worker.jobs.storage import open_storage
+from worker.settings import Settings
 
 INTERNAL_ERROR = 500, b"<Error><Code>InternalError</Code></Error>"
 KEY_REFUSED = 200, b"<DeleteResult><Error><Code>AccessDenied</Code></Error></DeleteResult>"
@@ -52,6 +54,17 @@ def test_a_refused_deletion_is_repeated_until_the_files_are_gone(rig):
     rig.proxy.fault = lambda *_: None
     assert rig.delete(model).status_code == 204
     eventually(lambda: not objects(rig, f"jobs/{job['id']}") and not objects(rig, "models"))
+
+
+def test_a_folders_own_marker_is_not_among_its_names(rig):
+    """Consoles and copying tools make such objects, and the janitor erases by these names."""
+    keys = "".join(
+        f"<Contents><Key>store/marked/{name}</Key><Size>0</Size></Contents>"
+        for name in ("", "input")
+    )
+    listing = 200, f"<ListBucketResult>{keys}</ListBucketResult>".encode()
+    rig.proxy.fault = lambda _, path: "marked" in path and listing
+    assert open_storage(Settings(storage_url=f"s3://{BUCKET}/store")).names("marked") == ["input"]
 
 
 def test_one_error_of_each_kind_of_request_goes_unnoticed(rig):

@@ -110,13 +110,17 @@ def test_a_model_that_only_redis_describes_becomes_recoverable(rig):
 
 def test_files_without_a_record_expire_after_a_jobs_lifetime(rig):
     old, recent = (rig.files / "jobs" / rig.run(ROWS)["id"] for _ in range(2))
-    for path in old.rglob("*"):
+    foreign = rig.files / "jobs" / "notes.txt"
+    foreign.touch()
+    for path in [foreign, *old.rglob("*")]:
         os.utime(path, (time.time() - WEEK, time.time() - WEEK))
     rig.redis.flushall()
     eventually(lambda: not old.exists())
     expiry = eventually(lambda: rig.redis.zscore("fiedler:expiry", recent.name))
     assert expiry == pytest.approx(time.time() + WEEK, abs=600)
     assert (recent / "input").exists()
+    assert rig.redis.zscore("fiedler:expiry", foreign.name) is None
+    foreign.unlink()
 
 
 def test_a_job_whose_files_are_gone_says_so(rig):

@@ -41,7 +41,8 @@ def test_an_array_in_chunks_is_the_same_as_its_whole_table(monkeypatch, name, id
     for constant, value in {"CHUNK_VALUES": 7, "GROUP_VALUES": 2, "GROUP_ROWS": 2}.items():
         monkeypatch.setattr(export, constant, value)
     assert b"".join(array_csv_chunks(name, ids, array)) == as_csv(table) == whole
-    for content in (b"".join(array_parquet_chunks(name, ids, array)), export.as_parquet(table)):
+    for chunks in (array_parquet_chunks(name, ids, array), export.parquet_chunks(table)):
+        content = b"".join(chunks)
         assert (
             pyarrow.parquet.ParquetFile(io.BytesIO(content)).read().to_pydict() == table.to_pydict()
         )

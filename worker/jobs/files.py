@@ -17,7 +17,6 @@ from worker.output import Output
 
 OUTPUT_FORMAT = 1
 JOBS = "jobs"
-INPUT = "input"
 RESULT = "result.json"
 ROWS = "rows.arrow"
 
@@ -32,7 +31,7 @@ def job_of(path: str) -> str:
 
 
 def input_path(job_id: str) -> str:
-    return f"{job_folder(job_id)}/{INPUT}"
+    return f"{job_folder(job_id)}/input"
 
 
 def output_folder(job: Job) -> str:

@@ -7,6 +7,7 @@ before its time.
 """
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from worker.jobs.transitions import PENDING_CLEANUP
 log = logging.getLogger(__name__)
 
 JANITOR_SECONDS = 1
+# Anything else in the jobs' folder is not the service's to erase.
+JOB_ID = re.compile("[0-9a-f]{32}")
 
 
 class Janitor:
@@ -36,18 +39,17 @@ class Janitor:
 
     def _visit_due_jobs(self) -> None:
         """A job whose files cannot be removed is put off, so that it holds up no other."""
-        for job_id in self._store.due("expiry"):
-            self._store.delete(job_id)
-            is_erased = False
-            with _logged():
-                self._storage.remove(job_folder(job_id))
-                is_erased = True
-            self._store.finish_erasure(job_id, is_erased)
-        for job_id in self._store.due(PENDING_CLEANUP):
-            is_clean = False
-            with _logged():
-                is_clean = self._clean_up(job_id)
-            self._store.finish_cleanup(job_id, is_clean)
+        for schedule, visit in (("expiry", self._erase), (PENDING_CLEANUP, self._clean_up)):
+            for job_id in self._store.due(schedule):
+                is_done = False
+                with _logged():
+                    is_done = visit(job_id)
+                self._store.finish_visit(job_id, schedule, is_done)
+
+    def _erase(self, job_id: str) -> bool:
+        self._store.delete(job_id)
+        self._storage.remove(job_folder(job_id))
+        return True
 
     def _clean_up(self, job_id: str) -> bool:
         """Remove a job's stray files. False if it is too early to tell which they are."""
@@ -70,7 +72,8 @@ class Janitor:
         check = self._models.reconcile() if is_due else self._models.check_index()
         if check == self._last_check:
             return
-        for job_id in self._store.without_expiry(self._storage.names(JOBS)):
+        stored = filter(JOB_ID.fullmatch, self._storage.names(JOBS))
+        for job_id in self._store.without_expiry(list(stored)):
             paths = self._storage.find(job_folder(job_id))
             written = max(map(self._storage.modified, paths), default=time.time())
             self._store.expire(job_id, written + self._settings.job_lifetime_seconds)

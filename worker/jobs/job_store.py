@@ -169,11 +169,8 @@ class JobStore:
     def expire(self, job_id: str, at: float) -> None:
         self._run(transitions.EXPIRE, job_id, at)
 
-    def finish_erasure(self, job_id: str, is_erased: bool) -> None:
-        self._run(transitions.FINISH_ERASURE, job_id, int(is_erased))
-
-    def finish_cleanup(self, job_id: str, is_clean: bool) -> None:
-        self._run(transitions.FINISH_CLEANUP, job_id, int(is_clean))
+    def finish_visit(self, job_id: str, schedule: str, is_done: bool) -> None:
+        self._run(transitions.FINISH_VISIT, job_id, schedule, int(is_done))
 
     def heartbeat(self, worker: str, queue: str, turn_seconds: float) -> bool:
         """Count a worker as alive. True for one of a queue's workers in each `turn_seconds`."""

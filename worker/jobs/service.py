@@ -45,7 +45,7 @@ class JobService:
         request_id = logs.context.get({}).get("request_id")
         new = Job(id=secrets.token_hex(16), request_id=request_id, **fields)
 
-        self.require_room()
+        self.storage.require_room(0)
         self.store.reserve(new.id)
         self.storage.put(input_path(new.id), source)
         # If no answer comes, the job may exist and its input must stay. If it does not exist,
@@ -66,10 +66,6 @@ class JobService:
                 "This Idempotency-Key came before with other data or options.",
             )
         return job
-
-    def require_room(self, size: int = 0) -> None:
-        """Raise StorageError unless `size` more bytes leave room for the accepted jobs."""
-        self.storage.require_room(size)
 
     def erase(self, job_id: str) -> None:
         self.store.delete(job_id)

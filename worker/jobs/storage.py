@@ -94,10 +94,11 @@ class Storage:
         raise MissingFile(path)
 
     def names(self, folder: str) -> list[str]:
-        """The files and folders in a folder."""
+        """The files and folders in a folder. A bucket may also list a marker of the folder itself,
+        whose empty name would stand for all that is in it."""
         with _storage_errors(), suppress(FileNotFoundError):
             paths = self._files.ls(f"{self._root}/{folder}", detail=False)
-            return [os.path.basename(path) for path in paths]
+            return [name for name in map(os.path.basename, paths) if name]
         return []
 
     def find(self, path: str) -> list[str]:

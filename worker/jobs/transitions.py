@@ -236,20 +236,15 @@ if once and call('GET', once) == id then call('DEL', once) end
 return redis.call('DEL', key)
 """)
 
-# 1 if the job's files are gone, or 0 to try again later.
-FINISH_ERASURE = _script("""
-if ARGV[3] == '1' then call('ZREM', 'expiry', id) else call('ZADD', 'expiry', now + lease, id) end
-""")
-
 # time. For files that have no record.
 EXPIRE = _script("""
 if not get('status') then call('ZADD', 'expiry', 'NX', ARGV[3], id) end
 """)
 
-# 1 if the stray files are gone, or 0 to look again later. A mark made meanwhile stands.
-FINISH_CLEANUP = _script("""
-if not due(cleanup) then return false end
-if ARGV[3] == '1' then call('ZREM', cleanup, id) else schedule_cleanup() end
+# schedule; 1 if the janitor's work is done, or 0 to come back later. A mark made meanwhile stands.
+FINISH_VISIT = _script("""
+if not due(ARGV[3]) then return false end
+if ARGV[4] == '1' then call('ZREM', ARGV[3], id) else call('ZADD', ARGV[3], now + lease, id) end
 """)
 
 # queue, milliseconds between reconciliations. The id is a worker's name.
