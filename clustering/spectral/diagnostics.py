@@ -125,4 +125,6 @@ def isolation(chosen: Candidate, rng: np.random.Generator) -> Floats:
     spectrum = chosen.partition.spectrum
     finer = conductances(spectrum.graph, rough_labels(spectrum, chosen.n_clusters + 1, rng))
     ratios = conductances(spectrum.graph, chosen.partition.labels, floor=0) / finer.max()
+    # The cut may have left its last clusters empty.
+    ratios = np.pad(ratios, (0, chosen.n_clusters - len(ratios)))
     return np.maximum(1 - (CHANCE_CONDUCTANCE * ratios) ** 2, 0)

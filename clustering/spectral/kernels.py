@@ -26,7 +26,7 @@ from clustering.graph.partition import Partition
 from clustering.model.model import GraphPredictor, Predictor
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
-from clustering.spectral.evidence import Evidence, eigengaps, eigenpairs_needed
+from clustering.spectral.evidence import Evidence, eigengaps, eigenpairs_needed, most_clusters
 
 # A wide kernel links every pair, so it sees this many rows, or this many for each cluster.
 WIDE_ROWS, WIDE_ROWS_PER_CLUSTER = 1000, 15
@@ -91,8 +91,9 @@ class Kernels:
 
     @property
     def most_clusters(self) -> int:
-        """The largest k for which there is an eigengap."""
-        return max((self.wide + self.narrow)[0].evidence.scores)
+        """The largest automatic k. Each distinct row is a cluster if it has copies enough."""
+        weights = self.sample.sample_weight
+        return min(most_clusters(int(weights.sum())), len(weights))
 
 
 def build_kernels(

@@ -1,5 +1,7 @@
 """With no options: the clusters, their number, and how far they can be trusted."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score as ari
 
+from clustering.linalg.assignment import Assignment
 from examples.make_customers import customers
 from tests.support import gallery, hard
 from tests.support.core import codes_of, labels_of, run
@@ -74,6 +77,24 @@ def test_a_far_cluster_of_one_row_in_a_thousand_is_found(seed):
 @pytest.mark.parametrize("seed", [0, 4])
 def test_a_landmark_on_a_few_outliers_is_no_cluster(seed):
     assert run(gallery.blobs(6500, seed, width=2)[0]).summary["n_clusters"] == 3
+
+
+@pytest.mark.parametrize("n_points", [3, 4, 20])
+def test_a_few_rows_that_are_often_repeated_are_a_cluster_each(n_points):
+    truth = np.arange(300) % n_points
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(n_points, 4))[truth])
+    assert ari(truth, labels_of(frame.add_prefix("x"))) == 1
+
+
+def test_a_cut_that_leaves_its_last_cluster_empty_is_reported():
+    """As happens, by rounding, under a kernel so narrow that it links no two items."""
+    places = np.arange(4.0)
+    distances = np.abs(places[:, None] - places).tolist()
+    with patch("clustering.graph.partition.fit_assignment") as fit:
+        fit.return_value = Assignment(np.array([[1.0, 0], [9, 0]]), np.arange(2))
+        output = run(distances, kind="distances", n_clusters=2, bandwidth=0.001)
+    assert output.summary["n_clusters"] == 1
+    assert "fewer_clusters" in codes_of(output)
 
 
 def test_one_wild_row_adds_no_cluster():
