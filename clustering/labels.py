@@ -1,6 +1,6 @@
 """The labels that a predictor gives, and the one numbering of clusters."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,9 @@ class Prediction(NamedTuple):
     outlier_scores: Floats
 
 
-def size_ranks(labels: Integers, count: int = 0) -> Integers:
+def size_ranks(labels: Integers, count: int = 0, sample_weight: Floats | None = None) -> Integers:
     """For each label, its number when the largest cluster is 0; ties go to the earliest row."""
-    sizes = np.bincount(labels, minlength=count)
+    sizes = np.bincount(labels, sample_weight, count)
     first_rows = np.full(len(sizes), len(labels))
     np.minimum.at(first_rows, labels, np.arange(len(labels)))
     return np.argsort(np.lexsort((first_rows, -sizes))).astype(np.int32)
@@ -27,10 +27,3 @@ def size_ranks(labels: Integers, count: int = 0) -> Integers:
 
 def largest_first(labels: Integers) -> Integers:
     return size_ranks(labels)[labels]
-
-
-def cluster_sizes(labels: Integers) -> dict[str, Any]:
-    """The `n_clusters` and `clusters` of a result, for labels numbered largest first."""
-    sizes = np.bincount(labels).tolist()
-    clusters = [{"label": label, "size": size} for label, size in enumerate(sizes)]
-    return {"n_clusters": len(sizes), "clusters": clusters}

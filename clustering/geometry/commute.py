@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from clustering.arrays import Floats
 from clustering.data.matrix import mirror
 from clustering.errors import InputError
-from clustering.graph.graph import Graph, components
+from clustering.graph.graph import Graph
 from clustering.graph.laplacian import Spectrum, smallest_eigenpairs
 from clustering.linalg.scaling import from_kernel
 from clustering.reporting import listing
@@ -63,7 +63,7 @@ def commute_coordinates(
 
 
 def _require_connected(graph: Graph) -> None:
-    sizes = np.bincount(components(graph.weights, graph.sample_weight))
+    sizes = np.bincount(graph.components)
     if len(sizes) > 1:
         raise InputError(
             "disconnected_graph",

@@ -18,7 +18,7 @@ from clustering.geometry.distances import (
     squares_of,
 )
 from clustering.graph.adjacency import given_graph
-from clustering.graph.build import RowGraph, row_graph
+from clustering.graph.build import row_graph
 from clustering.graph.graph import Graph
 from clustering.graph.laplacian import (
     LOOSE_TOLERANCE,
@@ -27,6 +27,7 @@ from clustering.graph.laplacian import (
     Spectrum,
     smallest_eigenpairs,
 )
+from clustering.graph.sample import RowGraph
 from clustering.linalg.scaling import classical_scaling
 from clustering.linalg.subspace import fixed_signs
 from clustering.options.spectral import EmbeddingOptions
@@ -95,11 +96,11 @@ def _spectral(
     else:
         coordinates, spectrum = _eigenmap(graph, count, options.laplacian, rng)
     if built:
-        coordinates = built.on_rows(coordinates)
-    if spectrum.n_components > 1:
+        coordinates = built.on_rows(distinct, coordinates)
+    if graph.n_components > 1:
         message = (
-            f"The graph has {spectrum.n_components:,} components, so the first "
-            f"{min(count, spectrum.n_components - 1):,} of the coordinates only tell them apart."
+            f"The graph has {graph.n_components:,} components, so the first "
+            f"{min(count, graph.n_components - 1):,} of the coordinates only tell them apart."
         )
         warnings += (Notice("disconnected_graph", message),)
     summary = {"affinity": graph.summary} | spectrum.summary | summary

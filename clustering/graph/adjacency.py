@@ -70,10 +70,7 @@ def _stored_cells(matrix: Weights) -> Weights:
 
 def _between_nodes(cells: Weights) -> Weights:
     """The cells off the diagonal, with repeats added up, in the one form that kernels take."""
-    values, rows, columns = (
-        cells.data,
-        *(ends.astype(np.int32, copy=False) for ends in cells.coords),
-    )
+    values, (rows, columns) = cells.data, (at.astype(np.int32, copy=False) for at in cells.coords)
     if not (kept := (rows != columns) & (values > 0)).all():
         values, rows, columns = values[kept], rows[kept], columns[kept]
     return sparse.csr_array((values, (rows, columns)), cells.shape)

@@ -1,19 +1,14 @@
 """The graph of a table's rows, of the kind that the options and the table's size call for."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from clustering.arrays import Floats, Points
-from clustering.data.table import DistinctRows, FeatureTable, weighted_sample
+from clustering.data.table import DistinctRows
 from clustering.distances.metric import Metric
 from clustering.errors import LimitError
 from clustering.graph.gaussian import dense_graph, neighbour_graph
-from clustering.graph.graph import Graph
 from clustering.graph.landmarks import landmark_graph
-from clustering.graph.nystrom import NystromExtension, inverse_eigenvalues
+from clustering.graph.sample import RowGraph, draw
 from clustering.options.spectral import GraphOptions
-from clustering.parallel import blocks, parallel_map
 
 # Up to this many distinct rows, every row is a node.
 EXACT_ROWS = 2000
@@ -21,44 +16,6 @@ EXACT_ROWS = 2000
 ROWS_PER_LANDMARK = 20
 # The matrix of a dense graph this large takes 800 MB.
 MOST_DENSE_ROWS = 10_000
-# Rows are encoded a block at a time, so the coordinates of a large table never exist at once.
-ENCODED_ROWS = 8192
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The distinct rows that a graph is built from: all of them, or a draw that stands for all."""
-
-    table: FeatureTable
-    points: Points
-    sample_weight: Floats
-
-    def fewer(self, most: int, rng: np.random.Generator) -> "Sample":
-        if len(self.sample_weight) <= most:
-            return self
-        chosen, sample_weight = weighted_sample(self.sample_weight, most, rng)
-        return Sample(self.table.take(chosen), self.points[chosen], sample_weight)
-
-
-@dataclass(frozen=True)
-class RowGraph:
-    rows: DistinctRows
-    metric: Metric
-    sample: Sample
-    graph: Graph
-    extension: NystromExtension
-
-    def on_rows(self, vectors: Floats) -> Floats:
-        """Eigenvectors on the nodes, carried over to every input row."""
-        table, gains = self.rows.table, inverse_eigenvalues(self.graph, vectors)
-
-        def extend(rows: slice) -> Floats:
-            points = self.metric.encode(table.take(rows))
-            return self.extension.extend(self.metric, points, vectors, gains)[0]
-
-        if len(vectors) < table.n_rows:
-            vectors = np.concatenate(parallel_map(extend, blocks(table.n_rows, ENCODED_ROWS)))
-        return vectors[self.rows.index]
 
 
 def row_graph(
@@ -75,24 +32,16 @@ def row_graph(
     all_rows = options.graph in ("dense", "neighbours") or is_exact(rows, options)
     n_drawn = size if all_rows else options.n_landmarks * (ROWS_PER_LANDMARK if adaptive else 1)
     sample = draw(rows, metric, n_drawn, rng)
-    nodes = metric, sample.points, sample.sample_weight
     if options.graph == "neighbours":
-        graph, extension = neighbour_graph(*nodes, bandwidth, options.n_neighbours)
-    elif adaptive and not all_rows:
-        graph, extension, _ = landmark_graph(*nodes, options.n_landmarks, rng)
-    else:
-        # A named width is a rule about rows, so any landmarks are rows, and all are linked.
-        graph, extension = dense_graph(*nodes, bandwidth)
-        if not all_rows:
-            graph.summary.update(graph="landmarks", n_landmarks=graph.n_nodes)
-    return RowGraph(rows, metric, sample, graph, extension)
+        return neighbour_graph(sample, bandwidth, options.n_neighbours)
+    if adaptive and not all_rows:
+        return landmark_graph(sample, options.n_landmarks, rng)
+    # A named width is a rule about rows, so any landmarks are rows, and all are linked.
+    built = dense_graph(sample, bandwidth)
+    if not all_rows:
+        built.graph.summary.update(graph="landmarks", n_landmarks=built.graph.n_nodes)
+    return built
 
 
 def is_exact(rows: DistinctRows, options: GraphOptions, most: int = EXACT_ROWS) -> bool:
     return options.graph == "auto" and rows.table.n_rows <= most
-
-
-def draw(rows: DistinctRows, metric: Metric, most: int, rng: np.random.Generator) -> Sample:
-    chosen, sample_weight = weighted_sample(rows.sample_weight, most, rng)
-    table = rows.table if rows.table.n_rows <= most else rows.table.take(chosen)
-    return Sample(table, metric.encode(table), sample_weight)

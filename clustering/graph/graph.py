@@ -1,6 +1,7 @@
 """A weighted graph, its connected components, and what a cut of it costs."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from clustering.arrays import Floats, Integers, Mask, Weights, group_sums
+from clustering.labels import size_ranks
 from clustering.parallel import cached_blocks, parallel_map
 
 # This is added to each conductance, so that rounding near zero makes no large ratio.
@@ -32,6 +34,17 @@ class Graph:
     @property
     def n_nodes(self) -> int:
         return len(self.sample_weight)
+
+    @cached_property
+    def components(self) -> Integers:
+        """Each node's component, numbered from the heaviest. Regularisation links them all."""
+        if self.regularisation:
+            return np.zeros(self.n_nodes, np.int32)
+        return components(self.weights, self.sample_weight)
+
+    @property
+    def n_components(self) -> int:
+        return int(self.components.max()) + 1
 
     def subgraph(self, kept: Mask) -> Self:
         nodes = np.flatnonzero(kept)
@@ -98,8 +111,7 @@ def components(weights: Weights, sample_weight: Floats) -> Integers:
         labels = connected_components(linked, connection="strong")[1]
     if not labels.any():
         return labels
-    first_nodes = np.unique(labels, return_index=True)[1]
-    return np.argsort(np.lexsort((first_nodes, -np.bincount(labels, sample_weight))))[labels]
+    return size_ranks(labels, sample_weight=sample_weight)[labels]
 
 
 def _dense_components(weights: Floats) -> Integers:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers, Points
-from clustering.distances.metric import Metric
+from clustering.arrays import Points
 from clustering.graph.graph import Graph
 from clustering.graph.nystrom import NystromExtension
+from clustering.graph.sample import RowGraph, Sample
 
 LINKS_PER_ROW = 5
 # Enough for a landmark to be drawn out to a small, far cluster that none started in.
@@ -21,24 +21,21 @@ STRANDED_ROWS, STRANDED_SHARE, MOST_STRANDED = 8, 0.9, 0.05
 SQUARED_WIDTH = 2.0
 
 
-def landmark_graph(
-    metric: Metric, points: Points, sample_weight: Floats, count: int, rng: np.random.Generator
-) -> tuple[Graph, NystromExtension, Integers]:
-    """Two landmarks are linked by the rows near both. Also gives each point's nearest landmark."""
-    count = min(count, max(len(points) // LEAST_PER_LANDMARK, min(len(points), 50)))
-    landmarks = _landmarks(metric, points, sample_weight, count, rng)
-    graph, extension, nearest = _linked(metric, points, sample_weight, landmarks)
-    alone = graph.weights.diagonal() > STRANDED_SHARE * graph.weights.sum(axis=1)
-    stranded = alone & (np.bincount(nearest, sample_weight, len(landmarks)) < STRANDED_ROWS)
+def landmark_graph(sample: Sample, count: int, rng: np.random.Generator) -> RowGraph:
+    """Two landmarks are linked by the rows that are near both."""
+    n_rows = len(sample.points)
+    count = min(count, max(n_rows // LEAST_PER_LANDMARK, min(n_rows, 50)))
+    landmarks = _landmarks(sample, count, rng)
+    built = _linked(sample, landmarks)
+    weights = built.graph.weights
+    sizes = np.bincount(built.nodes, sample.sample_weight, len(landmarks))
+    stranded = (weights.diagonal() > STRANDED_SHARE * weights.sum(axis=1)) & (sizes < STRANDED_ROWS)
     # If many stand alone, the rows are just all far apart.
-    if 0 < stranded.mean() < MOST_STRANDED:
-        return _linked(metric, points, sample_weight, landmarks[~stranded])
-    return graph, extension, nearest
+    return _linked(sample, landmarks[~stranded]) if 0 < stranded.mean() < MOST_STRANDED else built
 
 
-def _linked(
-    metric: Metric, points: Points, sample_weight: Floats, landmarks: Points
-) -> tuple[Graph, NystromExtension, Integers]:
+def _linked(sample: Sample, landmarks: Points) -> RowGraph:
+    metric, points, sample_weight = sample.metric, sample.points, sample.sample_weight
     near, squares = metric.nearest(points, landmarks, min(LINKS_PER_ROW, len(landmarks)))
     # A landmark with few rows has an unsteady radius, so each also counts its rows' next landmark.
     reach = squares[:, :2].mean(axis=1)
@@ -49,16 +46,12 @@ def _linked(
     shares = extension.shares(near, squares)
     weights = (shares.T @ (shares * sample_weight[:, None]).tocsr()).tocsr()
     summary = {"graph": "landmarks", "n_landmarks": len(landmarks), "bandwidth": "adaptive"}
-    return (
-        Graph(weights, np.maximum(shares.T @ sample_weight, 1e-9), summary),
-        extension,
-        near[:, 0],
-    )
+    graph = Graph(weights, np.maximum(shares.T @ sample_weight, 1e-9), summary)
+    return RowGraph(sample, graph, extension, near[:, 0])
 
 
-def _landmarks(
-    metric: Metric, points: Points, sample_weight: Floats, count: int, rng: np.random.Generator
-) -> Points:
+def _landmarks(sample: Sample, count: int, rng: np.random.Generator) -> Points:
+    metric, points, sample_weight = sample.metric, sample.points, sample.sample_weight
     landmarks = points[rng.choice(len(points), count, replace=False)]
     # Where rows are plentiful, each step takes its own share of them.
     stride = LLOYD_STEPS if len(points) >= PLENTY_PER_LANDMARK * count else 1

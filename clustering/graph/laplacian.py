@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from clustering.arrays import Floats, Integers, Mask
+from clustering.arrays import Floats, Mask
 from clustering.errors import LimitError
-from clustering.graph.graph import Graph, components, null_vectors
+from clustering.graph.graph import Graph, null_vectors
 from clustering.linalg.operator import Operator, row_sums
 from clustering.linalg.solvers import solve
 from clustering.linalg.subspace import column_dots, fixed_signs
@@ -37,15 +37,9 @@ class Spectrum:
     solver: str
     # The largest norm of L u - lambda u over the unit eigenvectors.
     residual: float
-    # Each node's connected component, numbered from the heaviest.
-    components: Integers
     # Each node's total weight, self-loop included.
     degrees: Floats
-    converged: bool = True
-
-    @property
-    def n_components(self) -> int:
-        return int(self.components.max()) + 1
+    converged: bool
 
     @property
     def is_normalised(self) -> bool:
@@ -58,7 +52,7 @@ class Spectrum:
         return {
             "eigenvalues": self.eigenvalues.tolist(),
             "eigensolver": {"name": self.solver, "residual": self.residual},
-            "n_components": self.n_components,
+            "n_components": self.graph.n_components,
         }
 
     @property
@@ -78,12 +72,8 @@ def smallest_eigenpairs(
     laplacian: str,
     rng: np.random.Generator,
     tolerance: float | None = None,
-    parts: Integers | None = None,
 ) -> Spectrum:
-    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues are closer.
-
-    `parts` spares finding the graph's `components` again.
-    """
+    """`tolerance` is about the error allowed in a unit eigenvector; eigenvalues are closer."""
     size = graph.n_nodes
     count = min(count, size)
     if size * count > MOST_CELLS:
@@ -94,12 +84,8 @@ def smallest_eigenpairs(
         )
     degrees, regularisation = row_sums(graph.weights), graph.regularisation
     reach = degrees + regularisation * graph.sample_weight
-    if regularisation:
-        parts = np.zeros(size, np.int32)
-    elif parts is None:
-        parts = components(graph.weights, graph.sample_weight)
     measure, unit = _measure(reach, graph.sample_weight, laplacian)
-    vectors = null_vectors(parts, measure, count)
+    vectors = null_vectors(graph.components, measure, count)
     values, solver, residual, converged = np.zeros(vectors.shape[1]), "components", 0.0, True
     if wanted := count - len(values):
         scale = (unit * measure) ** -0.5
@@ -115,18 +101,13 @@ def smallest_eigenpairs(
         solver, pairs = solve(operator, wanted, tolerance, rng)
         found, units = pairs.values[:wanted], np.ascontiguousarray(pairs.vectors[:, :wanted])
         misfit = operator.multiplier(units.dtype)(units, minus=units * found.astype(units.dtype))
-        residual, converged = (
-            unit * float(column_dots(misfit, misfit).max()) ** 0.5,
-            pairs.converged,
-        )
-        units = _restore_faint_nodes(
-            operator, found, units, measure < FAINT_DEGREE * measure.mean()
-        )
+        residual = unit * float(column_dots(misfit, misfit).max()) ** 0.5
+        converged, faint = pairs.converged, measure < FAINT_DEGREE * measure.mean()
+        units = _restore_faint_nodes(operator, found, units, faint)
         values = np.concatenate([values, unit * np.maximum(found, 0)])
         vectors = np.hstack([vectors, units / np.sqrt(measure)[:, None]])
-    return Spectrum(
-        graph, laplacian, values, fixed_signs(vectors), solver, residual, parts, degrees, converged
-    )
+    vectors = fixed_signs(vectors)
+    return Spectrum(graph, laplacian, values, vectors, solver, residual, degrees, converged)
 
 
 def _measure(degrees: Floats, sample_weight: Floats, laplacian: str) -> tuple[Floats, float]:

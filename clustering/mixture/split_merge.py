@@ -1,4 +1,4 @@
-"""Gets a mixture out of a local optimum: merge two clusters, and spend the label elsewhere.
+"""Gets a mixture out of a local optimum: merge two clusters, and split another.
 
 A start often halves one large cluster and misses a small one (Ueda et al. 2000).
 """
@@ -94,8 +94,10 @@ def _cheapest_merge(em: MixtureEM, fit: EMResult) -> tuple[int, int, float]:
 
 
 def _clump(em: MixtureEM, fit: EMResult) -> tuple[Integers, float, Integers]:
-    """The unlikely rows that would gain most from a cluster around one of them, the part of their
-    gain that is hidden, and all the rows that are far out."""
+    """The unlikely rows that would gain most from a cluster around one of them.
+
+    Also gives the gain that the capped cost of outliers hides, and all the far rows.
+    """
     likelihoods = fit.components.responsibilities(em.inputs)[1]
     suspects = np.argsort(likelihoods)[:SUSPECTS]
     # What a row pays for being in so small a cluster.

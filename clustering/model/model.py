@@ -12,9 +12,9 @@ from clustering.data.columns import match_rows
 from clustering.data.parsing import extremes
 from clustering.data.table import FeatureTable, Field
 from clustering.distances.metric import Metric
-from clustering.graph.build import ENCODED_ROWS
 from clustering.graph.nystrom import NystromExtension
 from clustering.graph.partition import as_embedding
+from clustering.graph.sample import ENCODED_ROWS
 from clustering.labels import Prediction
 from clustering.linalg.assignment import Assignment
 from clustering.parallel import blocks, parallel_map

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from clustering.arrays import Points
-from clustering.distances.metric import Metric
 from clustering.graph.graph import normalised_cut
 from clustering.graph.partition import cut
 from clustering.mixture.em import STEPS, EMResult
@@ -41,9 +40,9 @@ class TableCandidate(Candidate):
 
 
 def propose(
-    kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
+    kernels: Kernels, options: SpectralOptions, rng: np.random.Generator
 ) -> list[TableCandidate]:
-    families = Families(kernels, metric, options, rng)
+    families = Families(kernels, options, rng)
     shapes, mixtures = families.shapes, families.mixtures
     if isinstance(options.n_clusters, int):
         return families.at(options.n_clusters, shapes.evidence)
@@ -81,13 +80,13 @@ class Families:
     """Cuts the kernels at any number of clusters."""
 
     def __init__(
-        self, kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
+        self, kernels: Kernels, options: SpectralOptions, rng: np.random.Generator
     ) -> None:
         self._kernels, self._options, self._rng = kernels, options, rng
         self.shapes, self.mixtures = Shapes(kernels, rng), None
         # Without `refine`, mixtures still score the wide kernels' cuts.
         if options.kind == "table" and kernels.is_large and (options.refine or kernels.wide):
-            self.mixtures = Mixtures(kernels, metric, options, rng)
+            self.mixtures = Mixtures(kernels, options, rng)
 
     def at(self, n_clusters: int, evidence: Evidence) -> list[TableCandidate]:
         """The compact candidate comes first, so that it wins a tie."""

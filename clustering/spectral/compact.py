@@ -6,7 +6,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers, Points
 from clustering.distances.auto import AutoMetric, fit_auto
-from clustering.distances.metric import Metric, column_weights
+from clustering.distances.metric import column_weights
 from clustering.graph.partition import Partition, rough_labels
 from clustering.linalg.euclidean import group_means, squared_euclidean
 from clustering.mixture.em import EMResult, MixtureEM
@@ -35,9 +35,9 @@ class Mixtures:
     """Fits mixtures to the kernels' sample, whatever distance those were built on."""
 
     def __init__(
-        self, kernels: Kernels, metric: Metric, options: SpectralOptions, rng: np.random.Generator
+        self, kernels: Kernels, options: SpectralOptions, rng: np.random.Generator
     ) -> None:
-        sample, few = kernels.sample, kernels.wide_sample
+        sample, few, metric = kernels.sample, kernels.wide_sample, kernels.sample.metric
         own = metric if isinstance(metric, AutoMetric) else fit_auto(sample.table, options, rng)
         given = column_weights(sample.table, options)
         weights = given if np.ptp(given) else None
@@ -69,9 +69,8 @@ class Mixtures:
             return max(fits, key=lambda fit: fit.log_likelihood, default=None)
 
         points = self._metric.encode(few.table)
-        return Evidence(
-            "distinctness", _scores(self._on_few, points, likeliest, kernels.most_clusters)
-        )
+        scores = _scores(self._on_few, points, likeliest, kernels.most_clusters)
+        return Evidence("distinctness", scores)
 
     def gain(self, fit: EMResult | None) -> float:
         """What it gains over one cluster, in nats a row."""
@@ -119,10 +118,8 @@ def _is_elbow(gains: dict[int, float], k: int) -> bool:
 
 def _distinctness(points: Points, sample_weight: Floats, labels: Integers) -> tuple[float, float]:
     """The score before the gain, and the silhouette of the least distinct cluster."""
-    shares, centres = (
-        sample_weight / sample_weight.sum(),
-        group_means(points, sample_weight, labels),
-    )
+    shares = sample_weight / sample_weight.sum()
+    centres = group_means(points, sample_weight, labels)
     squares = np.maximum(squared_euclidean(points, centres), 1e-12)
     n_clusters, each = len(centres), np.arange(len(points))
     own = squares[each, labels]

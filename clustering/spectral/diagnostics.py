@@ -8,7 +8,6 @@ import numpy as np
 from clustering.arrays import Floats, Integers
 from clustering.graph.graph import conductances, modularity
 from clustering.graph.partition import rough_labels
-from clustering.labels import cluster_sizes
 from clustering.reporting import Notice
 from clustering.spectral.networks.cuts import GraphCandidate
 from clustering.spectral.selection import CUT_RATIO, Candidate
@@ -53,19 +52,22 @@ def diagnose(
     stabilities = stability(embedding, labels, rng, log_odds)
     if isolation is not None:
         stabilities = np.minimum(stabilities, isolation[: len(stabilities)])
-    structured = _has_structure(chosen, candidates, isolation)
+    sizes, structured = np.bincount(labels), _has_structure(chosen, candidates, isolation)
     if structured is None:
-        structured = bool(stabilities @ np.bincount(labels) >= LEAST_STABILITY * len(labels))
+        structured = bool(stabilities @ sizes >= LEAST_STABILITY * len(labels))
     elif not structured:
         # The levels of independent categories, or the ends of a chain, would seem stable.
         stabilities[:] = 0
-    summary, evidence, spectrum = cluster_sizes(labels), chosen.evidence, chosen.partition.spectrum
-    for cluster, value in zip(summary["clusters"], stabilities.tolist(), strict=True):
-        cluster["stability"] = round(value, 3)
-    summary |= {
+    evidence, spectrum = chosen.evidence, chosen.partition.spectrum
+    summary = {
+        "n_clusters": len(sizes),
+        "clusters": [
+            {"label": label, "size": int(sizes[label]), "stability": round(value, 3)}
+            for label, value in enumerate(stabilities.tolist())
+        ],
         "k_measure": evidence.measure,
         "k_evidence": [{"n_clusters": k, "score": round(s, 4)} for k, s in evidence.scores.items()],
-        "runners_up": [k for k in evidence.ranking if k != len(stabilities)][:RUNNERS_UP],
+        "runners_up": [k for k in evidence.ranking if k != len(sizes)][:RUNNERS_UP],
         **spectrum.summary,
         "affinity": spectrum.graph.summary,
     }

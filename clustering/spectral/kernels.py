@@ -16,13 +16,13 @@ from clustering.distances.auto import SPATIAL_COLUMNS, AutoMetric
 from clustering.distances.metric import Metric
 from clustering.errors import OptionError
 from clustering.features.relevance import few_valued
-from clustering.graph.build import EXACT_ROWS, ROWS_PER_LANDMARK, Sample, draw, is_exact, row_graph
+from clustering.graph.build import EXACT_ROWS, ROWS_PER_LANDMARK, is_exact, row_graph
 from clustering.graph.gaussian import local_graphs, wide_graph
-from clustering.graph.graph import Graph
 from clustering.graph.landmarks import landmark_graph
 from clustering.graph.laplacian import LOOSE_TOLERANCE, Spectrum, smallest_eigenpairs
-from clustering.graph.nystrom import NystromExtension, inverse_eigenvalues
+from clustering.graph.nystrom import inverse_eigenvalues
 from clustering.graph.partition import Partition
+from clustering.graph.sample import RowGraph, Sample, draw
 from clustering.model.model import GraphPredictor, Predictor
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
@@ -49,11 +49,12 @@ FAR_SPACINGS, SPACED_NODES = 2.5, 300
 @dataclass(frozen=True)
 class Kernel:
     name: str
-    metric: Metric
-    extension: NystromExtension
+    row_graph: RowGraph
     spectrum: Spectrum
-    # For each row that the graph was built from, its nearest node.
-    nodes: Integers
+
+    @property
+    def nodes(self) -> Integers:
+        return self.row_graph.nodes
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -64,12 +65,13 @@ class Kernel:
 
     def predictor(self, cut: Partition) -> tuple[Predictor, float]:
         """Labels any row as the nodes are. Also gives the outlier score at which one is far."""
-        nodes, spectrum = self.extension.nodes, self.spectrum
+        metric, extension = self.row_graph.sample.metric, self.row_graph.extension
+        nodes, spectrum = extension.nodes, self.spectrum
         some = nodes[:: -(-len(nodes) // SPACED_NODES)]
-        spacings = self.metric.nearest(some, nodes, min(2, len(nodes)))[1][:, -1]
+        spacings = metric.nearest(some, nodes, min(2, len(nodes)))[1][:, -1]
         inverses = inverse_eigenvalues(spectrum.graph, cut.vectors)
         predictor = GraphPredictor(
-            self.metric, self.extension, cut.vectors, inverses, spectrum.laplacian, cut.assignment
+            metric, extension, cut.vectors, inverses, spectrum.laplacian, cut.assignment
         )
         return predictor, float(FAR_SPACINGS**2 * np.quantile(spacings, 0.99))
 
@@ -111,36 +113,29 @@ def build_kernels(
     # Neighbours and mixtures mean little with no more rows than this.
     enough = 2 * n_pairs
 
-    def solve(graph: Graph, stream: np.random.Generator) -> Spectrum:
-        return smallest_eigenpairs(graph, n_pairs, options.laplacian, stream, LOOSE_TOLERANCE)
+    def solved(named: tuple[str, RowGraph], stream: np.random.Generator) -> Kernel:
+        name, built = named
+        graph, laplacian = built.graph, options.laplacian
+        spectrum = smallest_eigenpairs(graph, n_pairs, laplacian, stream, LOOSE_TOLERANCE)
+        return Kernel(name, built, spectrum)
 
     def wide_kernel(variant: tuple[str, Metric, float], stream: np.random.Generator) -> Kernel:
         name, own, width = variant
-        points = few.points if own is metric else own.encode(few.table)
-        graph, extension = wide_graph(own, points, few.sample_weight, width)
-        return Kernel(name, own, extension, solve(graph, stream), np.arange(len(points)))
+        return solved((name, wide_graph(few.under(own), width)), stream)
 
     variants = _wide_variants(metric, as_starts=options.refine and total > enough)
     wide = parallel_map_seeded(wide_kernel, variants, rng)
     smooth, categories = _without_noise_levels(sample.table, metric)
     if size <= enough:
         return Kernels(sample, few, wide, [], total > enough, categories)
-    points = sample.points if smooth is metric else smooth.encode(sample.table)
+    seen = sample.under(smooth)
     if exact:
         # Beside categories only a very large eigengap counts, and one width is enough to see it.
-        only = None if categories is None else "medium"
-        graphs = local_graphs(smooth, points, sample.sample_weight, only)
-        nodes: Integers = np.arange(size)
+        graphs = local_graphs(seen, only=None if categories is None else "medium")
     else:
-        built = landmark_graph(smooth, points, sample.sample_weight, n_landmarks, rng)
-        graphs, nodes = {"adaptive": built[:2]}, built[2]
-
-    def narrow_kernel(name: str, stream: np.random.Generator) -> Kernel:
-        graph, extension = graphs[name]
-        return Kernel(f"{name} kernel", smooth, extension, solve(graph, stream), nodes)
-
-    narrow = parallel_map_seeded(narrow_kernel, list(graphs), rng)
-    is_line = isinstance(smooth, AutoMetric) and np.count_nonzero(points.any(axis=0)) == 1
+        graphs = {"adaptive": landmark_graph(seen, n_landmarks, rng)}
+    narrow = parallel_map_seeded(solved, [(f"{name} kernel", graphs[name]) for name in graphs], rng)
+    is_line = isinstance(smooth, AutoMetric) and np.count_nonzero(seen.points.any(axis=0)) == 1
     return Kernels(sample, few, wide, narrow, True, categories, is_line)
 
 
@@ -153,7 +148,7 @@ def _named(
         raise OptionError("too_many_clusters", "n_clusters is more than n_landmarks.")
     n_pairs = eigenpairs_needed(options.n_clusters, size)
     spectrum = smallest_eigenpairs(built.graph, n_pairs, options.laplacian, rng)
-    kernel = Kernel("given kernel", metric, built.extension, spectrum, np.arange(size))
+    kernel = Kernel("given kernel", built, spectrum)
     is_large = float(built.sample.sample_weight.sum()) > 2 * n_pairs
     return Kernels(built.sample, built.sample, [], [kernel], is_large)
 

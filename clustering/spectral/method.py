@@ -11,7 +11,7 @@ from clustering.distances.precomputed import as_table, given_squares
 from clustering.errors import OptionError
 from clustering.explanation.reasons import explain
 from clustering.graph.adjacency import given_graph
-from clustering.graph.graph import Graph, components, normalised_cut
+from clustering.graph.graph import Graph, normalised_cut
 from clustering.labels import largest_first
 from clustering.options.spectral import SpectralOptions
 from clustering.reporting import Progress
@@ -76,8 +76,7 @@ def _on_graph(
             "too_many_clusters", f"n_clusters is {asked:,}, but the graph has only {size:,} nodes."
         )
     progress("eigensolve", 0.3)
-    parts = components(graph.weights, graph.sample_weight)
-    candidates = propose(graph, parts, options, rng)
+    candidates = propose(graph, options, rng)
     chosen = select(candidates)
     # A cut of the strongest links alone would be undone by a lower cut of them all.
     if options.moves_borders and not chosen.partition.spectrum.graph.is_sparsified:
@@ -85,7 +84,7 @@ def _on_graph(
         chosen = chosen.relabelled(moved_nodes(graph, chosen.labels, chosen.confidence))
     labels = largest_first(chosen.labels)
     summary, warnings = diagnose(chosen, candidates, labels, chosen.embedding, rng)
-    whole = {"n_components": int(parts.max()) + 1, "normalised_cut": normalised_cut(graph, labels)}
+    whole = {"n_components": graph.n_components, "normalised_cut": normalised_cut(graph, labels)}
     # Unless its rows have unit length, its scale follows the weights' and may not fit in float32.
     unit = 1 if options.laplacian == "symmetric" else np.abs(chosen.embedding).max()
     return Result(

@@ -12,7 +12,7 @@ from clustering.parallel import parallel_map_seeded
 from clustering.spectral.evidence import DECISIVE_GAP, Evidence
 from clustering.spectral.kernels import Kernel, Kernels
 
-# A decisive eigengap this large, or half as large as any, needs no second opinion.
+# A decisive eigengap this large, or half as large as any, counts without a dip in the density.
 SURE_GAP = np.log(10)
 # Categories always part a narrow graph, and chance parts a line. There, an eigengap must be this
 # large.
@@ -37,10 +37,9 @@ CENTRE_ROWS = 100
 class Shapes:
     def __init__(self, kernels: Kernels, rng: np.random.Generator) -> None:
         self._kernels, self._rng = kernels, rng
-        # The eigengap that means nothing in this table.
-        self._chance_gap = (
-            LINE_GAP * kernels.is_line if kernels.categories is None else CATEGORY_GAP
-        )
+        # An eigengap up to this can come from categories or chance, without any clusters.
+        has_categories = kernels.categories is not None
+        self._chance_gap = CATEGORY_GAP if has_categories else LINE_GAP * kernels.is_line
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -62,7 +61,7 @@ class Shapes:
         """The most groups that the graphs set decisively apart, or 0."""
         scores, most = self.evidence.scores, self._kernels.most_clusters
         sure = min(SURE_GAP, max(scores.values()) / 2)
-        decisive = {k for k, gap in scores.items() if gap > max(self._chance_gap, DECISIVE_GAP)}
+        decisive = {k for k in scores if scores[k] > max(self._chance_gap, DECISIVE_GAP)}
         found = max((k for k in decisive if scores[k] >= sure), default=0)
         if not self._kernels.narrow or self._chance_gap or found >= most:
             return found
@@ -110,17 +109,14 @@ class Shapes:
 
     def _has_dips(self, coarse: Integers, fine: Integers) -> bool:
         """Whether the data thins out deeply between any two `fine` parts of a `coarse` group."""
-        sample, metric = self._kernels.sample, self._kernels.narrow[0].metric
+        sample, metric = self._kernels.sample, self._kernels.narrow[0].row_graph.sample.metric
         parts = [np.flatnonzero(fine == label) for label in np.unique(fine)]
 
         def dip(first: Integers, second: Integers) -> float:
             both = np.append(first, second)
-            ends = (
-                sample.points[part[:: -(-len(part) // CENTRE_ROWS)]] for part in (first, second)
-            )
-            to_first, to_second = (
-                metric.squared(sample.points[both], e).mean(axis=1) for e in ends
-            )
+            points = sample.points[both]
+            ends = (sample.points[at[:: -(-len(at) // CENTRE_ROWS)]] for at in (first, second))
+            to_first, to_second = (metric.squared(points, end).mean(axis=1) for end in ends)
             # The difference is linear in a row's place along the line between the two means.
             along = to_first - to_second
             start, stop = map(np.median, np.split(along, [len(first)]))

@@ -13,7 +13,7 @@ from clustering.linalg.euclidean import group_means
 
 # Each border moves this share of the way to the cluster's centre.
 SHIFT = 0.25
-# That takes this share of an evenly spread cluster, which is twice as long as its centre is deep.
+# That takes this share of an evenly spread cluster, whose centre is half way across.
 EVEN_LOSS = SHIFT / 2
 # A row with log-odds this high is on no border, however sure the others are.
 SURE = 5

@@ -47,7 +47,7 @@ def cluster_table(
     progress("affinity", 0.3)
     kernels = build_kernels(rows, metric, options, rng)
     progress("kmeans", 0.5)
-    candidates = propose(kernels, metric, options, rng)
+    candidates = propose(kernels, options, rng)
     chosen = select(candidates)
 
     # Training rows are labelled as new rows will be, so a model gives each its own label back.

@@ -13,10 +13,11 @@ from clustering.data.table import FeatureTable
 from clustering.distances.fit import fit_metric
 from clustering.distances.hamming import fit_hamming_euclidean
 from clustering.distances.metric import Metric
-from clustering.distances.precomputed import PrecomputedMetric
+from clustering.distances.precomputed import as_table
 from clustering.graph.gaussian import SIGMA_NEIGHBOUR, dense_graph
 from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.partition import Partition, cut
+from clustering.graph.sample import Sample
 from clustering.linalg.solvers import EXACT_TOLERANCE
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import parallel_map_seeded
@@ -66,8 +67,9 @@ def _search(
 
 def cluster_distances(distances: Floats, n_clusters: int, rng: np.random.Generator) -> Partition:
     """The paper's recipe: that of Ng, Jordan and Weiss, with its own sigma."""
-    items, metric = np.arange(len(distances))[:, None], PrecomputedMetric(distances**2)
-    graph, _ = dense_graph(metric, items, np.ones(len(items)), "neighbour_20")
+    items, metric = as_table(distances**2)
+    sample = Sample(items, metric, metric.encode(items), np.ones(items.n_rows))
+    graph = dense_graph(sample, "neighbour_20").graph
     # Extreme weights nearly split the graph, and an iteration is then slower than LAPACK.
     spectrum = smallest_eigenpairs(graph, n_clusters, "symmetric", rng, EXACT_TOLERANCE)
     return cut(spectrum, n_clusters, rng)

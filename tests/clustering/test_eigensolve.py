@@ -105,7 +105,7 @@ def test_a_hundred_eigenvectors_of_a_large_graph_in_pieces_all_converge():
     weights = sparse.block_diag([graphs.mesh(*shape) for shape in shapes], "csr")
     spectrum = solve(weights, 100, "unnormalised", tolerance=1e-3)
     exact = np.sort(np.concatenate([mesh_eigenvalues(*shape) for shape in shapes]))
-    assert (spectrum.converged, spectrum.n_components) == (True, 3)
+    assert (spectrum.converged, spectrum.graph.n_components) == (True, 3)
     np.testing.assert_allclose(spectrum.eigenvalues, exact[:100], rtol=1e-3, atol=1e-12)
 
 
@@ -130,8 +130,8 @@ def test_each_solver_that_runs_out_of_work_hands_over_and_the_last_says_so(monke
 def test_null_vectors_come_from_the_components_heaviest_first(form):
     weights, truth = graphs.cliques(3, 1, 8, 5)
     spectrum = solve(form(weights.toarray()), 3)
-    assert (spectrum.solver, spectrum.n_components) == ("components", 4)
-    np.testing.assert_array_equal(spectrum.components, np.array([2, 3, 0, 1])[truth])
+    assert (spectrum.solver, spectrum.graph.n_components) == ("components", 4)
+    np.testing.assert_array_equal(spectrum.graph.components, np.array([2, 3, 0, 1])[truth])
     places = np.unique(spectrum.vectors, axis=0, return_inverse=True)[1]
     assert sorted(np.bincount(places)) == [4, 5, 8]
 

@@ -9,6 +9,7 @@ from clustering.distances.gower import unweighted_gower
 from clustering.graph.gaussian import wide_graph
 from clustering.graph.laplacian import smallest_eigenpairs
 from clustering.graph.nystrom import SAME_NODE, NystromExtension, inverse_eigenvalues
+from clustering.graph.sample import Sample
 from tests.support.core import table_of
 from tests.support.gallery import categories, mixed
 
@@ -19,7 +20,8 @@ def test_a_row_beside_a_training_row_is_placed_beside_it(seed):
     table, rng = table_of(mixed(300, seed)[0]), np.random.default_rng(seed)
     metric = unweighted_gower(table)
     points = metric.encode(table)
-    graph, links = wide_graph(metric, points, np.ones(len(points)), share=0.5)
+    built = wide_graph(Sample(table, metric, points, np.ones(len(points))), share=0.5)
+    graph, links = built.graph, built.extension
     vectors = smallest_eigenpairs(graph, 3, "symmetric", rng).vectors
     nudged = points + 1e-3 * (np.arange(points.shape[1]) == 0)
     found, least = links.extend(metric, nudged, vectors, inverse_eigenvalues(graph, vectors))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from clustering.arrays import Floats, Integers, Mask
 from clustering.compiled import kernel
-from clustering.graph.graph import Graph, components, normalised_cut
+from clustering.graph.graph import Graph, normalised_cut
 from clustering.linalg.operator import long_order, row_sums
 from clustering.options.spectral import SpectralOptions
 from clustering.parallel import cached_blocks, parallel_map
@@ -34,14 +34,13 @@ STRONGEST_LINKS, FEWEST_SPARSIFIED = 10, 40
 
 
 def adapted_cuts(
-    graph: Graph, labels: Integers, options: SpectralOptions, rng: np.random.Generator
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator
 ) -> list[GraphCandidate]:
-    """`labels` are those of the graph's components."""
     if not options.adapts:
-        return spectral_cuts(graph, options, rng, labels)
-    if not labels.any() and _is_leaf_heavy(graph):
+        return spectral_cuts(graph, options, rng)
+    if graph.n_components == 1 and _is_leaf_heavy(graph):
         return _regularised(graph, options, rng)
-    plain = select(spectral_cuts(graph, options, rng, labels))
+    plain = select(spectral_cuts(graph, options, rng))
     candidates = [first := _without_dangling(graph, plain, options, rng)]
     if first.scores.spurious or (not first.scores.separated and _is_uneven(graph, plain)):
         candidates += _regularised(graph, options, rng)
@@ -58,7 +57,7 @@ def _with_sparsified(
     summary = {"graph": "neighbours", "n_neighbours": STRONGEST_LINKS}
     local = Graph(_strongest_links(graph.weights), graph.sample_weight, summary, is_sparsified=True)
     own = select(spectral_cuts(local, options, rng))
-    spurious = own.partition.spectrum.n_components > own.n_clusters or _tiny_groups(own).any()
+    spurious = local.n_components > own.n_clusters or _tiny_groups(own).any()
     rivals = [*dense, own.scored(spurious=spurious, fit=-np.inf)]
     return [one.scored(cut=normalised_cut(local, one.labels)) for one in rivals]
 
@@ -68,11 +67,10 @@ def _strongest_links(weights: Floats) -> sparse.csr_array:
     size = len(weights)
 
     def strongest(rows: slice) -> Integers:
-        return (
-            weights[rows].argpartition(size - STRONGEST_LINKS, axis=1)[:, -STRONGEST_LINKS:].copy()
-        )
+        order = weights[rows].argpartition(size - STRONGEST_LINKS, axis=1)
+        return order[:, -STRONGEST_LINKS:].astype(np.int32)
 
-    near = np.vstack(parallel_map(strongest, cached_blocks(size, size))).astype(np.int32)
+    near = np.vstack(parallel_map(strongest, cached_blocks(size, size)))
     values = (np.take_along_axis(weights, near, axis=1) > 0) / 2
     starts = np.arange(0, near.size + 1, STRONGEST_LINKS, dtype=np.int32)
     links = sparse.csr_array((values.ravel(), near.ravel(), starts), weights.shape)
@@ -82,7 +80,7 @@ def _strongest_links(weights: Floats) -> sparse.csr_array:
 def _is_uneven(graph: Graph, plain: GraphCandidate) -> bool:
     """Whether it is a small world whose nodes of low degree may blur the eigenvectors."""
     degrees, weights = plain.partition.spectrum.degrees, graph.weights
-    if not sparse.issparse(weights) or plain.partition.spectrum.n_components > 1:
+    if not sparse.issparse(weights) or graph.n_components > 1:
         return False
     low = float(np.mean(degrees < LOW_DEGREE * degrees.mean()))
     return low > UNEVEN_SHARE and long_order(weights) is None
@@ -124,13 +122,13 @@ def _without_dangling(
     end to them, the plain cut is spurious.
     """
     spectrum, n_clusters = plain.partition.spectrum, plain.n_clusters
-    if n_clusters <= spectrum.n_components or not (suspects := _tiny_groups(plain)).any():
+    if n_clusters <= graph.n_components or not (suspects := _tiny_groups(plain)).any():
         return plain
     kept, volumes = ~suspects & ~_trees(graph), spectrum.degrees
     for _ in range(np.clip(PEELED_WEIGHTS // graph.weights.size, 1, MOST_PEELS)):
         if kept.any():
             # What hung only from the peeled nodes goes with them.
-            parts = components(graph.subgraph(kept).weights, graph.sample_weight[kept])
+            parts = graph.subgraph(kept).components
             kept[kept] = np.bincount(parts)[parts] >= TINY_SHARE * len(parts) / n_clusters
         if np.count_nonzero(kept) <= n_clusters or volumes @ kept < volumes.sum() / 2:
             return plain
@@ -161,7 +159,7 @@ def _tiny_groups(candidate: GraphCandidate) -> Mask:
     spectrum, limit = candidate.partition.spectrum, TINY_SHARE / candidate.n_clusters
     volume = spectrum.degrees.sum()
     tiny = (np.bincount(candidate.labels, spectrum.degrees) < limit * volume)[candidate.labels]
-    for vector in spectrum.vectors.T[spectrum.n_components : candidate.n_clusters]:
+    for vector in spectrum.vectors.T[spectrum.graph.n_components : candidate.n_clusters]:
         # Spread evenly over a share p of the volume, a vector has squares of 1 / (p volume).
         peaks = np.flatnonzero(np.abs(vector) > (limit * volume) ** -0.5)
         tiny[peaks] |= np.sum((vector[peaks] * np.sqrt(spectrum.degrees[peaks])) ** 2) > 0.5
@@ -174,7 +172,7 @@ def _trees(graph: Graph) -> Mask:
     if not sparse.issparse(weights):
         return np.zeros(size, bool)
     trees = _pruned(weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False))
-    parts = components(weights, graph.sample_weight)
+    parts = graph.components
     return trees & (np.bincount(parts, trees) <= MOST_PRUNED * np.bincount(parts)).all()
 
 

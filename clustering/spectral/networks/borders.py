@@ -9,6 +9,7 @@ from clustering.graph.graph import Graph, cluster_weights, normalised_cut
 from clustering.graph.laplacian import LOOSE_TOLERANCE, smallest_eigenpairs
 from clustering.graph.partition import Partition
 from clustering.linalg.assignment import Assignment, kmeans
+from clustering.linalg.euclidean import by_rows
 
 MICRO_PER_CLUSTER, NODES_PER_MICRO = 12, 8
 # With more clusters, the embedding has enough dimensions to show a contact by itself.
@@ -38,20 +39,13 @@ def at_bottlenecks(partition: Partition, rng: np.random.Generator) -> Integers |
     spectrum, graph, labels = partition.spectrum, partition.spectrum.graph, partition.labels
     size, n_clusters = len(labels), int(labels.max()) + 1
     many = min(MICRO_PER_CLUSTER * n_clusters, size // NODES_PER_MICRO)
-    is_long = (
-        n_clusters < len(spectrum.eigenvalues)
-        and spectrum.eigenvalues[n_clusters] < LONG_EIGENVALUE
-    )
-    if not (
-        sparse.issparse(graph.weights)
-        and is_long
-        and 1 < n_clusters <= min(MOST_THIN_CLUSTERS, many)
-    ):
+    is_long = (spectrum.eigenvalues[n_clusters:] < LONG_EIGENVALUE).any()
+    is_few = 1 < n_clusters <= min(MOST_THIN_CLUSTERS, many)
+    if not (sparse.issparse(graph.weights) and is_long and is_few):
         return None
-    if len(spectrum.eigenvalues) < n_clusters + EXTRA_VECTORS:
-        pairs, known = n_clusters + EXTRA_VECTORS, spectrum.components
-        spectrum = smallest_eigenpairs(graph, pairs, "symmetric", rng, LOOSE_TOLERANCE, known)
-    points = spectrum.vectors[:, 1 : n_clusters + EXTRA_VECTORS] * np.sqrt(spectrum.degrees.sum())
+    if len(spectrum.eigenvalues) < (n_pairs := n_clusters + EXTRA_VECTORS):
+        spectrum = smallest_eigenpairs(graph, n_pairs, "symmetric", rng, LOOSE_TOLERANCE)
+    points = spectrum.vectors[:, 1:n_pairs] * np.sqrt(spectrum.degrees.sum())
     bar, best = normalised_cut(graph, labels) / NARROWER, None
     for _ in range(np.clip(TRIED_NODES // size, 1, MOST_TRIES)):
         micro = _micro_clusters(points, many, rng)
@@ -106,9 +100,8 @@ def _pooled(weights: Floats, labels: Integers, movable: Integers) -> tuple[Weigh
     fixed = (labels[:, None] == names).astype(weights.dtype)
     fixed[movable] = 0
     links = np.hstack([rows.take(movable, axis=1), rows @ fixed], dtype=float)
-    starts = np.arange(0, links.size + 1, links.shape[1])
-    columns = np.tile(np.arange(links.shape[1]), len(links))
-    return sparse.csr_array((links.ravel(), columns, starts)), np.append(labels[movable], names)
+    columns = np.broadcast_to(np.arange(links.shape[1]), links.shape)
+    return by_rows(columns, links, links.shape[1]), np.append(labels[movable], names)
 
 
 @kernel

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from clustering.arrays import Integers
 from clustering.graph.graph import Graph
 from clustering.options.spectral import SpectralOptions
 from clustering.spectral.evidence import most_clusters
@@ -21,23 +20,23 @@ SMALLEST_FOUND = 5
 
 
 def propose(
-    graph: Graph, components: Integers, options: SpectralOptions, rng: np.random.Generator
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator
 ) -> list[GraphCandidate]:
-    """`components` numbers each node's component, largest first."""
-    sizes, asked = np.bincount(components), options.n_clusters
+    components, asked = graph.components, options.n_clusters
+    sizes = np.bincount(components)
     if len(sizes) == 1:
-        return adapted_cuts(graph, components, options, rng)
+        return adapted_cuts(graph, options, rng)
     even = graph.n_nodes / (asked if isinstance(asked, int) else most_clusters(graph.n_nodes))
     majors = max(1, int(np.sum(sizes >= max(2, TINY_SHARE * min(sizes[0], even)))))
     kept = components < majors
     main = graph if kept.all() else graph.subgraph(kept)
     if isinstance(asked, int):
-        best = select(_at_most(asked, main, components[kept], len(sizes) - majors, options, rng))
+        best = select(_at_most(asked, main, len(sizes) - majors, options, rng))
         extra = asked - best.n_clusters
         # The minor components take the spare clusters in turn, and the rest share the last.
         own = np.minimum(components - majors, extra - 1)
     else:
-        best = select(_at_any(main, components[kept], options, rng))
+        best = select(_at_any(main, options, rng))
         extra = int(np.sum(sizes[majors:] >= SMALLEST_FOUND))
         own = np.where(components - majors < extra, components - majors, -1)
     if not kept.all():
@@ -54,42 +53,36 @@ def propose(
 
 
 def _at_most(
-    asked: int,
-    main: Graph,
-    components: Integers,
-    minors: int,
-    options: SpectralOptions,
-    rng: np.random.Generator,
+    asked: int, main: Graph, minors: int, options: SpectralOptions, rng: np.random.Generator
 ) -> list[GraphCandidate]:
-    """The major components with every cluster, and with fewer if only that may separate them.
+    """The major components cut into `asked` clusters, and into fewer if those are not separated.
 
-    Fewer leaves one for each minor component, or else one for all those together.
+    Fewer leave a cluster for each of the `minors` components, or else one for them all.
     """
-    majors = int(components.max()) + 1
+    majors = main.n_components
     sizes = [asked, asked - minors] + ([asked - 1] if asked > 2 and minors else [])
     possible = [k for k in dict.fromkeys(sizes) if min(majors, asked) <= k <= main.n_nodes]
     most, *fewer = possible or [max(majors, asked - minors)]
 
     def at(k: int) -> GraphCandidate:
-        return select(adapted_cuts(main, components, replace(options, n_clusters=k), rng))
+        return select(adapted_cuts(main, replace(options, n_clusters=k), rng))
 
     if (whole := at(most)).scores.separated:
         return [whole]
-    gaps = whole.evidence.scores | {majors: np.inf}
-    return [
-        whole,
-        *(at(k).scored(fit=-np.inf) for k in fewer if gaps.get(k, 0) > gaps.get(most, 0)),
-    ]
+    eigengaps = whole.evidence.scores | {majors: np.inf}
+    wider = [k for k in fewer if eigengaps.get(k, 0) > eigengaps.get(most, 0)]
+    return [whole, *(at(k).scored(fit=-np.inf) for k in wider)]
 
 
 def _at_any(
-    main: Graph, components: Integers, options: SpectralOptions, rng: np.random.Generator
+    main: Graph, options: SpectralOptions, rng: np.random.Generator
 ) -> list[GraphCandidate]:
     """No cluster spans two components, so they are the clusters unless finer ones are separated."""
-    majors, most = int(components.max()) + 1, most_clusters(main.n_nodes)
+    majors, most = main.n_components, most_clusters(main.n_nodes)
     if majors < most and main.n_nodes > 1:
-        best = select(adapted_cuts(main, components, options, rng))
+        best = select(adapted_cuts(main, options, rng))
         if best.n_clusters >= majors and (best.scores.separated or majors == 1):
             return [best]
     [plain] = spectral_cuts(main, replace(options, n_clusters=min(majors, most)), rng)
-    return [replace(plain, labels=components, n_clusters=majors).scored(separated=main.n_nodes > 1)]
+    plain = replace(plain, labels=main.components, n_clusters=majors)
+    return [plain.scored(separated=main.n_nodes > 1)]

@@ -47,7 +47,7 @@ class GraphCandidate(Candidate):
         return replace(self, warnings=(*self.warnings, Notice(code, message)))
 
     def relabelled(self, labels: Integers) -> Self:
-        """A node that leaves its fellows gets a confidence of 0, since the embedding disagrees."""
+        """A node that changes cluster gets a confidence of 0, since the embedding disagrees."""
         usual = sparse.coo_array((np.ones(len(labels)), (self.labels, labels))).argmax(axis=1)
         stayed = usual[self.labels] == labels
         return replace(self, labels=labels, confidence=self.confidence * stayed)
@@ -91,23 +91,20 @@ def by_modularity(graph: Graph, candidates: Iterable[GraphCandidate]) -> list[Gr
 
 
 def spectral_cuts(
-    graph: Graph,
-    options: SpectralOptions,
-    rng: np.random.Generator,
-    components: Integers | None = None,
+    graph: Graph, options: SpectralOptions, rng: np.random.Generator
 ) -> list[GraphCandidate]:
     """With k to be found, more and more eigenvalues are computed until they suggest some."""
     size, asked, laplacian = graph.n_nodes, options.n_clusters, options.laplacian
     if isinstance(asked, int):
         tolerance = LOOSE_TOLERANCE if options.moves_borders and size > ROUGH_NODES else None
-        spectrum = smallest_eigenpairs(graph, asked + 1, laplacian, rng, tolerance, components)
+        spectrum = smallest_eigenpairs(graph, asked + 1, laplacian, rng, tolerance)
         return [_cut_at(SpectralTests(spectrum), asked, options, rng)]
     most = min(max(SEARCH_CELLS // size, FEWEST_TRIED), MOST_TRIED + 1, max(size // 4, 2) + 1)
     usual = min(eigenpairs_needed("auto", size), most)
     staged = size >= STAGED_NODES and sparse.issparse(graph.weights)
     first = FEWEST_TRIED if staged and long_order(graph.weights) is None else usual
     for n_pairs in sorted({first, usual, most}):
-        spectrum = smallest_eigenpairs(graph, n_pairs, laplacian, rng, LOOSE_TOLERANCE, components)
+        spectrum = smallest_eigenpairs(graph, n_pairs, laplacian, rng, LOOSE_TOLERANCE)
         tests = SpectralTests(spectrum)
         if n_pairs < usual and not tests.reaches_noise:
             continue
@@ -161,7 +158,6 @@ def _cut_at(
     # The bottlenecks of an even chain are there by chance.
     if candidate.scores.separated or not (bottlenecks and options.moves_borders) or tests.is_chain:
         return candidate
-    labels = at_bottlenecks(partition, rng)
-    return (
-        candidate if labels is None else replace(candidate.relabelled(labels), at_bottlenecks=True)
-    )
+    if (labels := at_bottlenecks(partition, rng)) is None:
+        return candidate
+    return replace(candidate.relabelled(labels), at_bottlenecks=True)

@@ -24,8 +24,8 @@ EDGE_SLACK = 1.1
 STABLE_MEAN, STABLE_LEAST = 0.8, 0.6
 # A walk mixes inside clusters if the next eigenvalue is this many times the last, and their leak.
 MIXING_GAP, MIXING_LEAK = 2.2, 1.25
-# Clusters hold at least this share of what their eigenvalues promise. Slices of one cloud in many
-# dimensions hold less.
+# Eigenvalues bound the weight that can stay inside clusters. Real ones reach this share of the
+# bound, and slices of one cloud in many dimensions do not.
 LEAST_HELD = 0.55
 # In a smaller graph, or one of strongest links, a cloud too has few eigenvalues beyond the noise.
 FEWEST_NODES = 200
@@ -46,7 +46,7 @@ class SpectralTests:
     def is_separated(self, partition: Partition, rng: np.random.Generator) -> bool:
         """Whether the graph has just these clusters."""
         n_clusters = partition.n_clusters
-        if n_clusters == self.spectrum.n_components:
+        if n_clusters == self.spectrum.graph.n_components:
             return True
         if n_clusters >= len(self.spectrum.eigenvalues):
             return False
@@ -71,10 +71,8 @@ class SpectralTests:
     @property
     def reaches_noise(self) -> bool:
         """Whether the last eigenvalue found is one that a random graph would have."""
-        return (
-            self.spectrum.is_normalised
-            and 1 - self.spectrum.eigenvalues[-1] <= EDGE_SLACK * self._edge
-        )
+        spectrum = self.spectrum
+        return spectrum.is_normalised and 1 - spectrum.eigenvalues[-1] <= EDGE_SLACK * self._limit
 
     @property
     def is_crowded(self) -> bool:
@@ -87,22 +85,21 @@ class SpectralTests:
     def _only_noise_follows(self, n_clusters: int) -> bool:
         """Whether just `n_clusters` eigenvalues of the normalised weights pass a random graph's."""
         last, following = 1 - self.spectrum.eigenvalues[n_clusters - 1 : n_clusters + 1]
-        # At the edge, chance spaces eigenvalues about n^(-2/3) apart.
+        # At that limit, chance spaces eigenvalues about n^(-2/3) apart.
         apart = last > following * (1 + 2 * self.spectrum.graph.n_nodes ** (-2 / 3))
-        return self.spectrum.is_normalised and apart and last > self._edge > following / EDGE_SLACK
+        return self.spectrum.is_normalised and apart and last > self._limit > following / EDGE_SLACK
 
     def _meets_spectral_bound(self, labels: Integers) -> bool:
         n_clusters = int(labels.max()) + 1
-        promised = np.sum(1 - self.spectrum.eigenvalues[1:n_clusters])
-        return bool(
-            n_clusters - 1 - normalised_cut(self.spectrum.graph, labels) > LEAST_HELD * promised
-        )
+        bound = np.sum(1 - self.spectrum.eigenvalues[1:n_clusters])
+        held = n_clusters - 1 - normalised_cut(self.spectrum.graph, labels)
+        return bool(held > LEAST_HELD * bound)
 
     def _mixes_inside(self, labels: Integers, n_clusters: int) -> bool:
         """Whether a walk mixes in each cluster before it leaves (Peng, Sun and Zanetti 2015)."""
         last, following = self.spectrum.eigenvalues[n_clusters - 1 : n_clusters + 1]
-        incomplete = self.spectrum.is_normalised and following > MIXING_GAP * last
-        return bool(incomplete and following > MIXING_LEAK * self.leak(labels))
+        has_eigengap = self.spectrum.is_normalised and following > MIXING_GAP * last
+        return bool(has_eigengap and following > MIXING_LEAK * self.leak(labels))
 
     def leak(self, labels: Integers) -> float:
         """The largest Rayleigh quotient of a cluster's centred indicator."""
@@ -113,13 +110,10 @@ class SpectralTests:
     @cached_property
     def _shares(self) -> Weights:
         """A sample of the rows of the normalised weights."""
-        reach = np.maximum(self.spectrum.degrees + self.spectrum.graph.regularisation, 1e-300)
-        rows = np.arange(0, len(reach), -(-len(reach) // SAMPLED_WEIGHT_ROWS))
-        return (
-            sparse.diags_array(reach[rows] ** -0.5)
-            @ self.spectrum.graph.weights[rows]
-            * reach**-0.5
-        )
+        graph = self.spectrum.graph
+        scale = np.maximum(self.spectrum.degrees + graph.regularisation, 1e-300) ** -0.5
+        rows = np.arange(0, len(scale), -(-len(scale) // SAMPLED_WEIGHT_ROWS))
+        return sparse.diags_array(scale[rows]) @ graph.weights[rows] * scale
 
     @cached_property
     def _is_full(self) -> bool:
@@ -135,7 +129,7 @@ class SpectralTests:
         return float((self._shares * self._shares).sum() / self._shares.shape[0])
 
     @cached_property
-    def _edge(self) -> float:
+    def _limit(self) -> float:
         """Where a random graph's eigenvalues end: at twice the length of a row (Wigner)."""
         edge, regularisation = 2 * np.sqrt(self.row_square), self.spectrum.graph.regularisation
         if not regularisation:
