@@ -132,8 +132,10 @@ def _small_batch(model: SpectralModel, source: BinaryIO) -> RawTable | None:
     )
     try:
         return read_batch(model, io.BytesIO(content), limits)
-    except LimitError:
-        return None
+    except LimitError as error:
+        if error.code in ("too_many_rows", "too_many_cells"):
+            return None
+        raise
 
 
 def _as_job(record: ModelRecord, source: BinaryIO) -> Response:

@@ -3,7 +3,7 @@
 import io
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, BinaryIO
 
@@ -40,7 +40,9 @@ class SpoolingRequest(Request):
         return self._spools.enter_context(job_service().storage.spool())
 
     def close(self) -> None:
-        self._spools.close()
+        # On a full disk, closing fails to flush bytes that nobody wants, and would lose the answer.
+        with suppress(OSError):
+            self._spools.close()
 
     def _get_file_stream(self, *_: Any, **__: Any) -> BinaryIO:
         return self.spool()

@@ -28,13 +28,19 @@ def route(request, model):
 
 @pytest.mark.parametrize(
     "value",
-    [r'"\ud800"', "[" * 100_000 + "]" * 100_000, "9" * 5000, "{"],
+    [r'"\ud800"', "[" * 1_000_000 + "]" * 1_000_000, "9" * 5000, "{"],
     ids=["surrogate", "deep", "long-number", "cut"],
 )
 def test_odd_json_is_the_callers_fault(service, route, value):
     path, field = route
     answer = service.post(path, data=f'{{"{field}": {value}}}', headers=JSON)
     assert answer.status_code in (400, 422), answer.text
+
+
+def test_new_rows_nested_past_the_limit_are_refused_and_not_queued(service, model):
+    rows = f'[{{"x": {"[" * 200}{"]" * 200}}}]'
+    answer = service.post(f"{model}/predict", data=f'{{"data": {rows}}}', headers=JSON)
+    assert (answer.status_code, answer.json()["code"]) == (413, "too_deeply_nested")
 
 
 def test_json_past_the_limit_is_refused_before_it_is_sent(service, route):
