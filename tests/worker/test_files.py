@@ -28,6 +28,11 @@ BOXED = [f"|{line.replace(',', '|')}|\n" for line in CLEAN.splitlines()]
 LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
 
 
+def short_id(value):
+    # Archives hold the time of writing, and parallel runs need the same ids in every process.
+    return "bytes" if isinstance(value, bytes) else repr(value)[:30]
+
+
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
@@ -79,7 +84,7 @@ LONG = "x,y\n" + "".join(f"{at}.5,{at % 7}.25\n" for at in range(400))
         ({"rows": pd.DataFrame(VALUES).to_dict("records"), "count": 4}, None),
         (json.dumps(VALUES, indent=2), None),
     ],
-    ids=lambda value: repr(value)[:40],
+    ids=short_id,
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content, warning):
     read = Read(content)
@@ -282,7 +287,7 @@ def test_ids_stay_as_written(format):
         (written(lambda f: np.save(f, np.array([{}, {}]))), "invalid_data", "objects"),
         (written(lambda f: np.save(f, np.ones((9, 9))))[:-9], "unreadable_file", "npy"),
     ],
-    ids=lambda value: repr(value)[:30],
+    ids=short_id,
 )
 def test_a_bad_file_is_refused_with_its_cause(content, code, words):
     with pytest.raises(InputError, match=words) as refusal:
